@@ -1,0 +1,161 @@
+// Package report holds the results of a verification as plain data, in the
+// shape of piverify's JSON report, and decides the verdict from them.
+package report
+
+// SchemaVersion is the version of the JSON format. Adding a field does not change it.
+const SchemaVersion = 1
+
+// Status is the outcome of a report, a package, a run, a stage or a scenario.
+type Status string
+
+// The outcomes. Skipped and Errored come with a reason.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"  // the package is at fault
+	Skipped Status = "skipped" // not attempted
+	Errored Status = "error"   // attempted, and no verdict was possible
+)
+
+// A Report is the result of one invocation.
+type Report struct {
+	SchemaVersion int    `json:"schemaVersion"`
+	Status        Status `json:"status"`
+	Reason        string `json:"reason,omitempty"`
+	// Strict says that warnings count as failures.
+	Strict bool `json:"strict,omitempty"`
+	// Confined says that the kernel limited what package code could read and write.
+	Confined bool `json:"confined"`
+	// Findings concern several packages.
+	Findings []Finding `json:"findings"`
+	Packages []Package `json:"packages"`
+	// Notes are facts that the reader should know and that are no fault.
+	Notes []string `json:"notes,omitempty"`
+	// Usage is the sum over all scenarios.
+	Usage      Usage `json:"usage,omitzero"`
+	DurationMS int64 `json:"durationMs"`
+}
+
+// A Package is the result for one package on every Pi version.
+type Package struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// Dir is the package's folder relative to the working folder, with forward
+	// slashes. It is empty for a tarball or a published package.
+	Dir string `json:"dir"`
+	// Target is the argument that verifies this package alone.
+	Target    string    `json:"target,omitempty"`
+	Status    Status    `json:"status"`
+	Reason    string    `json:"reason,omitempty"`
+	Tarball   *Tarball  `json:"tarball,omitempty"`
+	Findings  []Finding `json:"findings"`
+	Runs      []Run     `json:"runs"`
+	Unreached Unreached `json:"unreached,omitzero"`
+	Notes     []string  `json:"notes,omitempty"`
+	Phases    []Phase   `json:"phases,omitempty"`
+}
+
+// A Tarball describes the bytes that were verified.
+type Tarball struct {
+	Integrity string   `json:"integrity"`
+	Size      int64    `json:"size"`
+	Files     []string `json:"files"`
+}
+
+// Unreached lists the code that no check ran, so that a pass claims no more than it should.
+type Unreached struct {
+	Tools    []string `json:"tools,omitempty"`
+	Commands []string `json:"commands,omitempty"`
+	// Terminal says that the package has extensions and never ran in a terminal.
+	Terminal bool `json:"terminal,omitempty"`
+}
+
+// A Run is the result for one package on one Pi version.
+type Run struct {
+	Pi   string `json:"pi"`
+	Node string `json:"node"`
+	// Advisory runs are reported and never change the verdict.
+	Advisory bool   `json:"advisory"`
+	Status   Status `json:"status"`
+	Reason   string `json:"reason,omitempty"`
+	// Resolved gives the versions of Pi's own packages, which float in older releases.
+	Resolved  map[string]string `json:"resolved,omitempty"`
+	Stages    Stages            `json:"stages"`
+	Inventory *Inventory        `json:"inventory,omitempty"`
+	Scenarios []Scenario        `json:"scenarios"`
+	Phases    []Phase           `json:"phases,omitempty"`
+	// Open is the shell command that opens Pi in the kept sandbox.
+	Open string `json:"open,omitempty"`
+}
+
+// Stages says how far a run got.
+type Stages struct {
+	Install Status `json:"install"`
+	Load    Status `json:"load"`
+	Checks  Status `json:"checks"`
+}
+
+// An Inventory lists a package's own resources as Pi loaded them, sorted.
+// Extensions are paths in the package; the rest are names.
+type Inventory struct {
+	Extensions []string `json:"extensions"`
+	Tools      []string `json:"tools"`
+	Commands   []string `json:"commands"`
+	Skills     []string `json:"skills"`
+	Prompts    []string `json:"prompts"`
+	Themes     []string `json:"themes"`
+	Flags      []string `json:"flags"`
+	Shortcuts  []string `json:"shortcuts"`
+	Hooks      []string `json:"hooks"`
+	Providers  []string `json:"providers"`
+}
+
+// A Scenario is the result of one scenario, or of the table of guards.
+type Scenario struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Reason string `json:"reason,omitempty"`
+	// Score is the share of its expectations that held, from 0 to 1.
+	Score      float64 `json:"score"`
+	Usage      Usage   `json:"usage,omitzero"`
+	Guards     []Guard `json:"guards,omitempty"`
+	DurationMS int64   `json:"durationMs,omitempty"`
+	// Trace is the file that holds the scenario's events and model requests.
+	Trace string `json:"trace,omitempty"`
+	// Open is the shell command that opens Pi in the kept sandbox.
+	Open string `json:"open,omitempty"`
+}
+
+// A Guard is one judged row of the table of guards.
+type Guard struct {
+	Name     string `json:"name"`
+	Line     int    `json:"line,omitempty"`
+	Status   Status `json:"status"`
+	Expected string `json:"expected"`
+	Actual   string `json:"actual"`
+}
+
+// Usage counts what the model was asked to do. Cost is in US dollars.
+type Usage struct {
+	Turns        int     `json:"turns"`
+	Calls        int     `json:"calls"`
+	InputTokens  int     `json:"inputTokens"`
+	OutputTokens int     `json:"outputTokens"`
+	Cost         float64 `json:"cost"`
+}
+
+// Plus returns the sum of u and other.
+func (u Usage) Plus(other Usage) Usage {
+	return Usage{
+		Turns:        u.Turns + other.Turns,
+		Calls:        u.Calls + other.Calls,
+		InputTokens:  u.InputTokens + other.InputTokens,
+		OutputTokens: u.OutputTokens + other.OutputTokens,
+		Cost:         u.Cost + other.Cost,
+	}
+}
+
+// A Phase is the time that one piece of work took. Phases overlap.
+type Phase struct {
+	Name       string `json:"name"`
+	DurationMS int64  `json:"durationMs"`
+}
