@@ -1,0 +1,78 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// sweeps bounds the chase after a process that forks while it is being killed.
+const sweeps = 20
+
+// KillMarked kills every process whose environment has the entry mark, which
+// must be unique to processes that piverify started.
+func KillMarked(mark string) {
+	entry := []byte(mark + "\x00")
+	killWhile(func(pid int) bool { return bytes.Contains(procFile(pid, "environ"), entry) }, func(int) {})
+}
+
+// AdoptOrphans makes this process the parent of descendants that lose theirs,
+// which catches those that also cleared their environment. Call killAll when no
+// child is meant to be running any more.
+func AdoptOrphans() (killAll func()) {
+	// Children inherited through exec, such as a shell's `> >(tee log)`, are not ours to end.
+	inherited := map[int]bool{}
+	for _, pid := range processes(isChild) {
+		inherited[pid] = true
+	}
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	session, _ := unix.Getsid(0)
+	return func() {
+		killWhile(func(pid int) bool {
+			// Everything that Start started has left our session.
+			sid, _ := unix.Getsid(pid)
+			return sid != session && !inherited[pid] && isChild(pid)
+		}, func(pid int) { _, _ = syscall.Wait4(pid, nil, 0, nil) })
+	}
+}
+
+func killWhile(matches func(pid int) bool, killed func(pid int)) {
+	for range sweeps {
+		found := processes(matches)
+		if len(found) == 0 {
+			return
+		}
+		for _, pid := range found {
+			if syscall.Kill(pid, syscall.SIGKILL) == nil {
+				killed(pid)
+			}
+		}
+	}
+}
+
+func processes(matches func(pid int) bool) []int {
+	entries, _ := os.ReadDir("/proc")
+	var found []int
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && pid != os.Getpid() && matches(pid) {
+			found = append(found, pid)
+		}
+	}
+	return found
+}
+
+func isChild(pid int) bool {
+	// The fields after the command's name, which may hold anything: state, parent, …
+	stat := procFile(pid, "stat")
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	return len(fields) > 1 && string(fields[1]) == strconv.Itoa(os.Getpid())
+}
+
+// procFile is empty for a process that has gone or is another user's.
+func procFile(pid int, name string) []byte {
+	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + name)
+	return data
+}

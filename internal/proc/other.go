@@ -1,0 +1,19 @@
+//go:build !linux
+
+package proc
+
+import (
+	"errors"
+	"os/exec"
+)
+
+// CanConfine returns nil if a Policy is enforced here, and otherwise the reason.
+func CanConfine() error { return errors.New("confinement needs Linux") }
+
+func startConfined(cmd *exec.Cmd, _ *Policy) error { return cmd.Start() }
+
+// KillMarked does nothing here: other processes' environments cannot be read.
+func KillMarked(string) {}
+
+// AdoptOrphans does nothing here: orphans always go to the system.
+func AdoptOrphans() (killAll func()) { return func() {} }
