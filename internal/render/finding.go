@@ -1,0 +1,81 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/piverify/piverify/report"
+)
+
+// sourceWidth keeps a line of a bundle from filling the screen.
+const sourceWidth = 160
+
+// finding returns a finding's heading above its indented body.
+func (p palette) finding(f report.Finding) []string {
+	paint := p.doubt
+	if f.Severity == report.Error && !f.Advisory {
+		paint = p.bad
+	}
+	heading := paint(Plain(fmt.Sprintf("%s[%s]", f.Severity, f.Rule)))
+	if at := place(f); at != "" {
+		heading += "  " + p.bold(at)
+	}
+	if on := affected(f); on != "" {
+		heading += "   " + p.faint(on)
+	}
+	return append([]string{heading}, indent(p.findingBody(f))...)
+}
+
+func (p palette) findingBody(f report.Finding) []string {
+	var lines []string
+	if source := strings.TrimSpace(f.Source); source != "" {
+		source = ansi.Truncate(Plain(strings.ReplaceAll(source, "\t", " ")), sourceWidth, "…")
+		lines = append(lines, p.faint(fmt.Sprintf("%d │", f.Line))+" "+source)
+	}
+	lines = append(lines, Plain(f.Message))
+	if f.Expected != "" || f.Actual != "" {
+		lines = append(lines, hanging(p.good("expected:")+" ", value(f.Expected))...)
+		lines = append(lines, hanging(p.bad("actual:")+"   ", value(f.Actual))...)
+	}
+	if strings.TrimSpace(f.Detail) != "" {
+		for _, line := range plainLines(f.Detail) {
+			lines = append(lines, strings.TrimRight(p.faint("│")+" "+line, " "))
+		}
+	}
+	if f.Fix != "" {
+		lines = append(lines, hanging(p.bold("fix:")+" ", plainLines(f.Fix))...)
+	}
+	return lines
+}
+
+func value(s string) []string {
+	if s == "" {
+		return []string{"(nothing)"}
+	}
+	return plainLines(s)
+}
+
+// place says where a finding is: at a line, in a file, or between packages.
+func place(f report.Finding) string {
+	switch {
+	case f.File == "":
+		return plainList(f.Packages)
+	case f.Line == 0:
+		return Plain(f.File)
+	}
+	return Plain(fmt.Sprintf("%s:%d", f.File, f.Line))
+}
+
+// affected names the Pi versions that have a finding, or is "" when the tarball itself has it.
+func affected(f report.Finding) string {
+	if len(f.Pi) == 0 {
+		return ""
+	}
+	versions := "Pi " + plainList(f.Pi)
+	if f.Advisory {
+		versions += " (advisory)"
+	}
+	return versions
+}

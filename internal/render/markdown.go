@@ -1,0 +1,178 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/report"
+)
+
+const (
+	// markdownLimit leaves room under the 1 MiB above which GitHub drops a job summary.
+	markdownLimit = 1_000_000
+	// blockLimit keeps one long finding from crowding out the others.
+	blockLimit = 20_000
+)
+
+// markdown writes the verdict and the table, then the packages that did not pass, then the rest.
+func markdown(r *report.Report, opts Options) (string, error) {
+	m := newMatrix(r)
+	blocks := []string{fmt.Sprintf("## %s piverify: %s", emoji(r.Status), verdict(r))}
+	blocks = append(blocks, markdownTable(m)...)
+	blocks = append(blocks, markdownRemarks(reportRemarks(r, false))...)
+	if commands := reruns(r, opts); len(commands) > 0 {
+		blocks = append(blocks, "To repeat:\n\n"+fenced(commands))
+	}
+	if len(r.Findings) > 0 {
+		blocks = append(blocks, "### Packages together")
+		blocks = append(blocks, markdownFindings(r.Findings, r.Strict)...)
+	}
+	for _, passed := range []bool{false, true} {
+		for _, p := range m.packages {
+			if (p.Status == report.Passed) == passed {
+				blocks = append(blocks, markdownPackage(p, r.Strict)...)
+			}
+		}
+	}
+	if skipped := skippedPackages(r); len(skipped) > 0 {
+		blocks = append(blocks, folded(count(len(skipped), "skipped package"), markdownRemarks(skipped)))
+	}
+	return fit(blocks), nil
+}
+
+// fit joins as many whole blocks as the limit allows.
+func fit(blocks []string) string {
+	var kept []string
+	room := markdownLimit
+	for _, block := range blocks {
+		if room -= len(block) + len("\n\n"); room < 0 {
+			kept = append(kept, "The rest does not fit here. The text and JSON reports have all of it.")
+			break
+		}
+		kept = append(kept, block)
+	}
+	return strings.Join(kept, "\n\n") + "\n"
+}
+
+func markdownTable(m matrix) []string {
+	if len(m.packages) == 0 {
+		return nil
+	}
+	row := func(first string, cells []string, last string) string {
+		return "| " + strings.Join(slices.Concat([]string{first}, cells, []string{last}), " | ") + " |"
+	}
+	var versions []string
+	for _, version := range m.versions {
+		versions = append(versions, "Pi "+prose(Plain(version)))
+	}
+	lines := []string{row("Package", versions, "Loaded"), row(":--", slices.Repeat([]string{":-:"}, len(versions)), ":--")}
+	for _, p := range m.packages {
+		// A bar ends a cell even inside a code span.
+		title := code(strings.ReplaceAll(packageTitle(p), "|", `\x7c`))
+		cells := m.cells(p, func(run report.Run) string { return emoji(run.Status) + prose(star(run)) })
+		lines = append(lines, row(emoji(p.Status)+" "+title, cells, loaded(p)))
+	}
+	blocks := []string{strings.Join(lines, "\n")}
+	if m.advisory {
+		blocks = append(blocks, prose(advisoryLegend))
+	}
+	return blocks
+}
+
+func markdownPackage(p report.Package, strict bool) []string {
+	blocks := markdownFindings(p.Findings, strict)
+	if guards := newPalette(false).guardTables(p, false); len(guards) > 0 {
+		blocks = append(blocks, fenced(guards))
+	}
+	blocks = append(blocks, markdownRemarks(append(remarks(p, false), unreachedRemarks(p)...))...)
+	if len(blocks) == 0 {
+		return nil
+	}
+	return slices.Insert(blocks, 0, fmt.Sprintf("### %s %s", emoji(p.Status), code(packageTitle(p))))
+}
+
+// markdownFindings shows the findings that fail, and folds the others away.
+func markdownFindings(findings []report.Finding, strict bool) []string {
+	var blocks, others []string
+	plain := newPalette(false)
+	for _, f := range findings {
+		heading := fmt.Sprintf("**%s** %s", prose(Plain(string(f.Severity))), code(Plain(string(f.Rule))))
+		if at := place(f); at != "" {
+			heading += " in " + code(at)
+		}
+		if on := affected(f); on != "" {
+			heading += " on " + prose(on)
+		}
+		block := heading + "\n\n" + fenced(plain.findingBody(f))
+		if f.Fails(strict) {
+			blocks = append(blocks, block)
+		} else {
+			others = append(others, block)
+		}
+	}
+	if len(others) > 0 {
+		blocks = append(blocks, folded(count(len(others), "finding")+" with no effect on the verdict", others))
+	}
+	return blocks
+}
+
+func markdownRemarks(all []remark) []string {
+	var items []string
+	for _, r := range all {
+		items = append(items, "- "+prose(r.heading()+" "+strings.Join(plainLines(r.text), " ")))
+	}
+	if len(items) == 0 {
+		return nil
+	}
+	return []string{strings.Join(items, "\n")}
+}
+
+func emoji(status report.Status) string {
+	switch status {
+	case report.Passed:
+		return "✅"
+	case report.Failed:
+		return "❌"
+	case report.Errored:
+		return "❓"
+	default:
+		return "➖"
+	}
+}
+
+func folded(summary string, blocks []string) string {
+	return fmt.Sprintf("<details><summary>%s</summary>\n\n%s\n\n</details>", summary, strings.Join(blocks, "\n\n"))
+}
+
+// prose escapes a plain line that does not start a block. Addresses are broken so that they do not become links.
+var prose = strings.NewReplacer(
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", "&lt;", ">", "&gt;", "&", "&amp;",
+	"~", `\~`, "$", `\$`, "|", "&#124;", "://", `:\/\/`, "www.", `www\.`, "@", "@<!---->",
+).Replace
+
+func code(s string) string {
+	ticks := backticks(s, 1)
+	if len(ticks) > 1 || s == "" {
+		s = " " + s + " "
+	}
+	return ticks + s + ticks
+}
+
+func fenced(lines []string) string {
+	body := strings.Join(lines, "\n")
+	if len(body) > blockLimit {
+		// The end holds the fix.
+		body = strings.ToValidUTF8(body[:blockLimit/2]+"\n… "+body[len(body)-blockLimit/2:], "")
+	}
+	fence := backticks(body, 3)
+	return fence + "text\n" + body + "\n" + fence
+}
+
+// backticks returns a run of backticks longer than any in s.
+func backticks(s string, least int) string {
+	for _, run := range strings.FieldsFunc(s, func(r rune) bool { return r != '`' }) {
+		least = max(least, len(run)+1)
+	}
+	return strings.Repeat("`", least)
+}

@@ -1,0 +1,68 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/piverify/piverify/report"
+)
+
+// A matrix is the table of attempted packages by Pi version.
+type matrix struct {
+	packages []report.Package
+	versions []string // oldest first
+	advisory bool     // some run is advisory
+}
+
+func newMatrix(r *report.Report) matrix {
+	var m matrix
+	for _, p := range r.Packages {
+		if p.Status == report.Skipped {
+			continue
+		}
+		m.packages = append(m.packages, p)
+		for _, run := range p.Runs {
+			m.advisory = m.advisory || run.Advisory
+			if !slices.Contains(m.versions, run.Pi) {
+				m.versions = append(m.versions, run.Pi)
+			}
+		}
+	}
+	slices.SortStableFunc(m.versions, func(a, b string) int {
+		va, errA := semver.NewVersion(a)
+		vb, errB := semver.NewVersion(b)
+		if errA != nil || errB != nil {
+			return 0
+		}
+		return va.Compare(vb)
+	})
+	return m
+}
+
+// cells returns a package's cell for each version, empty where it did not run.
+func (m matrix) cells(p report.Package, cell func(report.Run) string) []string {
+	cells := make([]string, len(m.versions))
+	for _, run := range p.Runs {
+		cells[slices.Index(m.versions, run.Pi)] += cell(run)
+	}
+	return cells
+}
+
+// star marks an advisory run.
+func star(run report.Run) string {
+	if run.Advisory {
+		return "*"
+	}
+	return ""
+}
+
+// loaded describes what the newest Pi that loaded the package found in it.
+func loaded(p report.Package) string {
+	for _, run := range slices.Backward(p.Runs) {
+		if text := inventory(run.Inventory); text != "" && run.Stages.Load == report.Passed {
+			return text
+		}
+	}
+	return ""
+}

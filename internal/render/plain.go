@@ -1,0 +1,54 @@
+package render
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Plain returns s as one line that a terminal or a CI log shows and does not
+// obey. Control characters and invalid bytes become escapes such as \n and
+// \x1b, and a backslash breaks the markers of workflow commands.
+func Plain(s string) string {
+	var b strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&b, `\x%02x`, s[0])
+		case isControl(r):
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			b.WriteRune(r)
+		}
+		s = s[size:]
+	}
+	// A runner obeys ##[command] anywhere, and ::command after any indentation.
+	line := strings.ReplaceAll(b.String(), "##[", `##\[`)
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		return strings.Replace(line, "::", `\::`, 1)
+	}
+	return line
+}
+
+// isControl reports whether r moves the cursor, reorders text or is invalid in XML.
+func isControl(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r == 0xfffe || r == 0xffff
+}
+
+// plainLines is Plain for text that may have several lines.
+func plainLines(s string) []string {
+	s = strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(s)
+	lines := strings.Split(strings.TrimRight(s, "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = Plain(line)
+	}
+	return lines
+}
+
+// plainList is Plain for a list of names.
+func plainList(names []string) string {
+	return Plain(strings.Join(names, ", "))
+}
