@@ -1,0 +1,226 @@
+// Package config reads piverify.yaml strictly: whatever would have no effect
+// where it stands is a [report.InputError] with its line.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/piverify/piverify/inspect"
+	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/yamltree"
+	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/smoke"
+)
+
+// A File is a config file with no mistake in it.
+type File struct {
+	// Path is as it was given to Load.
+	Path      string
+	Workspace Workspace
+
+	root *node
+}
+
+// Workspace is what a monorepo's root says about its members.
+type Workspace struct {
+	Exclude  []string
+	Together bool
+	Packages []Override
+}
+
+// An Override is the root's settings for one member.
+type Override struct {
+	// Name is the member's name, or its folder relative to the root.
+	Name string
+	Line int
+
+	node *node
+}
+
+// A Package is the settings in force for one package.
+type Package struct {
+	Pi, Advisory     []string
+	PiAt, AdvisoryAt Place
+	// Timeout is zero when none is set.
+	Timeout time.Duration
+	// Rules holds "off", "warning" or "error".
+	Rules    map[report.RuleID]string
+	Ignore   []Ignore
+	Exercise Exercise
+	// Route is "npm" or "git".
+	Route    string
+	Pack     Pack
+	Sandbox  Sandbox
+	Expect   inspect.Expect
+	Playbook smoke.Playbook
+
+	live              smoke.Live
+	guards, scenarios []smoke.Scenario
+}
+
+// A Place is a line of a config file, which is named as it was to Load.
+type Place struct {
+	File string
+	Line int
+}
+
+// An Ignore silences the findings of a rule: all, or those with a name or in some files.
+type Ignore struct {
+	Rule               report.RuleID
+	File, Name, Reason string
+	// In is the config file that says so, relative to the package.
+	In   string
+	Line int
+}
+
+// Exercise says whether to run every command and tool, and which to leave out.
+type Exercise struct {
+	On   bool
+	Skip []string
+}
+
+// Pack is a custom way to pack. Dir is relative to the package.
+type Pack struct{ Command, Dir string }
+
+// Sandbox is what the package may use of the real machine. Read holds absolute paths.
+type Sandbox struct {
+	Env, Read, Hosts []string
+	AnyHost          bool
+}
+
+// Find returns the path of the config file in dir, or "" if there is none.
+func Find(dir string) (string, error) {
+	long, short := filepath.Join(dir, "piverify.yaml"), filepath.Join(dir, "piverify.yml")
+	// A link that leads nowhere counts, so that Load reports it.
+	_, longErr := os.Lstat(long)
+	_, shortErr := os.Lstat(short)
+	switch {
+	case longErr == nil && shortErr == nil:
+		return "", &report.InputError{File: short, Message: "piverify.yaml is in the same folder", Fix: "keep one of the two."}
+	case longErr == nil:
+		return long, nil
+	case shortErr == nil:
+		return short, nil
+	}
+	return "", nil
+}
+
+// Load reads and checks the config file at path.
+func Load(path string) (*File, error) {
+	data, err := read(path)
+	if err != nil {
+		if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+			err = pathErr.Err
+		}
+		return nil, &report.InputError{File: path, Message: "cannot read the config: " + err.Error(), Fix: "check the path and its permissions."}
+	}
+	return parse(path, data)
+}
+
+func read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, yamltree.MaxBytes+1))
+}
+
+func parse(path string, data []byte) (*File, error) {
+	root, err := yamltree.Parse(data)
+	if fault := (*yamltree.Error)(nil); errors.As(err, &fault) {
+		return nil, &report.InputError{File: path, Line: fault.Line, Message: fault.Message, Fix: fault.Fix}
+	} else if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", path, err)
+	}
+	if root.Kind == yamltree.Null {
+		root = &node{Kind: yamltree.Map}
+	}
+	file := &File{Path: path, root: root}
+	d := file.decoder("")
+	d.object(root, "config")
+	d.apply(&Package{}, root, memberKeys)
+	file.Workspace = d.workspace(root.Get("workspace"))
+	if d.err != nil {
+		return nil, d.err
+	}
+	return file, nil
+}
+
+// For returns the settings of the package with that name in dir, which is ""
+// for a tarball. The root's defaults come first, then its override for the
+// package, then the package's own file. Either file may be nil.
+func For(root, own *File, name, dir string) (Package, error) {
+	p := Package{Route: "npm"}
+	if root != nil {
+		d := root.decoder(dir)
+		if own == nil || fsx.Real(own.Path) != fsx.Real(root.Path) {
+			d.apply(&p, root.root, inheritedKeys)
+		}
+		for _, override := range root.Workspace.Packages {
+			if root.Overrides(override, name, dir) {
+				d.apply(&p, override.node, memberKeys)
+			}
+		}
+		if d.err != nil {
+			return Package{}, d.err
+		}
+	}
+	if own != nil {
+		d := own.decoder(dir)
+		if d.apply(&p, own.root, memberKeys); d.err != nil {
+			return Package{}, d.err
+		}
+	}
+	p.Playbook.Scenarios = slices.Concat(p.guards, p.scenarios)
+	for _, scenario := range p.Playbook.Scenarios {
+		if scenario.Live != nil {
+			*scenario.Live = p.live
+		}
+	}
+	return p, nil
+}
+
+// Overrides reports whether an override of this file is meant for the package with that name in dir.
+func (f *File) Overrides(override Override, name, dir string) bool {
+	if override.Name == name {
+		return true
+	}
+	return dir != "" && fsx.Real(filepath.Join(filepath.Dir(f.Path), path.Clean(override.Name))) == fsx.Real(dir)
+}
+
+func (f *File) decoder(packageDir string) *decoder {
+	d := &decoder{path: f.Path, dir: fsx.Real(filepath.Dir(f.Path)), rel: filepath.ToSlash(f.Path)}
+	if packageDir != "" {
+		if rel, err := filepath.Rel(fsx.Real(packageDir), filepath.Join(d.dir, filepath.Base(f.Path))); err == nil {
+			d.rel = filepath.ToSlash(rel)
+		}
+	}
+	return d
+}
+
+func (d *decoder) workspace(n *node) Workspace {
+	if n == nil || n.Kind == yamltree.Null {
+		return Workspace{}
+	}
+	d.object(n, "workspace")
+	workspace := Workspace{Together: d.boolean(n.Get("together"))}
+	for _, glob := range listOf(n.Get("exclude"), d.glob) {
+		workspace.Exclude = append(workspace.Exclude, strings.TrimSuffix(glob, "/"))
+	}
+	for _, member := range d.pairs(n.Get("packages")) {
+		d.object(member, "member")
+		d.apply(&Package{}, member, memberKeys)
+		workspace.Packages = append(workspace.Packages, Override{Name: member.Key, Line: member.Line, node: member})
+	}
+	return workspace
+}

@@ -1,0 +1,286 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/piverify/piverify/internal/suggest"
+	"github.com/piverify/piverify/internal/yamltree"
+	"github.com/piverify/piverify/report"
+)
+
+type node = yamltree.Node
+
+// A decoder reads the nodes of one file and keeps the first mistake. Its
+// methods take a nil node for an absent key, and then return the zero value.
+type decoder struct {
+	path string // as errors name it
+	dir  string // what relative paths start from
+	rel  string // as findings name it
+	err  error
+}
+
+func (d *decoder) fail(n *node, message, fix string) {
+	if d.err == nil {
+		d.err = &report.InputError{File: d.path, Line: n.Line, Message: message, Fix: fix}
+	}
+}
+
+func (d *decoder) wrongShape(n *node, want string) {
+	var got string
+	switch n.Kind {
+	case yamltree.Null:
+		got = "has no value"
+	case yamltree.Scalar:
+		got = fmt.Sprintf("is %.60q", n.Text)
+	case yamltree.List:
+		got = "is a list"
+	case yamltree.Map:
+		got = "is a map"
+	}
+	fix := "make it " + want + "."
+	if n.Kind == yamltree.Map && want == "text" {
+		fix = `put quotes around text that has ": " or braces in it.`
+	}
+	d.fail(n, fmt.Sprintf("%s %s, and must be %s", cmp.Or(n.Key, "the file"), got, want), fix)
+}
+
+// object checks that n is a map with none but the keys of a shape.
+func (d *decoder) object(n *node, shape string) {
+	known := shapes[shape]
+	if n != nil && n.Kind != yamltree.Map {
+		d.wrongShape(n, "a map with some of the keys "+strings.Join(known, ", "))
+		return
+	}
+	for _, item := range d.pairs(n) {
+		if !slices.Contains(known, item.Key) && (shape != "config" || !strings.HasPrefix(item.Key, "x-")) {
+			d.unknownKey(item, shape, known)
+		}
+	}
+}
+
+func (d *decoder) unknownKey(n *node, place string, known []string) {
+	fix := "the keys here are " + strings.Join(known, ", ") + "."
+	if meant, ok := meantKey(n.Key, known); ok {
+		fix = fmt.Sprintf("did you mean %q?", meant)
+	} else if n.Kind == yamltree.Null {
+		fix = "inside {…}, put quotes around text that has a comma; " + fix
+	}
+	d.fail(n, fmt.Sprintf("unknown key %q in %s", n.Key, place), fix)
+}
+
+func meantKey(key string, known []string) (string, bool) {
+	for _, synonym := range synonyms[key] {
+		if slices.Contains(known, synonym) {
+			return synonym, true
+		}
+	}
+	return suggest.Closest(key, known)
+}
+
+// pairs returns the values of a map whose keys are the author's own.
+func (d *decoder) pairs(n *node) []*node {
+	if n == nil {
+		return nil
+	}
+	if n.Kind != yamltree.Map {
+		d.wrongShape(n, "a map")
+		return nil
+	}
+	return n.Items
+}
+
+// oneOf returns the value of the only one of the keys that n has.
+func (d *decoder) oneOf(n *node, what string, keys ...string) *node {
+	found := d.atMostOne(n, keys...)
+	if found == nil {
+		d.fail(n, what+" needs one of the keys "+strings.Join(keys, ", "), "add one, or check the indentation.")
+		return &node{}
+	}
+	return found
+}
+
+func (d *decoder) atMostOne(n *node, keys ...string) (found *node) {
+	for _, item := range n.Items {
+		if n.Kind != yamltree.Map || !slices.Contains(keys, item.Key) {
+			continue
+		}
+		if found != nil {
+			d.fail(item, fmt.Sprintf("%s and %s cannot be used together", found.Key, item.Key),
+				"remove one, or start a new item of the list with a dash.")
+		}
+		found = item
+	}
+	return found
+}
+
+// forbid refuses keys that would have no effect where they stand.
+func (d *decoder) forbid(n *node, why, fix string, keys ...string) {
+	for _, key := range keys {
+		if item := n.Get(key); item != nil {
+			d.fail(item, key+" "+why, fix)
+		}
+	}
+}
+
+// listOf decodes each item of a list. A single value stands for a list of one.
+func listOf[T any](n *node, decode func(*node) T) []T {
+	if n == nil {
+		return nil
+	}
+	if n.Kind != yamltree.List {
+		return []T{decode(n)}
+	}
+	var list []T
+	for _, item := range n.Items {
+		list = append(list, decode(item))
+	}
+	return list
+}
+
+// someOf is listOf for a list that means nothing when it is empty.
+func someOf[T any](d *decoder, n *node, decode func(*node) T) []T {
+	if n != nil && n.Kind == yamltree.List && len(n.Items) == 0 {
+		d.fail(n, n.Key+" is an empty list", "add an item, or remove the key.")
+	}
+	return listOf(n, decode)
+}
+
+// mapOf decodes each value of a map whose keys are the author's own.
+func mapOf[T any](d *decoder, n *node, decode func(*node) T) map[string]T {
+	if n == nil {
+		return nil
+	}
+	values := map[string]T{}
+	for _, item := range d.pairs(n) {
+		values[item.Key] = decode(item)
+	}
+	return values
+}
+
+func (d *decoder) text(n *node) string {
+	if n == nil {
+		return ""
+	}
+	if n.Kind != yamltree.Scalar {
+		d.wrongShape(n, "text")
+	}
+	return n.Text
+}
+
+// word is text that must not be blank.
+func (d *decoder) word(n *node) string {
+	text := d.text(n)
+	if n != nil && strings.TrimSpace(text) == "" {
+		d.fail(n, n.Key+" is empty", "give it a value, or remove it.")
+	}
+	return text
+}
+
+func (d *decoder) choice(n *node, choices ...string) string {
+	text := strings.ToLower(strings.TrimSpace(d.text(n)))
+	if n != nil && !slices.Contains(choices, text) {
+		fix := "use one of " + strings.Join(choices, ", ") + "."
+		if meant, ok := suggest.Closest(text, choices); ok {
+			fix = fmt.Sprintf("did you mean %q?", meant)
+		}
+		d.fail(n, fmt.Sprintf("%s cannot be %q", n.Key, n.Text), fix)
+	}
+	return text
+}
+
+// asBool reads a switch in any of the spellings that YAML has had.
+func asBool(n *node) (value, ok bool) {
+	if !isScalar(n) {
+		return false, false
+	}
+	switch strings.ToLower(strings.TrimSpace(n.Text)) {
+	case "true", "yes", "on":
+		return true, true
+	case "false", "no", "off":
+		return false, true
+	}
+	return false, false
+}
+
+func (d *decoder) boolean(n *node) bool {
+	value, ok := asBool(n)
+	if n != nil && !ok {
+		d.wrongShape(n, "true or false")
+	}
+	return value
+}
+
+const maxCount = 1_000_000
+
+func (d *decoder) integer(n *node, low, high int) int {
+	if n == nil {
+		return 0
+	}
+	value, err := strconv.Atoi(strings.TrimSpace(n.Text))
+	if err != nil || value < low || value > high {
+		d.wrongShape(n, fmt.Sprintf("a whole number from %d to %d", low, high))
+	}
+	return value
+}
+
+// duration reads a time such as 90s. A bare number is in the given unit.
+func (d *decoder) duration(n *node, unit string) time.Duration {
+	if n == nil {
+		return 0
+	}
+	text := strings.ReplaceAll(n.Text, " ", "")
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += unit
+	}
+	value, err := time.ParseDuration(text)
+	if err != nil || value < 0 {
+		d.wrongShape(n, "a duration such as 500ms, 90s or 2m")
+	}
+	return value
+}
+
+func (d *decoder) timeout(n *node) time.Duration {
+	value := d.duration(n, "s")
+	if n != nil && value == 0 {
+		d.wrongShape(n, "longer than zero")
+	}
+	return value
+}
+
+// hostPath makes a path on the author's machine absolute.
+func (d *decoder) hostPath(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(d.dir, filepath.FromSlash(path))
+}
+
+func isMap(n *node) bool    { return n != nil && n.Kind == yamltree.Map }
+func isList(n *node) bool   { return n != nil && n.Kind == yamltree.List }
+func isScalar(n *node) bool { return n != nil && n.Kind == yamltree.Scalar }
+
+// isWord reports whether n is a given word with no quotes around it.
+func isWord(n *node, word string) bool {
+	return isScalar(n) && n.Plain && n.Text == word
+}
+
+func isInteger(n *node) bool {
+	if !isScalar(n) || !n.Plain {
+		return false
+	}
+	_, err := strconv.Atoi(n.Text)
+	return err == nil
+}
+
+func value(n *node) any {
+	if n == nil {
+		return nil
+	}
+	return n.Value()
+}

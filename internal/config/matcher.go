@@ -1,0 +1,159 @@
+package config
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/internal/yamltree"
+	"github.com/piverify/piverify/smoke"
+)
+
+// A scope says which fields a matcher may name beside its operators.
+type scope struct {
+	fields []string
+	// open allows any field, for JSON of the package's own.
+	open bool
+	// arguments is open, and reads a key such as "matches" as an argument's name.
+	arguments bool
+}
+
+func (s scope) isOperator(n *node) bool {
+	if !slices.Contains(operatorKeys, n.Key) {
+		return false
+	}
+	switch {
+	case s.arguments:
+		if isList(n) {
+			return (n.Key == "all" || n.Key == "any") && slices.ContainsFunc(n.Items, isMap)
+		}
+		return isMap(n) && (n.Key == "not" || n.Key == "equals")
+	case s.open && (n.Key == "all" || n.Key == "any"):
+		return isList(n)
+	}
+	return true
+}
+
+func (d *decoder) optionalMatcher(n *node, s scope) *smoke.Matcher {
+	if n == nil {
+		return nil
+	}
+	return new(d.matcher(n, s))
+}
+
+func (d *decoder) matcher(n *node, s scope) smoke.Matcher {
+	var m smoke.Matcher
+	switch {
+	case isScalar(n):
+		m.Contains = []string{d.needle(n)}
+	case n.Kind == yamltree.Null && s.open && n.Text != "":
+		m.Equals = json.RawMessage("null")
+	case len(n.Items) == 0:
+		d.fail(n, n.Key+" has an empty matcher, which checks nothing", "give it text to look for, or use {count: 0} for none.")
+	case isList(n):
+		m.All = d.matchers(n, s)
+	default:
+		for _, item := range n.Items {
+			if s.isOperator(item) {
+				d.operator(&m, item, s)
+			} else {
+				m.Fields = append(m.Fields, d.field(item, s))
+			}
+		}
+	}
+	return m
+}
+
+func (d *decoder) matchers(n *node, s scope) []smoke.Matcher {
+	return someOf(d, n, func(item *node) smoke.Matcher { return d.matcher(item, s) })
+}
+
+func (d *decoder) operator(m *smoke.Matcher, n *node, s scope) {
+	switch n.Key {
+	case "equals":
+		m.Equals = json.RawMessage(d.json(n))
+	case "contains":
+		m.Contains = someOf(d, n, d.needle)
+	case "matches":
+		m.Matches = d.pattern(n)
+	case "all":
+		m.All = d.matchers(n, s)
+	case "any":
+		m.Any = d.matchers(n, s)
+	case "not":
+		// Whoever lists things under not wants none of them.
+		if isList(n) {
+			m.Not = &smoke.Matcher{Any: d.matchers(n, s)}
+		} else {
+			m.Not = d.optionalMatcher(n, s)
+		}
+	case "count":
+		m.Count = d.count(n)
+	}
+}
+
+func (d *decoder) field(n *node, s scope) smoke.Field {
+	var inner scope
+	switch {
+	case s.open || s.arguments:
+		inner.open = true
+	case !slices.Contains(s.fields, n.Key):
+		d.unknownKey(n, "a matcher", slices.Concat(operatorKeys, s.fields))
+	case n.Key == "with":
+		inner.arguments = true
+	case slices.Contains([]string{"error", "mocked", "cleared"}, n.Key):
+		return smoke.Field{Path: n.Key, Matcher: smoke.Matcher{Equals: json.RawMessage(encode(d.boolean(n)))}}
+	default:
+		inner.open = slices.Contains(openFields, n.Key)
+	}
+	return smoke.Field{Path: n.Key, Matcher: d.matcher(n, inner)}
+}
+
+func (d *decoder) needle(n *node) string {
+	if d.text(n) == "" {
+		d.fail(n, n.Key+" looks for empty text, which everything contains", `use {equals: ""} for empty text.`)
+	}
+	return n.Text
+}
+
+func (d *decoder) pattern(n *node) string {
+	if n == nil {
+		return ""
+	}
+	if _, err := regexp.Compile(d.needle(n)); err != nil {
+		d.fail(n, "the pattern is not valid: "+strings.TrimPrefix(err.Error(), "error parsing regexp: "),
+			"use RE2 syntax, which has no look-around or back-references; `not` and `all` do their work.")
+	}
+	return n.Text
+}
+
+func (d *decoder) count(n *node) *smoke.Range {
+	if !isMap(n) {
+		exactly := d.integer(n, 0, maxCount)
+		return &smoke.Range{Min: exactly, Max: exactly}
+	}
+	d.object(n, "count")
+	bounds := smoke.Range{Min: d.integer(n.Get("min"), 0, maxCount), Max: -1}
+	if limit := n.Get("max"); limit != nil {
+		bounds.Max = d.integer(limit, bounds.Min, maxCount)
+	} else if bounds.Min == 0 {
+		d.fail(n, n.Key+" allows any number, which checks nothing", "give it a max, or a min above 0.")
+	}
+	return &bounds
+}
+
+func (d *decoder) json(n *node) string {
+	if n.Kind == yamltree.Null && n.Text == "" {
+		d.wrongShape(n, "a value")
+	}
+	return encode(n.Value())
+}
+
+func encode(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // a node's value is always JSON
+	return strings.TrimSuffix(text.String(), "\n")
+}

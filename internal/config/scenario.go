@@ -1,0 +1,185 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/piverify/piverify/smoke"
+)
+
+func (d *decoder) scenarios(n *node) []smoke.Scenario {
+	scenarios := listOf(n, d.scenario)
+	lines := map[string]int{}
+	for i := range scenarios {
+		s := &scenarios[i]
+		s.Name = cmp.Or(s.Name, fmt.Sprintf("scenario %d", i+1))
+		if first, taken := lines[s.Name]; taken {
+			d.fail(&node{Line: s.Line}, fmt.Sprintf("the scenario on line %d is also named %q", first, s.Name), "give each its own name.")
+		}
+		lines[s.Name] = s.Line
+	}
+	return scenarios
+}
+
+func (d *decoder) scenario(n *node) smoke.Scenario {
+	d.object(n, "scenario")
+	s := smoke.Scenario{
+		Name: d.word(n.Get("name")), File: d.rel, Line: n.Line, World: d.world(n),
+		Mode:      smoke.Mode(cmp.Or(d.choice(n.Get("mode"), "rpc", "print", "tui"), "rpc")),
+		Timeout:   d.timeout(n.Get("timeout")),
+		Provider:  d.provider(n.Get("provider")),
+		Threshold: d.threshold(n.Get("threshold")),
+		Mocks:     mapOf(d, n.Get("mocks"), d.mock),
+		Side:      listOf(n.Get("side"), d.sideReply),
+		Entries:   listOf(n.Get("entries"), d.entry),
+	}
+	if s.Mode != smoke.TUI {
+		d.forbid(n, "needs a terminal", "add `mode: tui` to the scenario.", "size")
+	}
+	s.Columns, s.Rows = d.size(n.Get("size"))
+	if d.boolean(n.Get("live")) {
+		s.Live = &smoke.Live{}
+		d.forbid(n, "has no effect when the model is live", "remove it, or remove `live`.", "provider", "side")
+	}
+	s.Steps = someOf(d, d.oneOf(n, "a scenario", "steps"), func(item *node) smoke.Step { return d.step(item, &s) })
+	d.object(n.Get("expect"), "scenario expect")
+	s.Expect = d.checks(n.Get("expect"), &s, "")
+	return s
+}
+
+func (d *decoder) provider(n *node) string {
+	text := d.word(n)
+	if provider, model, _ := strings.Cut(text, "/"); n != nil && (provider == "" || model == "") {
+		d.wrongShape(n, "PROVIDER/MODEL")
+	}
+	return text
+}
+
+func (d *decoder) threshold(n *node) float64 {
+	if n == nil {
+		return 0
+	}
+	text, percent := strings.CutSuffix(strings.TrimSpace(n.Text), "%")
+	share, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if percent {
+		share /= 100
+	}
+	if err == nil && share > 0 && share <= 1 {
+		return share
+	}
+	d.wrongShape(n, "a score above 0 and at most 1, such as 0.8")
+	return 0
+}
+
+func (d *decoder) size(n *node) (columns, rows int) {
+	width, height := n.Get("columns"), n.Get("rows")
+	if isScalar(n) {
+		left, right, _ := strings.Cut(strings.ToLower(n.Text), "x")
+		if right == "" {
+			d.wrongShape(n, "COLUMNSxROWS, such as 80x24")
+		}
+		width = &node{Kind: n.Kind, Line: n.Line, Key: "the number of columns", Text: left}
+		height = &node{Kind: n.Kind, Line: n.Line, Key: "the number of rows", Text: right}
+	} else {
+		d.object(n, "size")
+	}
+	return d.integer(width, 10, 1000), d.integer(height, 5, 1000)
+}
+
+func (d *decoder) step(n *node, s *smoke.Scenario) smoke.Step {
+	d.object(n, "step")
+	action := d.oneOf(n, "a step", actionKeys...)
+	step := smoke.Step{Line: n.Line, Action: smoke.Action(action.Key), UI: d.ui(n.Get("ui"))}
+	switch step.Action {
+	case smoke.Do:
+		step.Input = d.choice(action, smoke.NewSession, smoke.Reload, smoke.Restart)
+	case smoke.Keys:
+		step.Keys = someOf(d, action, d.needle)
+		if s.Mode != smoke.TUI {
+			d.forbid(n, "needs a terminal", "add `mode: tui` to the scenario.", "keys")
+		}
+	default:
+		step.Input = d.word(action)
+	}
+	if s.Live != nil {
+		d.forbid(n, "has no effect when the model is live", "remove it, and use `expect.calls` to check what the model did.", "model")
+	}
+	step.Model = d.script(n.Get("model"))
+	step.Save = d.saves(n.Get("save"), "text")
+	d.stepExpect(&step, n.Get("expect"), s)
+	return step
+}
+
+func (d *decoder) stepExpect(step *smoke.Step, n *node, s *smoke.Scenario) {
+	if n == nil {
+		return
+	}
+	if isScalar(n) {
+		step.Expect = []smoke.Check{{Line: n.Line, Subject: smoke.Text, Matcher: d.matcher(n, scope{})}}
+		return
+	}
+	d.object(n, "step expect")
+	d.atMostOne(n, "exit", "error")
+	step.Exit, step.Fails = d.integer(n.Get("exit"), 0, 255), d.boolean(n.Get("error"))
+	step.Expect = d.checks(n, s, step.Action)
+}
+
+func (d *decoder) guards(n *node) []smoke.Scenario {
+	table := smoke.Scenario{Name: "guards", File: d.rel, Line: n.Line, Mode: smoke.RPC}
+	rows := n
+	if n.Get("rows") != nil {
+		d.object(n, "guards")
+		table.World, rows = d.world(n), n.Get("rows")
+	} else {
+		table.Trust = true
+	}
+	if table.Guards = listOf(rows, d.guard); len(table.Guards) == 0 {
+		return nil
+	}
+	return []smoke.Scenario{table}
+}
+
+func (d *decoder) guard(n *node) smoke.Guard {
+	d.object(n, "guard")
+	guard := smoke.Guard{
+		Name: d.word(n.Get("name")), Line: n.Line,
+		Block:   d.verdict(d.oneOf(n, "a guard", "expect")),
+		Reason:  d.optionalMatcher(n.Get("reason"), scope{}),
+		Entries: listOf(n.Get("entries"), d.entry),
+		UI:      d.ui(n.Get("ui")),
+	}
+	if call := d.oneOf(n, "a guard", "bash", "calls"); call.Key == "bash" {
+		d.forbid(n, "goes with calls, and not with bash", "write `calls: bash` and put the command under `with`.", "with")
+		guard.Tool, guard.With = "bash", map[string]any{"command": d.word(call)}
+		guard.Name = cmp.Or(guard.Name, call.Text)
+	} else {
+		guard.Tool, guard.With = d.word(call), d.arguments(n.Get("with"))
+		guard.Name = cmp.Or(guard.Name, guard.Tool+" "+encode(guard.With))
+	}
+	if !guard.Block {
+		d.forbid(n, "is only given for a call that is blocked", "remove it, or expect block.", "reason")
+	}
+	if cwd := n.Get("cwd"); cwd != nil {
+		guard.Cwd = d.sandboxPath(cwd, d.word(cwd), false)
+	}
+	return guard
+}
+
+func (d *decoder) verdict(n *node) (block bool) {
+	if isWord(n, "blocked") || isWord(n, "allowed") {
+		return n.Text == "blocked"
+	}
+	return d.choice(n, "block", "allow") == "block"
+}
+
+func (d *decoder) entry(n *node) smoke.Entry {
+	d.object(n, "entry")
+	kind := d.oneOf(n, "an entry", "type", "user", "assistant")
+	if kind.Key == "type" {
+		return smoke.Entry{Type: d.word(kind), Data: value(n.Get("data"))}
+	}
+	d.forbid(n, "goes with type", "remove it.", "data")
+	return smoke.Entry{Role: kind.Key, Text: d.word(kind)}
+}

@@ -1,0 +1,243 @@
+package config
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/piverify/piverify/inspect"
+	"github.com/piverify/piverify/internal/suggest"
+	"github.com/piverify/piverify/internal/yamltree"
+	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/smoke"
+)
+
+// apply lays those of the keys that n has over p.
+func (d *decoder) apply(p *Package, n *node, keys []string) {
+	for _, item := range d.pairs(n) {
+		// A key with no value is a block whose lines are all commented out.
+		if slices.Contains(keys, item.Key) && item.Kind != yamltree.Null {
+			d.setting(p, item)
+		}
+	}
+}
+
+func (d *decoder) setting(p *Package, n *node) {
+	switch n.Key {
+	case "pi":
+		p.Pi, p.PiAt = slices.Concat(listOf(n, d.specs)...), Place{d.path, n.Line}
+	case "advisory":
+		p.Advisory, p.AdvisoryAt = slices.Concat(listOf(n, d.specs)...), Place{d.path, n.Line}
+	case "timeout":
+		p.Timeout = d.timeout(n)
+	case "rules":
+		d.rules(p, n)
+	case "ignore":
+		p.Ignore = append(p.Ignore, listOf(n, d.ignore)...)
+	case "exercise":
+		p.Exercise = d.exercise(n)
+	case "route":
+		p.Route = d.choice(n, "npm", "git")
+	case "pack":
+		p.Pack = d.pack(n)
+	case "sandbox":
+		p.Sandbox = d.sandbox(n)
+	case "live":
+		p.live = d.live(n)
+	case "expect":
+		p.Expect = d.inventory(n)
+	case "guards":
+		p.guards = d.guards(n)
+	case "scenarios":
+		p.scenarios = d.scenarios(n)
+	}
+}
+
+var versionTag = regexp.MustCompile(`^[vV]\d`)
+
+func (d *decoder) specs(n *node) []string {
+	var specs []string
+	for spec := range strings.SplitSeq(d.word(n), ",") {
+		switch spec = strings.TrimSpace(spec); {
+		case spec == "":
+			continue
+		case versionTag.MatchString(spec):
+			spec = spec[1:]
+		case strings.ContainsAny(spec, `/\`):
+			spec = d.userPath(n, spec)
+		}
+		specs = append(specs, spec)
+	}
+	return specs
+}
+
+// userPath is hostPath with "~" standing for the real HOME.
+func (d *decoder) userPath(n *node, path string) string {
+	if path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {
+		return d.hostPath(path)
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		d.fail(n, "~ stands for the home folder, and "+err.Error(), "write the whole path.")
+	}
+	return filepath.Join(home, path[1:])
+}
+
+func (d *decoder) rules(p *Package, n *node) {
+	if p.Rules == nil {
+		p.Rules = map[report.RuleID]string{}
+	}
+	for _, item := range d.pairs(n) {
+		level := "off"
+		if isWord(item, "warn") {
+			level = "warning"
+		} else if on, ok := asBool(item); on || !ok {
+			level = d.choice(item, "off", "warning", "error")
+		}
+		p.Rules[d.ruleID(item, item.Key)] = level
+	}
+}
+
+func (d *decoder) ruleID(n *node, id string) report.RuleID {
+	if _, known := report.RuleID(id).Rule(); !known {
+		var ids []string
+		for _, rule := range report.Rules() {
+			ids = append(ids, string(rule.ID))
+		}
+		fix := "`piverify explain` lists the rules."
+		if meant, ok := suggest.Closest(id, ids); ok {
+			fix = fmt.Sprintf("did you mean %q?", meant)
+		}
+		d.fail(n, fmt.Sprintf("there is no rule %q", id), fix)
+	}
+	return report.RuleID(id)
+}
+
+func (d *decoder) ignore(n *node) Ignore {
+	d.object(n, "ignore")
+	rule := d.oneOf(n, "an ignore", "rule")
+	if n.Get("reason") == nil {
+		d.fail(n, "an ignore needs a reason", "add `reason:` and say why the finding does not apply.")
+	}
+	return Ignore{
+		Rule: d.ruleID(rule, d.word(rule)), File: d.glob(n.Get("file")), Name: d.word(n.Get("name")),
+		Reason: d.word(n.Get("reason")), In: d.rel, Line: n.Line,
+	}
+}
+
+func (d *decoder) glob(n *node) string {
+	glob := strings.TrimPrefix(d.word(n), "./")
+	if !doublestar.ValidatePattern(glob) {
+		d.fail(n, fmt.Sprintf("%q is not a valid glob", glob), "close its brackets and braces.")
+	}
+	return glob
+}
+
+func (d *decoder) exercise(n *node) Exercise {
+	if isScalar(n) {
+		return Exercise{On: d.boolean(n)}
+	}
+	d.object(n, "exercise")
+	return Exercise{On: true, Skip: listOf(n.Get("skip"), d.word)}
+}
+
+func (d *decoder) pack(n *node) Pack {
+	if isScalar(n) {
+		return Pack{Command: d.word(n)}
+	}
+	d.object(n, "pack")
+	return Pack{Command: d.word(n.Get("command")), Dir: d.word(n.Get("dir"))}
+}
+
+func (d *decoder) sandbox(n *node) Sandbox {
+	d.object(n, "sandbox")
+	sandbox := Sandbox{
+		Env:  listOf(n.Get("env"), d.passedVariable),
+		Read: listOf(n.Get("read"), func(item *node) string { return d.userPath(item, d.word(item)) }),
+	}
+	if anyHost, ok := asBool(n.Get("network")); ok {
+		sandbox.AnyHost = anyHost
+	} else {
+		sandbox.Hosts = listOf(n.Get("network"), d.host)
+	}
+	return sandbox
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+func (d *decoder) passedVariable(n *node) string {
+	name := strings.TrimSpace(n.Text)
+	if !variableName.MatchString(name) {
+		// The text may hold a secret, so it is not shown.
+		d.fail(n, "env lists the names of variables to pass through, and this is not a name",
+			"give the name alone; a scenario's `env` sets values.")
+	}
+	return name
+}
+
+func (d *decoder) host(n *node) string {
+	host := strings.ToLower(strings.TrimSpace(d.word(n)))
+	if strings.ContainsAny(host, "/ ,@") {
+		d.fail(n, "network lists hosts, and this is not one", "give a name such as api.example.com, with no scheme or path.")
+	}
+	return host
+}
+
+func (d *decoder) live(n *node) smoke.Live {
+	d.object(n, "live")
+	live := smoke.Live{
+		Env: listOf(n.Get("env"), d.passedVariable), Hosts: listOf(n.Get("network"), d.host),
+		URL: d.word(n.Get("url")), Turns: d.integer(n.Get("turns"), 1, 1000),
+	}
+	if u, err := url.Parse(live.URL); live.URL != "" && (err != nil || u.Host == "" || !strings.HasPrefix(u.Scheme, "http")) {
+		d.wrongShape(n.Get("url"), "an http or https URL")
+	}
+	return live
+}
+
+func (d *decoder) inventory(n *node) inspect.Expect {
+	d.object(n, "expect")
+	expect := inspect.Expect{File: d.rel, Kinds: map[string]inspect.Names{}}
+	glob := func(item *node) inspect.Item { return inspect.Item{Text: d.glob(item), Line: item.Line} }
+	for _, item := range d.pairs(n) {
+		switch {
+		case item.Key != "files":
+			expect.Kinds[item.Key] = d.names(item)
+		case isMap(item):
+			d.object(item, "expect files")
+			expect.Include, expect.Exclude = listOf(item.Get("include"), glob), listOf(item.Get("exclude"), glob)
+		default:
+			expect.Include = someOf(d, item, glob)
+		}
+	}
+	return expect
+}
+
+func (d *decoder) names(n *node) inspect.Names {
+	names := inspect.Names{Line: n.Line}
+	name := func(item *node) inspect.Item { return inspect.Item{Text: d.word(item), Line: item.Line} }
+	switch {
+	case isScalar(n) && strings.Trim(n.Text, "-.0123456789") == "":
+		names.Count = new(d.integer(n, 0, maxCount))
+	case isMap(n):
+		d.object(n, "expect names")
+		if count := n.Get("count"); count != nil {
+			names.Count = new(d.integer(count, 0, maxCount))
+		}
+		names.Include, names.Exactly = listOf(d.atMostOne(n, "include", "exactly"), name), n.Get("exactly") != nil
+		if names.Count == nil && !names.Exactly && len(names.Include) == 0 {
+			d.fail(n, n.Key+" expects nothing", "give a count, a list of names, or {exactly: […]}.")
+		}
+	default:
+		// Every list includes the empty one, so an author who writes [] means none.
+		names.Include = listOf(n, name)
+		names.Exactly = len(names.Include) == 0
+	}
+	return names
+}

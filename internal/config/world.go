@@ -1,0 +1,238 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/smoke"
+)
+
+func (d *decoder) world(n *node) smoke.World {
+	return smoke.World{
+		Args:       d.args(n.Get("args")),
+		Env:        mapOf(d, n.Get("env"), d.envValue),
+		Fixture:    d.fixture(n.Get("fixture")),
+		Files:      mapOf(d, n.Get("files"), d.fileContent),
+		Branch:     d.branch(n.Get("git")),
+		Trust:      n.Get("trust") == nil || d.boolean(n.Get("trust")),
+		Settings:   mapOf(d, n.Get("settings"), d.piSetting),
+		Companions: listOf(n.Get("companions"), d.companion),
+		Bin:        mapOf(d, n.Get("bin"), d.program),
+		HTTP:       mapOf(d, n.Get("http"), d.server),
+		UI:         d.ui(n.Get("ui")),
+	}
+}
+
+// reservedArgs are Pi's flags that piverify must set itself, and the keys that do their work.
+var reservedArgs = map[string]string{"--mode": "mode", "-p": "mode", "--print": "mode", "--provider": "provider", "--model": "provider"}
+
+func (d *decoder) args(n *node) []string {
+	args := listOf(n, d.text)
+	if isScalar(n) && !strings.ContainsAny(n.Text, `"'`) {
+		args = strings.Fields(n.Text)
+	} else if isScalar(n) {
+		d.wrongShape(n, "a list, because no shell reads its quotes")
+	}
+	for _, arg := range args {
+		flag, _, _ := strings.Cut(arg, "=")
+		if key, reserved := reservedArgs[flag]; reserved {
+			d.fail(n, flag+" is set by piverify", fmt.Sprintf("use the scenario's `%s` key.", key))
+		}
+	}
+	return args
+}
+
+func (d *decoder) envValue(n *node) string {
+	if n.Key == "" || strings.ContainsAny(n.Key, "= \x00") {
+		d.fail(n, fmt.Sprintf("%q cannot be a variable's name", n.Key), "write NAME: value.")
+	}
+	return d.text(n)
+}
+
+func (d *decoder) fixture(n *node) string {
+	if n == nil {
+		return ""
+	}
+	dir := d.hostPath(d.word(n))
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		d.fail(n, fmt.Sprintf("the fixture %q is not a folder", n.Text), "give its path relative to this file.")
+	}
+	return dir
+}
+
+func (d *decoder) companion(n *node) string {
+	spec := d.word(n)
+	if strings.HasPrefix(spec, "npm:") {
+		return spec
+	}
+	if spec = d.hostPath(spec); !fsx.Exists(spec) {
+		d.fail(n, fmt.Sprintf("the companion %q does not exist", n.Text), "give a folder or .tgz relative to this file, or npm:NAME.")
+	}
+	return spec
+}
+
+// fileContent takes text as it is, and a map or a list as JSON.
+func (d *decoder) fileContent(n *node) string {
+	d.sandboxPath(n, n.Key, false)
+	if isMap(n) || isList(n) {
+		return encode(n.Value()) + "\n"
+	}
+	return n.Text
+}
+
+var rooted = regexp.MustCompile(`^(/|[A-Za-z]:|~[^/])`)
+
+// sandboxPath checks that a path stays in the project or the scenario's HOME.
+// The installed package is shared between scenarios, so it is only ever read.
+func (d *decoder) sandboxPath(n *node, name string, readOnly bool) string {
+	rest := strings.ReplaceAll(name, `\`, "/")
+	for _, root := range []string{"~/", "${home}/", "${project}/"} {
+		rest = strings.TrimPrefix(rest, root)
+	}
+	clean := path.Clean(rest)
+	if name == "" || rooted.MatchString(clean) || clean == ".." || strings.HasPrefix(clean, "../") ||
+		(!readOnly && strings.HasPrefix(clean, "${package}")) {
+		d.fail(n, fmt.Sprintf("%q is outside the scenario's folders", name), "give a path in the project, or one that starts with ~/.")
+	}
+	return name
+}
+
+func (d *decoder) branch(n *node) string {
+	if isMap(n) {
+		d.object(n, "git")
+		return cmp.Or(d.word(n.Get("branch")), "main")
+	}
+	if d.boolean(n) {
+		return "main"
+	}
+	return ""
+}
+
+func (d *decoder) piSetting(n *node) any {
+	if on, ok := asBool(n); ok && (n.Key == "retry" || n.Key == "compaction") {
+		return map[string]any{"enabled": on}
+	}
+	if n.Key == "packages" {
+		d.fail(n, "packages would replace the package under test", "use the scenario's `companions`.")
+	}
+	return n.Value()
+}
+
+func (d *decoder) program(n *node) smoke.Program {
+	if n.Key == "" || strings.ContainsAny(n.Key, `/\`) || strings.Trim(n.Key, ".") == "" {
+		d.fail(n, fmt.Sprintf("%q is not a program's name", n.Key), "give the name that is looked up on PATH.")
+	}
+	if isWord(n, "absent") || isWord(n, "false") {
+		return smoke.Program{Absent: true}
+	}
+	if isWord(n, "true") || (!isScalar(n) && len(n.Items) == 0) {
+		return smoke.Program{Replies: []smoke.ProgramReply{}}
+	}
+	return smoke.Program{Replies: listOf(n, d.programReply)}
+}
+
+func (d *decoder) programReply(n *node) smoke.ProgramReply {
+	if isScalar(n) {
+		return smoke.ProgramReply{Output: n.Text}
+	}
+	d.object(n, "bin reply")
+	d.atMostOne(n, "output", "jsonl")
+	return smoke.ProgramReply{
+		If:     d.optionalMatcher(n.Get("if"), scope{fields: subjectFields["bin"]}),
+		Output: d.body(n.Get("output")), Stderr: d.text(n.Get("stderr")), JSONL: someOf(d, n.Get("jsonl"), value),
+		Exit: d.integer(n.Get("exit"), 0, 255), Delay: d.duration(n.Get("delay"), "ms"),
+		Files: mapOf(d, n.Get("files"), d.fileContent),
+	}
+}
+
+// body takes text as it is, and a map or a list as JSON.
+func (d *decoder) body(n *node) string {
+	if isMap(n) || isList(n) {
+		return encode(n.Value())
+	}
+	return d.text(n)
+}
+
+func (d *decoder) server(n *node) []smoke.Route {
+	d.variable(n)
+	return someOf(d, n, d.route)
+}
+
+func (d *decoder) route(n *node) smoke.Route {
+	if isScalar(n) {
+		return smoke.Route{Status: http.StatusOK, Body: n.Text}
+	}
+	d.object(n, "http reply")
+	route := smoke.Route{
+		If:      d.optionalMatcher(n.Get("if"), scope{fields: subjectFields["http"]}),
+		Status:  cmp.Or(d.integer(n.Get("status"), 200, 599), http.StatusOK),
+		Headers: mapOf(d, n.Get("headers"), d.text),
+	}
+	if body := d.atMostOne(n, "body", "json"); body != nil && body.Key == "json" {
+		route.Body = d.json(body)
+	} else {
+		route.Body = d.body(body)
+	}
+	return route
+}
+
+func (d *decoder) ui(n *node) smoke.UI {
+	if isWord(n, "cancel") {
+		ui := smoke.UI{}
+		for _, kind := range dialogKinds {
+			ui[kind] = []smoke.Answer{{Line: n.Line, Cancel: true}}
+		}
+		return ui
+	}
+	d.object(n, "ui")
+	return mapOf(d, n, d.answers)
+}
+
+// answers reads one answer, a list of them, or a map from titles to answers.
+func (d *decoder) answers(n *node) []smoke.Answer {
+	isTitle := func(item *node) bool { return !slices.Contains(shapes["answer"], item.Key) }
+	if !isMap(n) || !slices.ContainsFunc(n.Items, isTitle) {
+		return someOf(d, n, func(item *node) smoke.Answer { return d.answer(item, n.Key) })
+	}
+	var answers []smoke.Answer
+	for _, item := range n.Items {
+		answer := d.answer(item, n.Key)
+		answer.Title = &smoke.Matcher{Contains: []string{item.Key}}
+		answers = append(answers, answer)
+	}
+	return answers
+}
+
+func (d *decoder) answer(n *node, kind string) smoke.Answer {
+	answer := smoke.Answer{Line: n.Line}
+	if isMap(n) {
+		d.object(n, "answer")
+		answer.Title = d.optionalMatcher(n.Get("title"), scope{})
+		n = d.oneOf(n, "an answer", "answer", "index", "cancel")
+		if n.Key == "cancel" && !d.boolean(n) {
+			d.wrongShape(n, "true")
+		}
+		if n.Key == "index" && kind != "select" {
+			d.fail(n, "index only answers a select", "use `answer`.")
+		}
+		answer.Cancel = n.Key == "cancel"
+	}
+	switch {
+	case answer.Cancel || isWord(n, "cancel"):
+		answer.Cancel = true
+	case kind == "confirm":
+		answer.Yes = d.boolean(n)
+	case kind == "select" && (isInteger(n) || n.Key == "index"):
+		answer.Index = new(d.integer(n, 0, maxCount))
+	default:
+		answer.Text = d.text(n)
+	}
+	return answer
+}

@@ -1,0 +1,215 @@
+// Package smoke plays scenarios and guards against an installed package,
+// through a real Pi process and a scripted model, and reports what did not hold.
+//
+// A playbook is plain data. Each Line is a line of its scenario's File, and
+// places the findings. A value of type any is JSON: nil, bool, json.Number,
+// string, []any or map[string]any.
+package smoke
+
+import "time"
+
+// A Playbook is everything that is played against one package.
+type Playbook struct {
+	// Scenarios are independent of each other. The table of guards is one of them.
+	Scenarios []Scenario
+}
+
+// Mode is the way in which Pi is driven.
+type Mode string
+
+// The modes. The zero value means RPC.
+const (
+	RPC   Mode = "rpc"
+	Print Mode = "print"
+	TUI   Mode = "tui"
+)
+
+// A Scenario is played in a fresh HOME and project folder. It has either Steps or Guards.
+type Scenario struct {
+	Name string
+	// File is the config's path relative to the package.
+	File string
+	Line int
+	World
+
+	Mode Mode
+	// Columns and Rows size the terminal in TUI mode; zero means 80 by 24.
+	Columns, Rows int
+	// Timeout bounds each step; zero leaves that to Options.
+	Timeout time.Duration
+	// Provider selects a model of the package's own, as PROVIDER/MODEL.
+	Provider string
+	// Live is set when the scenario needs a real model.
+	Live *Live
+	// Threshold is the lowest score that passes; zero means that everything must hold.
+	Threshold float64
+
+	Mocks map[string]Mock
+	Side  []SideReply
+	// Entries are in the session before the package starts.
+	Entries []Entry
+
+	Steps  []Step
+	Guards []Guard
+	// Expect covers all steps together.
+	Expect []Check
+}
+
+// Live is what a scenario may use to reach a real model.
+type Live struct {
+	// Env names the variables to pass through, and Hosts the hosts to allow.
+	Env, Hosts []string
+	// URL, when set, is an OpenAI-compatible endpoint that Pi does not know.
+	// Its key is the first variable of Env.
+	URL string
+	// Turns is the most model requests that the scenario may make; zero means 10.
+	Turns int
+}
+
+// Action is what a step does.
+type Action string
+
+// The actions.
+const (
+	When Action = "when" // the user types Input
+	Bash Action = "bash" // the user runs Input through Pi
+	Exec Action = "run"  // Input runs in a shell beside Pi
+	Do   Action = "do"   // Input is NewSession, Reload or Restart
+	Keys Action = "keys" // the user presses Keys
+)
+
+// The inputs of a Do step.
+const (
+	NewSession = "new-session"
+	Reload     = "reload"
+	Restart    = "restart"
+)
+
+// A Step is one thing that the user does, and what must follow from it.
+type Step struct {
+	Line   int
+	Action Action
+	Input  string
+	Keys   []string
+	// Model is the script for this step. With none, the model gives a default reply.
+	Model []Reply
+	// UI takes the place of the scenario's answers, kind by kind.
+	UI     UI
+	Expect []Check
+	// Exit is the exit code that a shell command must have.
+	Exit int
+	// Fails accepts any exit code but zero in place of Exit.
+	Fails bool
+	Save  []Save
+}
+
+// A Reply is one answer of the model: text, tool calls or both, or else an error.
+type Reply struct {
+	Line  int
+	Says  string
+	Calls []Call
+	// Status, when set, makes the provider fail with that HTTP status and Error as its message.
+	Status int
+	Error  string
+}
+
+// Outcome is how a tool call is expected to end.
+type Outcome string
+
+// The outcomes. The zero value is a result that is no error.
+const (
+	Succeeds Outcome = ""
+	Blocked  Outcome = "blocked" // by a tool_call hook
+	Fails    Outcome = "error"   // any error other than a block
+	Thrown   Outcome = "thrown"  // the tool ran and failed
+	Invalid  Outcome = "invalid" // the arguments do not fit the schema
+	Unknown  Outcome = "unknown" // no active tool has the name
+)
+
+// A Call is a tool call that the model makes, and what must come of it.
+type Call struct {
+	Line int
+	Tool string
+	With map[string]any
+	// ExpectLine is where the expectations are, or zero when there are none.
+	ExpectLine            int
+	Outcome               Outcome
+	Mocked                *bool
+	Text, Reason, Details *Matcher
+	Save                  []Save
+}
+
+// A Save keeps a part of a result as a variable.
+type Save struct {
+	Line int
+	Name string
+	// Path is "text" or "details", with an optional JSON path after a dot.
+	Path string
+	// Pattern, when set, keeps its first group, or else its whole match.
+	Pattern string
+}
+
+// A SideReply answers model requests that are not the main agent's.
+type SideReply struct {
+	// If is held to the request's messages; nil matches every request.
+	If *Matcher
+	// Model has a reply for each turn of that conversation. The last repeats.
+	Model []Reply
+}
+
+// A Guard is a call that the package's hooks must block or allow. The tool never runs.
+type Guard struct {
+	Name   string
+	Line   int
+	Tool   string
+	With   map[string]any
+	Block  bool
+	Reason *Matcher
+	// Cwd is Pi's working folder, in the project or under "~/".
+	Cwd     string
+	Entries []Entry
+	UI      UI
+}
+
+// An Entry is an earlier part of a session: a custom entry or, with Role set, a message.
+type Entry struct {
+	Type string
+	Data any
+	// Role is "user" or "assistant".
+	Role, Text string
+}
+
+// Subject is what a Check looks at.
+type Subject string
+
+// The subjects.
+const (
+	Text     Subject = "text"     // what the assistant said, or a command's output
+	System   Subject = "system"   // the system prompts that the model received
+	User     Subject = "user"     // the user-role messages that it received
+	Messages Subject = "messages" // all messages that it received
+	Tools    Subject = "tools"    // the tools that it was offered
+	Requests Subject = "requests" // the main agent's model requests
+	Side     Subject = "side"     // all other model requests
+	Calls    Subject = "calls"    // the tool calls that ran
+	Notify   Subject = "notify"
+	Dialogs  Subject = "dialogs"
+	Status   Subject = "status"
+	Widget   Subject = "widget"
+	Entries  Subject = "entries"
+	Sent     Subject = "sent" // the custom messages that the package sent
+	Stdout   Subject = "stdout"
+	Stderr   Subject = "stderr"
+	Screen   Subject = "screen"
+	Files    Subject = "files" // the content of the file Name, or else the project's paths
+	Bin      Subject = "bin"   // the calls of the stub program Name
+	HTTP     Subject = "http"  // the requests to the stub server Name
+)
+
+// A Check holds one subject to a matcher.
+type Check struct {
+	Line    int
+	Subject Subject
+	Name    string
+	Matcher Matcher
+}
