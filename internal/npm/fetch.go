@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -31,15 +32,32 @@ var errSilent = errors.New("no answer in time")
 // that address. It fails when the server is silent for npm's fetch-timeout,
 // however long the whole takes.
 func (s *Settings) Open(ctx context.Context, address string) (io.ReadCloser, error) {
-	return s.open(ctx, address, http.Header{})
+	return s.open(ctx, address, nil)
 }
 
 func (s *Settings) open(ctx context.Context, address string, header http.Header) (io.ReadCloser, error) {
+	response, err := s.Get(ctx, address, header)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		_ = response.Body.Close()
+		return nil, statusError(redact(address), response)
+	}
+	return response.Body, nil
+}
+
+// Get is Open for a caller that sends its own headers and wants the response,
+// whatever its status. Passing faults are retried as often as npm's fetch-retries says.
+func (s *Settings) Get(ctx context.Context, address string, header http.Header) (*http.Response, error) {
 	retries, _ := strconv.Atoi(s.values["fetch-retries"])
 	for attempt := 0; ; attempt++ {
-		body, transient, err := s.attempt(ctx, address, header)
+		response, transient, err := s.attempt(ctx, address, header)
 		if !transient || attempt >= retries {
-			return body, err
+			return response, err
+		}
+		if response != nil {
+			_ = response.Body.Close()
 		}
 		select {
 		case <-ctx.Done():
@@ -49,7 +67,7 @@ func (s *Settings) open(ctx context.Context, address string, header http.Header)
 	}
 }
 
-func (s *Settings) attempt(ctx context.Context, address string, header http.Header) (_ io.ReadCloser, transient bool, _ error) {
+func (s *Settings) attempt(ctx context.Context, address string, header http.Header) (_ *http.Response, transient bool, _ error) {
 	client, err := s.client()
 	if err != nil {
 		return nil, false, err
@@ -57,23 +75,18 @@ func (s *Settings) attempt(ctx context.Context, address string, header http.Head
 	d := newDownload(ctx, redact(address), s.silence())
 	request, err := http.NewRequestWithContext(d.ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return nil, false, errors.Join(fmt.Errorf("%s is not a valid address", d.address), d.Close())
-	}
-	request.Header = header.Clone()
-	request.Header.Set("User-Agent", "piverify")
-	response, err := client.Do(request) //nolint:bodyclose // the download closes it
-	if err != nil {
-		transient, err = d.ctx.Err() == nil, d.explain(err)
 		_ = d.Close()
-		return nil, transient, err
+		return nil, false, fmt.Errorf("%s is not a valid address", d.address)
 	}
-	d.body = response.Body
-	if response.StatusCode == http.StatusOK {
-		return d, false, nil
+	request.Header.Set("User-Agent", "piverify")
+	maps.Copy(request.Header, header)
+	response, err := client.Do(request)
+	if err != nil {
+		defer d.Close()
+		return nil, d.ctx.Err() == nil, d.explain(err)
 	}
-	_ = d.Close()
-	transient = response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests
-	return nil, transient, statusError(d.address, response)
+	d.body, response.Body = response.Body, d
+	return response, response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests, nil
 }
 
 // silence returns how long a server may send nothing. To npm, 0 means no limit.
