@@ -26,7 +26,8 @@ var (
 	packerUnusable = regexp.MustCompile(`current global version of Yarn|requires at least Node\.js|` +
 		`Error when performing the request|Network access disabled by the environment|Cannot find matching keyid|` +
 		`EBADDEVENGINES|ERR_PNPM_(BAD_PM_VERSION|UNSUPPORTED_ENGINE)|env: .?node.?: No such file|cache folder contains root-owned files`)
-	missingProgram = regexp.MustCompile(`(?m): (command )?not found|is not recognized as an internal or external command|Cannot find (module|package) '[^./]`)
+	brokenWorkspace = regexp.MustCompile(`Exit prior to config file resolving|\b(EJSONPARSE|EDUPLICATEWORKSPACE)\b`)
+	missingProgram  = regexp.MustCompile(`(?m): (command )?not found|is not recognized as an internal or external command|Cannot find (module|package) '[^./]`)
 )
 
 // blame turns a packer's failure into the package's finding or the machine's error.

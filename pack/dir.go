@@ -52,7 +52,14 @@ func (p packing) withPacker(ctx context.Context, folder string, manifest *Manife
 	if err != nil {
 		return nil, nil, err
 	}
-	if findings, err := p.run(ctx, tool.label(), proc.Spec{Path: tool.program, Args: tool.args(p.output), Dir: folder}); findings != nil || err != nil {
+	spec := proc.Spec{Path: tool.program, Args: tool.args(p.output), Dir: folder}
+	findings, err := p.run(ctx, tool.label(), spec)
+	if tool.program == npmPacker.program && len(findings) > 0 && brokenWorkspace.MatchString(findings[0].Detail) {
+		// npm does not start while any member's package.json is broken, which is no fault of this one.
+		spec.Args = append(spec.Args, "--workspaces=false")
+		findings, err = p.run(ctx, tool.label(), spec)
+	}
+	if findings != nil || err != nil {
 		return nil, findings, err
 	}
 	written := archivesIn(p.output)

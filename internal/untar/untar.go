@@ -4,9 +4,6 @@ package untar
 
 import (
 	"archive/tar"
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -71,34 +68,6 @@ func Extract(ctx context.Context, archive io.Reader, dir string, limits Limits) 
 	return Contents{Files: slices.Sorted(maps.Keys(x.files)), Ignored: x.ignored}, nil
 }
 
-func decompress(archive io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReaderSize(archive, 64<<10)
-	if magic, _ := buffered.Peek(2); !bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		return buffered, nil
-	}
-	return gzip.NewReader(buffered)
-}
-
-// A meter counts expanded bytes, headers and skipped entries included, so that
-// no part of an archive can be a bomb.
-type meter struct {
-	ctx         context.Context
-	from        io.Reader
-	read, limit int64
-}
-
-func (m *meter) Read(p []byte) (int, error) {
-	if err := m.ctx.Err(); err != nil {
-		return 0, err
-	}
-	if m.read > m.limit {
-		return 0, tooLarge(m.limit)
-	}
-	n, err := m.from.Read(p)
-	m.read += int64(n)
-	return n, err
-}
-
 func tooLarge(limit int64) error {
 	return &LimitError{fmt.Sprintf("%d MiB of unpacked data", limit>>20)}
 }
@@ -119,8 +88,8 @@ func (x *extraction) all(stream io.Reader) error {
 	for {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
-			// The checksum follows the data. npm ignores whatever follows the checksum.
-			if _, err = io.Copy(io.Discard, stream); err == nil || errors.Is(err, gzip.ErrHeader) {
+			// The checksum follows the data.
+			if _, err = io.Copy(io.Discard, stream); err == nil {
 				return nil
 			}
 		}

@@ -1,0 +1,56 @@
+// Package testtree makes checkouts for tests.
+package testtree
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/git"
+)
+
+// Files maps slash-separated paths to their text.
+type Files map[string]string
+
+// New writes the files into a fresh folder, whose path has the characters that break careless code.
+func New(t testing.TB, files Files) string {
+	t.Helper()
+	dir := filepath.Join(fsx.Real(t.TempDir()), "José's [new] repo")
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	Write(t, dir, files)
+	return dir
+}
+
+// Write adds or replaces files below dir.
+func Write(t testing.TB, dir string, files Files) {
+	t.Helper()
+	for name, text := range files {
+		if err := fsx.WriteFile(filepath.Join(dir, filepath.FromSlash(name)), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// Git runs Git in dir, whatever the user's identity and signing settings are.
+func Git(t testing.TB, dir string, args ...string) string {
+	t.Helper()
+	settings := []string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"}
+	output, err := git.Run(t.Context(), dir, append(settings, args...)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return output
+}
+
+// Commit commits everything in dir, making it a repository on branch main if it is none.
+func Commit(t testing.TB, dir string) {
+	t.Helper()
+	if !fsx.Exists(filepath.Join(dir, ".git")) {
+		Git(t, dir, "init", "--initial-branch=main")
+	}
+	Git(t, dir, "add", "--all")
+	Git(t, dir, "commit", "--no-verify", "--message=change")
+}
