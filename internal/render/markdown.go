@@ -120,7 +120,11 @@ func markdownFindings(findings []report.Finding, strict bool) []string {
 func markdownRemarks(all []remark) []string {
 	var items []string
 	for _, r := range all {
-		items = append(items, "- "+prose(r.heading()+" "+strings.Join(plainLines(r.text), " ")))
+		item := "- " + prose(r.heading()) + " "
+		if r.about != "" {
+			item += code(r.about) + ": "
+		}
+		items = append(items, item+prose(strings.Join(plainLines(r.text), " ")))
 	}
 	if len(items) == 0 {
 		return nil

@@ -13,6 +13,7 @@ import (
 // A remark is something to know about a package that is not a finding.
 type remark struct {
 	label string
+	about string // the package, where the context does not say
 	text  string // not yet plain
 	pi    []string
 }
@@ -56,7 +57,7 @@ func runRemarks(run report.Run, verbose bool) []remark {
 		switch {
 		case s.Status == report.Skipped || s.Status == report.Errored:
 			all = append(all, remark{label: noVerdict(s.Status), text: name + ": " + cmp.Or(s.Reason, "not run")})
-		case verbose || s.Usage.Cost > 0 || (s.Score < 1 && (s.Score > 0 || s.Status == report.Passed)):
+		case verbose || s.Usage.Cost > 0 || isPartial(s):
 			all = append(all, remark{label: "scenario", text: name + ": " + outcome(s)})
 		}
 	}
@@ -64,6 +65,11 @@ func runRemarks(run report.Run, verbose bool) []remark {
 		all = append(all, remark{label: noVerdict(run.Status), text: run.Reason})
 	}
 	return all
+}
+
+// isPartial reports whether a scenario's score tells more than its status and its table of guards do.
+func isPartial(s report.Scenario) bool {
+	return len(s.Guards) == 0 && s.Score < 1 && (s.Score > 0 || s.Status == report.Passed)
 }
 
 func outcome(s report.Scenario) string {
@@ -98,6 +104,9 @@ func (p palette) remarks(all []remark) []string {
 	var lines []string
 	for _, r := range all {
 		text := plainLines(r.text)
+		if r.about != "" {
+			text[0] = Plain(r.about + ": " + text[0])
+		}
 		lines = append(lines, p.faint(r.heading())+" "+text[0])
 		lines = append(lines, indent(text[1:])...)
 	}

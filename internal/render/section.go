@@ -85,14 +85,14 @@ func leftovers(p report.Package) []remark {
 	for _, run := range p.Runs {
 		pi := []string{run.Pi}
 		if run.Open != "" {
-			all = append(all, remark{"open", run.Open, pi})
+			all = append(all, remark{label: "open", text: run.Open, pi: pi})
 		}
 		for _, s := range run.Scenarios {
 			if s.Open != "" {
-				all = append(all, remark{fmt.Sprintf(`open "%s"`, Plain(s.Name)), s.Open, pi})
+				all = append(all, remark{label: fmt.Sprintf(`open "%s"`, Plain(s.Name)), text: s.Open, pi: pi})
 			}
 			if s.Trace != "" {
-				all = append(all, remark{fmt.Sprintf(`trace "%s"`, Plain(s.Name)), s.Trace, pi})
+				all = append(all, remark{label: fmt.Sprintf(`trace "%s"`, Plain(s.Name)), text: s.Trace, pi: pi})
 			}
 		}
 	}
@@ -104,7 +104,7 @@ func timings(p report.Package) []remark {
 	var all []remark
 	add := func(label string, parts, pi []string) {
 		if len(parts) > 0 {
-			all = append(all, remark{label, strings.Join(parts, ", "), pi})
+			all = append(all, remark{label: label, text: strings.Join(parts, ", "), pi: pi})
 		}
 	}
 	add("time", phases(p.Phases), nil)

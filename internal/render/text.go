@@ -51,7 +51,7 @@ func (pg page) overview(m matrix) []string {
 	rows := [][]string{append(header, "")}
 	for _, p := range m.packages {
 		cells := m.cells(p, func(run report.Run) string { return pg.mark(run.Status) + star(run) })
-		rows = append(rows, slices.Concat([]string{pg.mark(p.Status) + " " + packageTitle(p)}, cells, []string{pg.faint(loaded(p))}))
+		rows = append(rows, slices.Concat([]string{pg.mark(p.Status) + " " + packageTitle(p)}, cells, []string{loaded(p)}))
 	}
 	lines := columns(rows, true)
 	if m.advisory {
@@ -66,7 +66,7 @@ func briefRemarks(packages []report.Package) []remark {
 	var tools, commands, terminals int
 	for _, p := range packages {
 		for _, r := range remarks(p, false) {
-			r.text = packageName(p) + ": " + r.text
+			r.about = packageName(p)
 			all = append(all, r)
 		}
 		tools += len(p.Unreached.Tools)
@@ -89,7 +89,7 @@ func skippedPackages(r *report.Report) []remark {
 	var all []remark
 	for _, p := range r.Packages {
 		if p.Status == report.Skipped {
-			all = append(all, remark{label: "skipped", text: packageName(p) + ": " + p.Reason})
+			all = append(all, remark{label: "skipped", about: packageName(p), text: p.Reason})
 		}
 	}
 	return all
