@@ -26,6 +26,9 @@ const (
 	nodeWeight = 32
 )
 
+// blankLine is a line that looks empty, and that the parser would refuse for its tab.
+var blankLine = regexp.MustCompile(`(?m)^ *\t[ \t]*$`)
+
 // Parse reads a file's content, in UTF-8 or UTF-16 and with any line endings.
 // An empty document is a Null node. Every error is an *Error.
 func Parse(data []byte) (*Node, error) {
@@ -33,6 +36,7 @@ func Parse(data []byte) (*Node, error) {
 		return nil, &Error{0, "the file is larger than the limit of 1 MiB", "move long file contents into a fixture folder."}
 	}
 	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(fsx.Text(data)))
+	source = blankLine.ReplaceAllString(source, "")
 	lines := strings.Split(source, "\n")
 	if err := checkEncoding(lines); err != nil {
 		return nil, err

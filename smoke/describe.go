@@ -1,0 +1,144 @@
+package smoke
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/piverify/piverify/internal/proc"
+)
+
+// String says in words what the matcher asks for.
+func (m Matcher) String() string {
+	var parts []string
+	if m.Equals != nil {
+		parts = append(parts, "equals "+string(m.Equals))
+	}
+	for _, text := range m.Contains {
+		parts = append(parts, "contains "+strconv.Quote(text))
+	}
+	if m.Matches != "" {
+		parts = append(parts, "matches /"+m.Matches+"/")
+	}
+	for _, field := range m.Fields {
+		parts = append(parts, field.Path+" "+field.Matcher.operand())
+	}
+	for _, part := range m.All {
+		parts = append(parts, part.operand())
+	}
+	if len(m.Any) > 0 {
+		var choices []string
+		for _, choice := range m.Any {
+			choices = append(choices, choice.operand())
+		}
+		parts = append(parts, "any of ("+strings.Join(choices, ", ")+")")
+	}
+	if m.Not != nil {
+		parts = append(parts, "not "+m.Not.operand())
+	}
+	condition := strings.Join(parts, " and ")
+	switch {
+	case m.Count == nil:
+		return condition
+	case condition == "":
+		return "count " + m.Count.String()
+	}
+	return "count " + m.Count.String() + " where " + condition
+}
+
+// operand is String, in brackets where it has several parts.
+func (m Matcher) operand() string {
+	text := m.String()
+	if strings.Contains(text, " and ") || strings.Contains(text, " where ") {
+		return "(" + text + ")"
+	}
+	return text
+}
+
+func (r Range) String() string {
+	switch {
+	case r.Min == r.Max:
+		return strconv.Itoa(r.Min)
+	case r.Max < 0:
+		return fmt.Sprintf("at least %d", r.Min)
+	}
+	return fmt.Sprintf("%d to %d", r.Min, r.Max)
+}
+
+const (
+	shownItems = 8
+	shownRunes = 200
+	shownLines = 40
+)
+
+// actual describes the items that a matcher did not hold of. What is too long
+// for a line goes into the detail, which may differ between Pi versions.
+func (m Matcher) actual(items []item) (line, detail string) {
+	if m.Count != nil {
+		line = "count " + strconv.Itoa(m.count(items))
+		if len(items) > 0 {
+			detail = m.list(items)
+		}
+		return line, detail
+	}
+	var shown []string
+	for _, it := range items {
+		shown = append(shown, m.show(it))
+	}
+	switch line = strings.Join(shown, ", "); {
+	case len(items) == 0:
+		return "nothing", ""
+	case len([]rune(line)) <= shownRunes:
+		return line, ""
+	}
+	if near := m.unwanted(items); near != "" {
+		return "it is there, as shown below", near
+	}
+	return "no match in what is shown below", m.list(items)
+}
+
+// show gives an item as the matcher sees it: by its fields or by its text.
+func (m Matcher) show(it item) string {
+	byFields := m.mentions(func(part Matcher) bool { return len(part.Fields) > 0 })
+	if it.isScalar() || it.value.Exists() && (byFields || it.texts[0] == it.value.Raw) {
+		return it.value.Raw
+	}
+	return strconv.Quote(it.texts[0])
+}
+
+func (m Matcher) list(items []item) string {
+	if len(items) == 1 && !items[0].value.Exists() {
+		return proc.Excerpt(items[0].texts[0], shownLines)
+	}
+	var lines []string
+	for _, it := range items[:min(len(items), shownItems)] {
+		lines = append(lines, "- "+clip(m.show(it)))
+	}
+	if len(items) > shownItems {
+		lines = append(lines, fmt.Sprintf("and %d more", len(items)-shownItems))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// unwanted returns the lines of a long text that a not objects to.
+func (m Matcher) unwanted(items []item) string {
+	if m.Not == nil {
+		return ""
+	}
+	var lines []string
+	for _, it := range items {
+		for line := range strings.Lines(it.texts[0]) {
+			if m.Not.holds(textItems(line)) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return proc.Excerpt(strings.Join(lines, ""), shownItems)
+}
+
+func clip(text string) string {
+	if runes := []rune(text); len(runes) > shownRunes {
+		return string(runes[:shownRunes]) + "…"
+	}
+	return text
+}

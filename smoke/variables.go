@@ -1,0 +1,98 @@
+package smoke
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// variables are the values that ${NAME} stands for.
+type variables map[string]gjson.Result
+
+var reference = regexp.MustCompile(`\$\$\{|\$\{\w+\}`)
+
+func (v variables) setText(name, text string) {
+	v[name] = gjson.Parse(toJSON(text))
+}
+
+// text expands the known references, and leaves any other to the shell.
+func (v variables) text(text string) string {
+	return v.replace(text, func(value string) string { return value })
+}
+
+func (v variables) replace(text string, quote func(string) string) string {
+	return reference.ReplaceAllStringFunc(text, func(ref string) string {
+		if ref == "$${" {
+			return quote("${")
+		}
+		if value, known := v.lookUp(ref); known {
+			return quote(valueItem(value).texts[0])
+		}
+		return ref
+	})
+}
+
+// lookUp returns the value of a text that is one reference and nothing else.
+func (v variables) lookUp(text string) (gjson.Result, bool) {
+	name, opened := strings.CutPrefix(text, "${")
+	name, closed := strings.CutSuffix(name, "}")
+	value, known := v[name]
+	return value, opened && closed && known
+}
+
+func (v variables) texts(texts []string) []string {
+	return mapped(texts, v.text)
+}
+
+// value expands JSON data. A reference that is a whole value keeps its type.
+func (v variables) value(data any) any {
+	switch data := data.(type) {
+	case string:
+		if whole, ok := v.lookUp(data); ok && whole.Type != gjson.String {
+			return json.RawMessage(whole.Raw)
+		}
+		return v.text(data)
+	case []any:
+		return append([]any{}, mapped(data, v.value)...)
+	case map[string]any:
+		return v.object(data)
+	}
+	return data
+}
+
+func (v variables) object(data map[string]any) map[string]any {
+	expanded := make(map[string]any, len(data))
+	for key, value := range data {
+		expanded[v.text(key)] = v.value(value)
+	}
+	return expanded
+}
+
+func (v variables) matcher(m Matcher) Matcher {
+	if m.Equals != nil {
+		var data any
+		decoder := json.NewDecoder(strings.NewReader(string(m.Equals)))
+		decoder.UseNumber()
+		if decoder.Decode(&data) == nil {
+			m.Equals = json.RawMessage(toJSON(v.value(data)))
+		}
+	}
+	m.Contains = v.texts(m.Contains)
+	m.Matches = v.replace(m.Matches, regexp.QuoteMeta)
+	m.Fields = mapped(m.Fields, func(f Field) Field { return Field{f.Path, v.matcher(f.Matcher)} })
+	m.All, m.Any = mapped(m.All, v.matcher), mapped(m.Any, v.matcher)
+	if m.Not != nil {
+		m.Not = new(v.matcher(*m.Not))
+	}
+	return m
+}
+
+func mapped[From, To any](list []From, convert func(From) To) []To {
+	var converted []To
+	for _, element := range list {
+		converted = append(converted, convert(element))
+	}
+	return converted
+}
