@@ -1,0 +1,164 @@
+// Package netguard is an HTTP proxy on loopback that refuses, and remembers,
+// every host that it was not told to allow.
+package netguard
+
+import (
+	"bufio"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// maxHosts bounds the hosts that are remembered.
+const maxHosts = 100
+
+// A Proxy is a running guard.
+type Proxy struct {
+	URL string
+
+	allow     []string
+	server    *http.Server
+	transport *http.Transport
+	cancel    context.CancelFunc
+
+	mu      sync.Mutex
+	refused map[string]bool
+}
+
+// Start starts a proxy that allows the given hosts: names, patterns such as
+// *.example.com, or * for all. What it allows goes through the user's own proxy, if there is one.
+func Start(allow []string) (*Proxy, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on loopback for the sandbox's proxy: %w", err)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	p := &Proxy{
+		URL:       "http://" + listener.Addr().String(),
+		allow:     allow,
+		transport: &http.Transport{Proxy: http.ProxyFromEnvironment},
+		cancel:    cancel,
+		refused:   map[string]bool{},
+	}
+	p.server = &http.Server{
+		Handler:           http.HandlerFunc(p.serve),
+		ReadHeaderTimeout: time.Minute,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+	}
+	go func() { _ = p.server.Serve(listener) }()
+	return p, nil
+}
+
+// Close ends the proxy and its tunnels.
+func (p *Proxy) Close() {
+	p.cancel()
+	_ = p.server.Close()
+	p.transport.CloseIdleConnections()
+}
+
+// Refused returns the hosts refused since the last call, sorted.
+func (p *Proxy) Refused() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer clear(p.refused)
+	return slices.Sorted(maps.Keys(p.refused))
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	host := strings.TrimSuffix(strings.ToLower(r.URL.Hostname()), ".")
+	switch {
+	case host == "":
+		http.Error(w, "this is a proxy", http.StatusBadRequest)
+	case !p.allows(host, r.URL.Host):
+		p.mu.Lock()
+		if len(p.refused) < maxHosts {
+			p.refused[host] = true
+		}
+		p.mu.Unlock()
+		http.Error(w, "piverify's sandbox refused "+host+": allow it with sandbox.network", http.StatusForbidden)
+	case r.Method == http.MethodConnect:
+		p.tunnel(w, r)
+	default:
+		forward := httputil.ReverseProxy{
+			Rewrite:       func(*httputil.ProxyRequest) {},
+			Transport:     p.transport,
+			FlushInterval: -1,
+			ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+				http.Error(w, err.Error(), http.StatusBadGateway)
+			},
+		}
+		forward.ServeHTTP(w, r)
+	}
+}
+
+func (p *Proxy) allows(host, hostAndPort string) bool {
+	if net.ParseIP(host).IsLoopback() {
+		return true // for clients that ignore NO_PROXY
+	}
+	return host == "localhost" || slices.ContainsFunc(p.allow, func(pattern string) bool {
+		matched, _ := path.Match(strings.ToLower(pattern), host)
+		return matched || strings.EqualFold(pattern, hostAndPort)
+	})
+}
+
+func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
+	remote, err := p.dial(r.Context(), r.URL.Host)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadGateway)
+		return
+	}
+	defer func() { _ = remote.Close() }()
+	defer context.AfterFunc(r.Context(), func() { _ = remote.Close() })()
+	client, buffered, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		return
+	}
+	defer func() { _ = client.Close() }()
+	_, _ = io.WriteString(client, "HTTP/1.1 200 Connection established\r\n\r\n")
+	go func() {
+		_, _ = io.Copy(remote, buffered)
+		_ = remote.Close()
+	}()
+	_, _ = io.Copy(client, remote)
+}
+
+// dial connects to address, through the user's own proxy if that applies to it.
+func (p *Proxy) dial(ctx context.Context, address string) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: 30 * time.Second}
+	upstream, err := p.transport.Proxy(&http.Request{URL: &url.URL{Scheme: "https", Host: address}})
+	if err != nil || upstream == nil {
+		return dialer.DialContext(ctx, "tcp", address)
+	}
+	conn, err := dialer.DialContext(ctx, "tcp", upstream.Host)
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
+	if user := upstream.User; user != nil {
+		password, _ := user.Password()
+		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+	}
+	_ = request.Write(conn) // a failure shows in the read
+	// The client speaks first in a tunnel, so the reader takes nothing but the response.
+	response, err := http.ReadResponse(bufio.NewReader(conn), request) //nolint:bodyclose // its body is the tunnel
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("the proxy answered %s", response.Status)
+	}
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}

@@ -1,0 +1,65 @@
+package pi
+
+import (
+	"bytes"
+	"fmt"
+)
+
+// maxRecord is the longest record that Pi or the probe may send, in bytes.
+const maxRecord = 32 << 20
+
+var errRecordTooLong = fmt.Errorf("a record from Pi is longer than the limit of %d MiB\n  fix: have the tool or message carry less; no model accepts as much", maxRecord>>20)
+
+// A lineWriter splits what is written to it on LF alone, since JSON may hold other line separators.
+type lineWriter struct {
+	limit int
+	// line gets each line, which is valid only during the call.
+	line func(data []byte)
+	// overflow gets the start of a line that passes the limit. Its rest is dropped.
+	overflow func(start []byte)
+
+	// parts is the unfinished line. Pieces, unlike one growing slice, take no more memory than they hold.
+	parts    [][]byte
+	size     int
+	dropping bool
+}
+
+func (w *lineWriter) Write(data []byte) (int, error) {
+	for rest := data; len(rest) > 0; {
+		part, after, ended := bytes.Cut(rest, []byte{'\n'})
+		rest = after
+		switch {
+		case w.dropping:
+		case w.size+len(part) > w.limit:
+			w.overflow(append(w.parts, part)[0])
+			w.parts, w.size, w.dropping = nil, 0, true
+		case ended && w.size == 0:
+			w.line(part)
+		case len(part) > 0:
+			w.keep(part)
+		}
+		if ended {
+			w.flush()
+		}
+	}
+	return len(data), nil
+}
+
+func (w *lineWriter) keep(part []byte) {
+	const smallPiece = 4 << 10
+	if last := len(w.parts) - 1; last >= 0 && len(w.parts[last]) < smallPiece {
+		w.parts[last] = append(w.parts[last], part...)
+	} else {
+		w.parts = append(w.parts, bytes.Clone(part))
+	}
+	w.size += len(part)
+}
+
+// flush ends the current line.
+func (w *lineWriter) flush() {
+	line := bytes.Join(w.parts, nil)
+	w.parts, w.size, w.dropping = nil, 0, false
+	if len(line) > 0 {
+		w.line(line)
+	}
+}

@@ -1,0 +1,77 @@
+// Pi reports most errors without their stacks, and the stack is what gives the author's line.
+
+import { ChildProcess } from "node:child_process";
+import fs from "node:fs";
+import { Server, Socket } from "node:net";
+import { describe, emit, handlers } from "./channel.ts";
+import { wrap } from "./wrap.ts";
+
+const stacks = new Map<string, string>();
+const maxStacks = 1000;
+
+/** Remembers an error's stack, to be found again by the message that Pi reports. */
+export function remember(error: unknown): void {
+  const { message, stack } = describe(error);
+  if (stacks.size >= maxStacks) stacks.clear();
+  if (message && stack) stacks.set(message, stack);
+}
+
+/** Returns the stack of the error whose message ends the given report. */
+export function stackFor(report: string): string {
+  const known = [...stacks.keys()].filter((message) => report.endsWith(message));
+  return stacks.get(known.sort((a, b) => b.length - a.length)[0] ?? "") ?? "";
+}
+
+/** Pi's loader asks `instanceof Error` of what an extension throws, and then keeps only the message. */
+export function watchLoadErrors(): void {
+  Object.defineProperty(Error, Symbol.hasInstance, {
+    configurable: true,
+    value(this: unknown, value: unknown): boolean {
+      const isInstance = Function.prototype[Symbol.hasInstance].call(this, value);
+      if (isInstance && this === Error) remember(value);
+      return isInstance;
+    },
+  });
+}
+
+export function stopWatchingLoadErrors(): void {
+  Reflect.deleteProperty(Error, Symbol.hasInstance);
+}
+
+export function watchCrashes(): void {
+  // The probe's own frames must not crowd the package's out.
+  Error.stackTraceLimit = Math.max(Error.stackTraceLimit, 30);
+  process.on("uncaughtExceptionMonitor", (error) => emit("uncaught", describe(error)));
+  wrap(process, "exit", (proceed) => {
+    emit("exit", describe(new Error("process.exit() was called")));
+    return proceed();
+  });
+}
+
+interface Handle {
+  hasRef?(): boolean;
+  _destroyed?: boolean;
+  _handle?: { hasRef?(): boolean } | null;
+}
+
+/** Notes where each thing that can keep a process alive was made. */
+export function watchHandles(): void {
+  const made = new Map<Handle, Error>();
+  const holdsProcess = (handle: Handle): boolean => !handle._destroyed && Boolean(handle.hasRef?.() ?? handle._handle?.hasRef?.());
+  const note = <T>(what: string, handle: T): T => {
+    if (made.size >= maxStacks) for (const old of made.keys()) if (!holdsProcess(old)) made.delete(old);
+    made.set(handle as Handle, new Error(what));
+    return handle;
+  };
+  wrap(globalThis, "setInterval", (proceed) => note("an interval", proceed()));
+  wrap(globalThis, "setTimeout", (proceed) => note("a timer", proceed()));
+  wrap(fs, "watch", (proceed) => note("a file watcher", proceed()));
+  wrap(fs, "watchFile", (proceed) => note("a file watcher", proceed()));
+  wrap(Server.prototype, "listen", (proceed) => note("a server", proceed()));
+  wrap(Socket.prototype, "connect", (proceed) => note("a connection", proceed()));
+  wrap(ChildProcess.prototype as ChildProcess & { spawn(): unknown }, "spawn", (proceed, child) => {
+    note("a child process", child);
+    return proceed();
+  });
+  handlers.handles = () => [...made].filter(([handle]) => holdsProcess(handle)).map(([, origin]) => describe(origin));
+}

@@ -1,0 +1,79 @@
+// Follows the main session, through new sessions and reloads.
+
+import { ask, emit, handlers } from "./channel.ts";
+import { stackFor, stopWatchingLoadErrors } from "./errors.ts";
+import { currentSession, follow, track } from "./settle.ts";
+import { isMainLoader, real, watchRegistrations } from "./snapshot.ts";
+import { textOf, watchTools } from "./tools.ts";
+import type { Bindings, Host, Message, Session, Setup } from "./types.ts";
+import { watchUI } from "./ui.ts";
+import { firstSight, wrap } from "./wrap.ts";
+
+export function watchSessions(host: Host, setup: Setup): void {
+  const { prototype } = host.AgentSession;
+  wrap(prototype, "bindExtensions", (proceed, session, bindings) => {
+    // A package may run sessions of its own.
+    if (!bindings.commandContextActions || !isMainLoader(session.resourceLoader)) return proceed();
+    stopWatchingLoadErrors();
+    follow(session);
+    watchBindings(bindings);
+    watchRegistrations();
+    if (firstSight(session)) watchSession(session, setup);
+    emit("bound");
+    return track(proceed());
+  });
+  for (const name of ["prompt", "sendUserMessage", "sendCustomMessage", "compact", "reload", "executeBash"] as const) {
+    wrap(prototype, name, (proceed, session) => {
+      if (session !== currentSession()) return proceed();
+      watchRegistrations();
+      return track(proceed());
+    });
+  }
+}
+
+function watchBindings(bindings: Bindings): void {
+  if (bindings.uiContext && firstSight(bindings.uiContext)) watchUI(bindings.uiContext);
+  const onError = bindings.onError?.bind(bindings);
+  bindings.onError = (fault) => {
+    const message = String(fault.error);
+    emit("error", { path: real(fault.extensionPath), event: fault.event, message, stack: fault.stack ?? stackFor(message) });
+    onError?.(fault);
+  };
+  handlers.reload = () => bindings.commandContextActions?.reload();
+  handlers.newSession = () => bindings.commandContextActions?.newSession();
+}
+
+function watchSession(session: Session, setup: Setup): void {
+  watchTools(session.agent, setup);
+  session.subscribe(({ type, message }) => {
+    if (type === "message_end" && message && message.role !== "toolResult") emit("message", describeMessage(message));
+  });
+  wrap(session, "recordBashResult", (proceed, _session, command, { output, exitCode }) => {
+    emit("bash", { key: command, text: output, exitCode });
+    return proceed();
+  });
+  wrap(session.sessionManager, "appendCustomEntry", (proceed, _manager, key, data) => {
+    emit("entry", { key: String(key), data });
+    return proceed();
+  });
+  wrap(session.agent, "onPayload", async (proceed, _agent, original) => {
+    const payload = (await proceed()) ?? original;
+    // Waiting for the answer puts the results of earlier calls before this request.
+    await ask("request", setup.live ? { data: payload } : {});
+    return setup.live ? payload : { ...(payload as object), piverify_main: true };
+  });
+}
+
+function describeMessage({ role, content, customType, errorMessage, usage }: Message): object {
+  return {
+    role,
+    key: customType && String(customType),
+    text: textOf(content),
+    failure: errorMessage,
+    usage: usage && {
+      inputTokens: usage.input + (usage.cacheRead ?? 0) + (usage.cacheWrite ?? 0),
+      outputTokens: usage.output,
+      cost: usage.cost?.total,
+    },
+  };
+}

@@ -1,0 +1,38 @@
+// Knowing that a step is over, from the work that Pi has in hand rather than from a clock.
+
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { handlers } from "./channel.ts";
+import type { Session } from "./types.ts";
+
+const pending = new Set<Promise<unknown>>();
+let started = 0;
+let session: Session | undefined;
+
+export function follow(next: Session): void {
+  session = next;
+}
+
+export function currentSession(): Session | undefined {
+  return session;
+}
+
+/** Counts a promise as work in hand. The result rejects as the promise does, so an unhandled rejection stays one. */
+export function track<T>(work: Promise<T>): Promise<T> {
+  const promise = Promise.resolve(work);
+  started++;
+  pending.add(promise);
+  return promise.finally(() => pending.delete(promise));
+}
+
+/** Resolves once a whole pass finds no work and starts none. It cannot foresee a timer. */
+export async function idle(): Promise<void> {
+  for (let quiet = 0; quiet < 2; ) {
+    const [before, queue] = [started, session?._agentEventQueue];
+    const busy = pending.size > 0 || session?.agent.state.isStreaming;
+    await Promise.allSettled([...pending, queue, session?.agent.waitForIdle(), session?.waitForIdle?.()]);
+    await nextTurn();
+    quiet = busy || started !== before || session?._agentEventQueue !== queue ? 0 : quiet + 1;
+  }
+}
+
+handlers.settle = idle;

@@ -1,0 +1,127 @@
+// The inventory, read from the loader that Pi itself is using.
+
+import { realpathSync } from "node:fs";
+import { emit, handlers } from "./channel.ts";
+import { remember, stackFor } from "./errors.ts";
+import type { Diagnostic, Extension, Extensions, Host, Loader, Resource, Setup } from "./types.ts";
+import { firstSight, wrap } from "./wrap.ts";
+
+let current: Loader | undefined;
+const providers = new Map<string, string>();
+
+/** Pi reaches a package through links. Its real path says which package a file belongs to. */
+export function real(path: string | undefined): string {
+  try {
+    return path ? realpathSync(path) : "";
+  } catch {
+    return path ?? "";
+  }
+}
+
+/** Reports whether this is Pi's own loader, rather than one that a package made for a subagent. */
+export function isMainLoader(loader: Loader): boolean {
+  loader.getExtensions();
+  return loader === current;
+}
+
+export function loadedExtensions(): Extension[] {
+  return current?.getExtensions().extensions ?? [];
+}
+
+export function watchLoaders(host: Host, setup: Setup): void {
+  wrap(host.DefaultResourceLoader.prototype, "getExtensions", (proceed, loader) => {
+    const result = proceed();
+    if (result.extensions.some((extension) => extension.path === setup.entry)) {
+      current = loader;
+      noteProviders(result);
+    }
+    return result;
+  });
+  handlers.snapshot = async () => current && { ...snapshot(current), resolved: await resolved(current) };
+  // After a fatal load, this is the only account of it.
+  process.on("exit", () => current && emit("snapshot", snapshot(current)));
+}
+
+function noteProviders({ runtime }: Extensions): void {
+  for (const { name, extensionPath } of runtime.pendingProviderRegistrations ?? []) providers.set(name, extensionPath);
+  for (const { provider, extensionPath } of runtime.pendingNativeProviderRegistrations ?? []) providers.set(provider.id, extensionPath);
+}
+
+/** Catches the providers that are registered after loading, and the stacks of commands that throw. */
+export function watchRegistrations(): void {
+  const result = current?.getExtensions();
+  if (!result) return;
+  if (firstSight(result.runtime)) {
+    wrap(result.runtime, "registerProvider", (proceed, _runtime, name, _config, path) => {
+      if (path) providers.set(name, path);
+      return proceed();
+    });
+  }
+  for (const command of result.extensions.flatMap((extension) => [...extension.commands.values()])) {
+    if (typeof command.handler !== "function" || !firstSight(command)) continue;
+    wrap(command, "handler", async (proceed) => {
+      try {
+        return await proceed();
+      } catch (error) {
+        remember(error);
+        throw error;
+      }
+    });
+  }
+}
+
+function snapshot(loader: Loader): object {
+  const { extensions, errors, warnings = [] } = loader.getExtensions();
+  const [skills, prompts, themes] = [loader.getSkills(), loader.getPrompts(), loader.getThemes()];
+  return {
+    extensions: extensions.map(describeExtension),
+    errors: errors.map(({ path, error }) => ({ path: real(path), message: error, stack: stackFor(error) })),
+    skills: skills.skills.map(describeResource),
+    prompts: prompts.prompts.map(describeResource),
+    themes: themes.themes.map(describeResource),
+    diagnostics: [
+      ...warnings.map(({ path, warning, message }) => describeDiagnostic("extensions", { type: "warning", path, message: warning ?? message ?? "" })),
+      ...skills.diagnostics.map((d) => describeDiagnostic("skills", d)),
+      ...prompts.diagnostics.map((d) => describeDiagnostic("prompts", d)),
+      ...themes.diagnostics.map((d) => describeDiagnostic("themes", d)),
+    ],
+  };
+}
+
+/** A package can register any value as a name. */
+function names(map: Map<string, unknown>): string[] {
+  return [...map.keys()].map(String);
+}
+
+function describeExtension(extension: Extension): object {
+  return {
+    path: real(extension.resolvedPath ?? extension.path),
+    tools: [...extension.tools].map(([name, { definition }]) => ({
+      name: String(name),
+      description: String(definition.description ?? ""),
+      parameters: definition.parameters,
+      renders: Boolean(definition.renderCall ?? definition.renderResult),
+    })),
+    commands: names(extension.commands),
+    flags: names(extension.flags),
+    shortcuts: names(extension.shortcuts),
+    hooks: names(extension.handlers),
+    providers: [...providers].filter(([, path]) => path === extension.path).map(([name]) => String(name)),
+  };
+}
+
+function describeResource({ name, filePath, sourcePath }: Resource): object {
+  return { name: String(name ?? ""), path: real(filePath ?? sourcePath) };
+}
+
+function describeDiagnostic(kind: string, { type, message, path, collision }: Diagnostic): object {
+  return { kind, type, message, path: real(path), name: collision && String(collision.name), winner: real(collision?.winnerPath) };
+}
+
+/** The files that Pi found from the manifest, before it tried to load them. */
+async function resolved(loader: Loader): Promise<object[]> {
+  const found = (await loader.packageManager?.resolve()) ?? {};
+  return ["extensions", "skills", "prompts", "themes"].flatMap((kind) =>
+    ((found[kind] ?? []) as { path: string; enabled: boolean }[]).map(({ path, enabled }) => ({ kind, path: real(path), enabled })),
+  );
+}

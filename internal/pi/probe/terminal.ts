@@ -1,0 +1,70 @@
+// Knowing, in the interactive mode, that typed keys have had their effect and that it is on the screen.
+
+import { setTimeout as delay } from "node:timers/promises";
+import { handlers } from "./channel.ts";
+import { idle, track } from "./settle.ts";
+import type { Host, InteractiveMode } from "./types.ts";
+import { wrap } from "./wrap.ts";
+
+/** The numbers of the dialogs that wait for keys. */
+const open = new Set<number>();
+let opened = 0;
+
+/** Marks a dialog as open until its promise settles. */
+export function awaitKeys<T>(dialog: Promise<T>): Promise<T> {
+  const number = ++opened;
+  open.add(number);
+  return Promise.resolve(dialog).finally(() => open.delete(number));
+}
+
+/** Pi's input buffer and renderer announce nothing, so their state is polled. */
+async function until(condition: () => boolean): Promise<void> {
+  while (!condition()) await delay(2);
+}
+
+interface Wait {
+  /** How many bytes piverify has typed in all. */
+  typed: number;
+  /** A dialog with a higher number ends the wait, since only keys can move it on. */
+  after: number;
+  /** Written to the terminal behind the last drawing. */
+  marker: string;
+}
+
+export function watchTerminal(host: Host): void {
+  const { prototype } = host.InteractiveMode;
+  let mode: InteractiveMode | undefined;
+  let started = false;
+  let received = 0;
+  wrap(prototype, "init", (proceed, self) => {
+    mode = self;
+    return proceed();
+  });
+  wrap(prototype, "getUserInput", (proceed) => {
+    started = true;
+    return proceed();
+  });
+  for (const name of ["handleBashCommand", "handleReloadCommand", "handleClearCommand"] as const) {
+    wrap(prototype, name, (proceed) => track(proceed()));
+  }
+  wrap(process.stdin as { push(chunk: Buffer | null): boolean }, "push", (proceed, _stdin, chunk) => {
+    received += chunk?.length ?? 0;
+    return proceed();
+  });
+
+  handlers.settle = async ({ typed, after, marker }: Wait): Promise<number> => {
+    const screen = () => mode?.renderer ?? mode?.ui;
+    await until(() => received >= typed && !screen()?.terminal?.stdinBuffer?.buffer);
+    await delay(0);
+    let done = false;
+    void until(() => started)
+      .then(idle)
+      .then(() => (done = true));
+    await until(() => done || [...open].some((number) => number > after));
+    await delay(0);
+    await until(() => !screen()?.renderRequested);
+    process.stdout.write(marker);
+    return opened;
+  };
+  handlers.quit = () => void mode?.shutdown();
+}

@@ -1,0 +1,204 @@
+// The parts of Pi that the probe touches. Most are internal, so each is checked before use.
+
+export type Fn = (this: never, ...args: never[]) => unknown;
+export type Json = Record<string, unknown>;
+
+export interface Sourced {
+  name: string;
+  description?: string;
+  sourceInfo?: { path?: string };
+}
+
+export interface ExtensionAPI {
+  on(event: string, handler: (event: { reason?: string }) => void): void;
+  getAllTools(): (Sourced & { parameters?: unknown })[];
+  getCommands(): (Sourced & { source: string })[];
+}
+
+export interface ToolDefinition {
+  name: string;
+  description?: string;
+  parameters?: unknown;
+  renderCall?: Fn;
+  renderResult?: Fn;
+}
+
+export interface Command {
+  description?: string;
+  handler: (args: string, ctx: unknown) => unknown;
+}
+
+export interface Extension {
+  path: string;
+  resolvedPath?: string;
+  handlers: Map<string, unknown[]>;
+  tools: Map<string, { definition: ToolDefinition }>;
+  commands: Map<string, Command>;
+  flags: Map<string, unknown>;
+  shortcuts: Map<string, unknown>;
+}
+
+export interface ExtensionRuntime {
+  pendingProviderRegistrations?: { name: string; extensionPath: string }[];
+  pendingNativeProviderRegistrations?: { provider: { id: string }; extensionPath: string }[];
+  registerProvider(name: string, config: unknown, extensionPath?: string): void;
+}
+
+export interface Extensions {
+  extensions: Extension[];
+  errors: { path: string; error: string }[];
+  warnings?: { path: string; warning?: string; message?: string }[];
+  runtime: ExtensionRuntime;
+}
+
+export interface Diagnostic {
+  type: string;
+  message: string;
+  path?: string;
+  collision?: { name: string; winnerPath: string; loserPath: string };
+}
+
+export interface Resource {
+  name?: string;
+  filePath?: string;
+  sourcePath?: string;
+}
+
+export interface Loader {
+  getExtensions(): Extensions;
+  getSkills(): { skills: Resource[]; diagnostics: Diagnostic[] };
+  getPrompts(): { prompts: Resource[]; diagnostics: Diagnostic[] };
+  getThemes(): { themes: Resource[]; diagnostics: Diagnostic[] };
+  packageManager?: { resolve(): Promise<Record<string, unknown>> };
+}
+
+export interface Block {
+  type: string;
+  text?: string;
+}
+
+export interface ToolResult {
+  content?: Block[];
+  details?: unknown;
+}
+
+export interface Tool {
+  name: string;
+  execute(id: string, ...rest: unknown[]): unknown;
+}
+
+export interface CallContext {
+  toolCall: { id: string; name: string };
+  args: unknown;
+  context: { tools?: Tool[] };
+}
+
+export interface Verdict {
+  block?: boolean;
+  reason?: string;
+}
+
+export interface Message {
+  role: string;
+  content?: string | Block[];
+  customType?: string;
+  errorMessage?: string;
+  usage?: { input: number; output: number; cacheRead?: number; cacheWrite?: number; cost?: { total: number } };
+}
+
+export interface AgentEvent {
+  type: string;
+  toolCallId: string;
+  toolName: string;
+  args?: unknown;
+  result?: ToolResult;
+  isError?: boolean;
+  message?: Message;
+}
+
+export interface Agent {
+  state: { isStreaming: boolean; tools: Tool[] };
+  beforeToolCall(call: CallContext, signal?: AbortSignal): Promise<Verdict | undefined>;
+  onPayload(payload: unknown, model: unknown): Promise<unknown>;
+  subscribe(listener: (event: AgentEvent) => void): unknown;
+  waitForIdle(): Promise<void>;
+}
+
+export interface HandlerError {
+  extensionPath: string;
+  event: string;
+  error: string;
+  stack?: string;
+}
+
+export interface UI {
+  confirm(title: string, message?: string): Promise<unknown>;
+  select(title: string, options: unknown[]): Promise<unknown>;
+  input(title: string, placeholder?: string): Promise<unknown>;
+  editor(title: string, prefill?: string): Promise<unknown>;
+  custom(...args: unknown[]): Promise<unknown>;
+  notify(message: unknown, level?: string): void;
+  setStatus(key: string, text?: unknown): void;
+  setWidget(key: string, content?: unknown): void;
+}
+
+export interface Bindings {
+  uiContext?: UI;
+  commandContextActions?: { reload(): Promise<void>; newSession(): Promise<unknown> };
+  onError?(error: HandlerError): void;
+}
+
+export interface Session {
+  agent: Agent;
+  resourceLoader: Loader;
+  sessionManager: {
+    appendCustomEntry(type: string, data?: unknown): unknown;
+    appendMessage(message: unknown): unknown;
+  };
+  _agentEventQueue?: Promise<void>;
+  bindExtensions(bindings: Bindings): Promise<void>;
+  subscribe(listener: (event: AgentEvent) => void): unknown;
+  waitForIdle?(): Promise<void>;
+  prompt(...args: unknown[]): Promise<unknown>;
+  sendUserMessage(...args: unknown[]): Promise<unknown>;
+  sendCustomMessage(...args: unknown[]): Promise<unknown>;
+  compact(...args: unknown[]): Promise<unknown>;
+  reload(...args: unknown[]): Promise<unknown>;
+  executeBash(...args: unknown[]): Promise<unknown>;
+  recordBashResult(command: string, result: { output?: string; exitCode?: number }): unknown;
+}
+
+export interface Screen {
+  renderRequested?: boolean;
+  terminal?: { stdinBuffer?: { buffer?: string } };
+}
+
+export interface InteractiveMode {
+  ui: Screen;
+  renderer?: Screen;
+  init(): Promise<void>;
+  getUserInput(): Promise<string>;
+  handleBashCommand(...args: unknown[]): Promise<unknown>;
+  handleReloadCommand(): Promise<unknown>;
+  handleClearCommand(): Promise<unknown>;
+  shutdown(): Promise<void>;
+}
+
+export interface Host {
+  DefaultResourceLoader: { prototype: Loader };
+  AgentSession: { prototype: Session };
+  InteractiveMode: { prototype: InteractiveMode };
+}
+
+/** What piverify tells the probe when it starts Pi. */
+export interface Setup {
+  port: number;
+  token: string;
+  mode: "rpc" | "print" | "tui";
+  /** The probe's own entry, by which the main session is known. */
+  entry: string;
+  /** Ask before each tool runs. */
+  intercept: boolean;
+  /** The model is a real one: report its requests, and leave them as they are. */
+  live: boolean;
+}

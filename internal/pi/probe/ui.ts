@@ -1,0 +1,41 @@
+// Reports what the package shows, and has piverify answer its dialogs.
+
+import { ask, emit } from "./channel.ts";
+import { awaitKeys } from "./terminal.ts";
+import type { UI } from "./types.ts";
+import { wrap } from "./wrap.ts";
+
+interface Answer {
+  /** Draw the real dialog, for typed keys to answer. */
+  show?: boolean;
+  cancel?: boolean;
+  text?: string;
+  index?: number;
+}
+
+export function watchUI(ui: UI): void {
+  for (const method of ["confirm", "select", "input", "editor"] as const) {
+    wrap(ui, method, async (proceed, _ui, title: string, more?: unknown) => {
+      const options = Array.isArray(more) ? (more as unknown[]) : [];
+      const dialog = { method, title: String(title), message: typeof more === "string" ? more : "", options: options.map(String) };
+      const answer = await ask<Answer>("dialog", { dialog });
+      if (answer.show) return awaitKeys(proceed());
+      if (method === "confirm") return !answer.cancel;
+      if (answer.cancel) return undefined;
+      return method === "select" ? options[answer.index ?? 0] : (answer.text ?? "");
+    });
+  }
+  wrap(ui, "custom", (proceed) => awaitKeys(proceed()));
+  wrap(ui, "notify", (proceed, _ui, text, level) => {
+    emit("notify", { key: String(level ?? "info"), text: String(text) });
+    return proceed();
+  });
+  wrap(ui, "setStatus", (proceed, _ui, key, text) => {
+    emit("status", { key: String(key), text: typeof text === "string" ? text : "", cleared: text === undefined });
+    return proceed();
+  });
+  wrap(ui, "setWidget", (proceed, _ui, key, content) => {
+    emit("widget", { key: String(key), text: Array.isArray(content) ? content.join("\n") : "", cleared: content === undefined });
+    return proceed();
+  });
+}

@@ -1,0 +1,126 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/proc"
+)
+
+// systemTrees hold programs, libraries and the system's settings.
+var systemTrees = []string{
+	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/nix", "/snap",
+	"/proc", "/sys", "/run/current-system", "/dev/urandom", "/dev/random",
+	"/etc/resolv.conf", // often a link into /run
+}
+
+// devices are written to by ordinary programs; the last two open a terminal.
+var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"}
+
+// systemReadable returns what any process may read: the system and the programs
+// on path, less the real HOME and what is hidden.
+func systemReadable(path, hidden []string) []string {
+	if proc.CanConfine() != nil {
+		return nil
+	}
+	home := realHome()
+	if filepath.Dir(home) != home {
+		hidden = append(slices.Clone(hidden), home)
+	}
+	trees := slices.Clone(systemTrees)
+	for _, dir := range path {
+		trees = append(trees, programTrees(dir, home)...)
+	}
+	for i, tree := range trees {
+		trees[i] = fsx.Real(tree)
+	}
+	slices.Sort(trees)
+	var readable []string
+	for _, tree := range slices.Compact(trees) {
+		readable = append(readable, carve(tree, hidden)...)
+	}
+	return readable
+}
+
+// carve returns the trees that cover all of tree but the hidden paths in it,
+// since Landlock can only allow.
+func carve(tree string, hidden []string) []string {
+	if slices.Contains(hidden, tree) {
+		return nil
+	}
+	if !slices.ContainsFunc(hidden, func(path string) bool { return fsx.Within(tree, path) }) {
+		return []string{tree}
+	}
+	entries, _ := os.ReadDir(tree)
+	var parts []string
+	for _, entry := range entries {
+		if entry.Type()&os.ModeSymlink == 0 { // allowing a link would allow its target
+			parts = append(parts, carve(filepath.Join(tree, entry.Name()), hidden)...)
+		}
+	}
+	return parts
+}
+
+// programCache saves reading the folders of PATH again for each package.
+var programCache sync.Map
+
+// programTrees returns what the programs in one folder of PATH need in order to
+// run: the folder, what its links lead to, and the libraries beside each.
+func programTrees(dir, home string) []string {
+	if inSystem(fsx.Real(dir)) && filepath.Base(filepath.Dir(dir)) != "local" {
+		return nil
+	}
+	if trees, found := programCache.Load(dir); found {
+		return trees.([]string)
+	}
+	trees := append(libraries(dir, home), dir)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Type()&os.ModeSymlink == 0 {
+			continue
+		}
+		target := fsx.Real(filepath.Join(dir, entry.Name()))
+		if info, err := os.Stat(target); err == nil && !info.IsDir() && !inSystem(target) {
+			trees = append(append(trees, libraries(filepath.Dir(target), home)...), moduleOrFile(target))
+		}
+	}
+	programCache.Store(dir, trees)
+	return trees
+}
+
+func inSystem(path string) bool {
+	return slices.ContainsFunc(systemTrees, func(tree string) bool { return fsx.Within(tree, path) })
+}
+
+// libraries returns the folders that belong with a bin or shims folder. It
+// leaves out the rest of the prefix, where tools such as cargo keep logins.
+func libraries(dir, home string) []string {
+	prefix := filepath.Dir(dir)
+	var names []string
+	switch base := filepath.Base(dir); {
+	case base == "shims":
+		names = []string{"bin", "libexec", "plugins", "versions", "installs", "version", "pyenv.d", "rbenv.d"}
+	case base != "bin" && base != "sbin" || prefix == home:
+	case filepath.Base(prefix) == ".local": // its share folder is the user's data
+		names = []string{"lib"}
+	default:
+		names = []string{"bin", "lib", "lib64", "libexec", "share", "include", "ssl", "pyvenv.cfg"}
+	}
+	for i, name := range names {
+		names[i] = filepath.Join(prefix, name)
+	}
+	return names
+}
+
+// moduleOrFile returns the node_modules folder that holds a program, or else the program.
+func moduleOrFile(program string) string {
+	for dir := program; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if filepath.Base(dir) == "node_modules" {
+			return dir
+		}
+	}
+	return program
+}

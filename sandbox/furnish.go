@@ -1,0 +1,125 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/otiai10/copy"
+
+	"github.com/piverify/piverify/internal/fsx"
+)
+
+// add puts an install into the Home. What install scripts wrote to their HOME
+// is copied; the installed packages are linked, which keeps their real paths
+// and so the transpile cache.
+func (h *Home) add(install *Install, alone bool) error {
+	place, err := filepath.Rel(install.home, install.Dir)
+	if err != nil {
+		return err
+	}
+	source := install.home
+	if install.unshared && !alone {
+		source = filepath.Join(h.root, "i-"+digest(install.Name), "home")
+		if err := clone(install.home, source, nil); err != nil {
+			return err
+		}
+	}
+	var links []string
+	switch {
+	case !alone:
+		links = []string{place} // several packages cannot each own the whole store
+	case !install.unshared:
+		links = storeDirs
+	}
+	if err := h.cloneAndLink(source, links); err != nil {
+		return err
+	}
+	h.Packages = append(h.Packages, fsx.Real(filepath.Join(h.Dir, place)))
+	if !install.unshared {
+		h.Write = append(h.Write, install.home)
+	}
+	return nil
+}
+
+func (h *Home) cloneAndLink(source string, links []string) error {
+	var skip []string
+	if len(links) > 0 {
+		skip = storeDirs
+	}
+	if err := clone(source, h.Dir, skip); err != nil {
+		return err
+	}
+	for _, place := range links {
+		target, link := filepath.Join(source, place), filepath.Join(h.Dir, place)
+		if !fsx.Exists(target) {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
+			return err
+		}
+		// Windows lets few users make links.
+		if os.Symlink(target, link) != nil {
+			if err := clone(target, link, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func clone(from, to string, skip []string) error {
+	return copy.Copy(from, to, copy.Options{
+		OnSymlink: func(string) copy.SymlinkAction { return copy.Shallow },
+		Skip: func(info os.FileInfo, path, _ string) (bool, error) {
+			special := info.Mode()&(os.ModeSocket|os.ModeNamedPipe|os.ModeDevice) != 0
+			return special || slices.ContainsFunc(skip, func(place string) bool { return path == filepath.Join(from, place) }), nil
+		},
+	})
+}
+
+// Configure sets keys in a JSON file of Pi's folder, such as settings.json. It
+// keeps the file's other keys, at every depth.
+func (h *Home) Configure(name string, values map[string]any) error {
+	return h.editJSON(name, func(doc map[string]any) { merge(doc, values, true) })
+}
+
+// Default is Configure for the keys that the file does not have yet.
+func (h *Home) Default(name string, values map[string]any) error {
+	return h.editJSON(name, func(doc map[string]any) { merge(doc, values, false) })
+}
+
+func (h *Home) editJSON(name string, edit func(doc map[string]any)) error {
+	// The package may have put links in its HOME, and piverify is not confined.
+	root, err := os.OpenRoot(h.Dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	path, doc := filepath.Join(agentDir, name), map[string]any{}
+	if data, err := root.ReadFile(path); err == nil {
+		if err := json.Unmarshal(fsx.Text(data), &doc); err != nil || doc == nil {
+			return fmt.Errorf("~/%s in the sandbox is not a JSON object", filepath.ToSlash(path))
+		}
+	}
+	edit(doc)
+	data, err := json.MarshalIndent(doc, "", "  ")
+	if err != nil {
+		return err
+	}
+	return root.WriteFile(path, data, 0o600)
+}
+
+func merge(into, values map[string]any, replace bool) {
+	for key, value := range values {
+		old, exists := into[key]
+		oldObject, wasObject := old.(map[string]any)
+		if newObject, isObject := value.(map[string]any); wasObject && isObject {
+			merge(oldObject, newObject, replace)
+		} else if replace || !exists {
+			into[key] = value
+		}
+	}
+}

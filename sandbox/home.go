@@ -1,0 +1,143 @@
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/netguard"
+)
+
+// HomeOptions add to what the slot's options give a Home.
+type HomeOptions struct {
+	// With lists further packages to have installed. They must be for the same Pi.
+	With []*Install
+	// Env names further variables to pass through; Hosts, further hosts to allow.
+	Env, Hosts []string
+}
+
+// A Home is a fresh place for Pi to run in, with the package installed.
+type Home struct {
+	Runtime Runtime
+	// Dir is HOME, AgentDir is Pi's folder in it, Project is the working folder and Temp is TMPDIR.
+	Dir, AgentDir, Project, Temp string
+	// Bin is an empty folder that comes first on PATH.
+	Bin string
+	// Private is an empty folder that processes can use and that is in none of the others.
+	Private string
+	// Package is the real folder of the package. Packages has that and the others' folders.
+	Package  string
+	Packages []string
+	// Read and Write list what processes may use.
+	Read, Write []string
+
+	slot   *Slot
+	root   string
+	env    environ
+	passed []string
+	proxy  *netguard.Proxy
+}
+
+// NewHome makes a Home. The caller must close it.
+func (i *Install) NewHome(options HomeOptions) (*Home, error) {
+	s := i.slot
+	root := s.run("h" + strconv.FormatInt(s.homes.Add(1), 10))
+	h := &Home{
+		Runtime: i.Runtime, slot: s, root: root, passed: slices.Concat(s.options.Env, options.Env),
+		Dir: filepath.Join(root, "home"), AgentDir: filepath.Join(root, "home", agentDir),
+		Project: filepath.Join(root, "project"), Temp: filepath.Join(root, "tmp"),
+		Bin: filepath.Join(root, "bin"), Private: filepath.Join(root, "private"),
+		Read: s.readableWith(i.Runtime), Write: append([]string{root, s.cache()}, devices...),
+	}
+	s.secrets.Add(valuesOf(options.Env)...)
+	tools, err := s.toolsFor(i.Runtime)
+	if err == nil {
+		err = h.furnish(append([]*Install{i}, options.With...))
+	}
+	if err == nil {
+		h.proxy, err = netguard.Start(slices.Concat(s.options.Hosts, options.Hosts))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a sandbox HOME: %w", err)
+	}
+	h.env = s.baseEnv(h.Dir, h.Temp, h.Bin, tools)
+	h.env.pass(options.Env)
+	h.env["NODE_COMPILE_CACHE"] = s.compileCache(i.Runtime)
+	return h, nil
+}
+
+func (h *Home) furnish(installs []*Install) error {
+	transpiled := h.slot.cache("jiti-" + digest(cmp.Or(h.Runtime.Transpiler, h.Runtime.Entry)))
+	// An earlier run could have left a link here, which we must not write through.
+	if info, err := os.Lstat(transpiled); err == nil && !info.IsDir() {
+		_ = os.Remove(transpiled)
+	}
+	if err := makeDirs(h.AgentDir, h.Project, h.Temp, h.Bin, h.Private, transpiled); err != nil {
+		return err
+	}
+	_ = os.Symlink(transpiled, filepath.Join(h.Temp, "jiti")) // without it, Pi is only slower
+	installs = slices.DeleteFunc(installs, func(i *Install) bool { return i.Dir == "" })
+	if len(installs) == 0 {
+		return nil
+	}
+	var sources []any
+	for _, install := range installs {
+		if err := h.add(install, len(installs) == 1); err != nil {
+			return err
+		}
+		sources = append(sources, install.source)
+	}
+	h.Package = h.Packages[0]
+	return h.Configure("settings.json", map[string]any{"packages": sources})
+}
+
+// Environ returns the environment of a process in the Home.
+func (h *Home) Environ() []string {
+	const loopback = "localhost,127.0.0.1,::1"
+	env := maps.Clone(h.env)
+	env.add(
+		"HTTP_PROXY="+h.proxy.URL, "HTTPS_PROXY="+h.proxy.URL, "NO_PROXY="+loopback,
+		"http_proxy="+h.proxy.URL, "https_proxy="+h.proxy.URL, "no_proxy="+loopback,
+		"NODE_USE_ENV_PROXY=1",
+	)
+	return env.list()
+}
+
+// Getenv returns a variable of the Home's environment.
+func (h *Home) Getenv(name string) string { return h.env[name] }
+
+// Setenv sets a variable for the processes started from now on.
+func (h *Home) Setenv(name, value string) { h.env[name] = value }
+
+// Refused returns the outside hosts that processes have tried to reach since the last call.
+func (h *Home) Refused() []string { return h.proxy.Refused() }
+
+// Mask hides passed-through values and registry credentials in text that will leave the sandbox.
+func (h *Home) Mask(text string) string { return h.slot.secrets.Text(text) }
+
+// Shared returns a folder with a stable path that processes can read and not change.
+func (h *Home) Shared() string { return h.slot.run("tools") }
+
+// Close removes the Home. If the slot is being kept, it returns instead the shell command that opens Pi there.
+func (h *Home) Close() (open string) {
+	h.proxy.Close()
+	if !h.slot.options.Keep {
+		_ = fsx.RemoveAll(h.root) // the slot tries again
+		return ""
+	}
+	env := maps.Clone(h.env)
+	// Passed values stay off the disk, and without the mark no sweep ends the user's Pi.
+	for _, name := range append(h.passed, "PIVERIFY_SANDBOX", "NODE_COMPILE_CACHE", "TERM") {
+		delete(env, name)
+	}
+	open, err := writeOpener(h.root, h.Project, env, h.passed, h.Runtime.command())
+	if err != nil {
+		return ""
+	}
+	return open
+}

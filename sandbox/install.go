@@ -1,0 +1,196 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/npm"
+	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/report"
+)
+
+// The places in a HOME.
+const (
+	agentDir  = ".pi/agent"
+	prefixDir = ".npm-global"
+)
+
+// storeDirs are the folders of a HOME into which some Pi version installs packages.
+var storeDirs = []string{agentDir + "/npm", agentDir + "/git", prefixDir}
+
+// gitHost stands for the author's Git host. Git is told to read it from a local repository.
+const gitHost = "piverify.invalid"
+
+// A Source is a package to install.
+type Source struct {
+	Name string
+	// Tarball is installed as from npm, unless Repository is set.
+	Tarball string
+	// Repository is a local Git repository, whose Commit is installed as from a Git host.
+	Repository, Commit string
+}
+
+// A Registry is the user's access to npm. Only the install gets it.
+type Registry struct {
+	Npmrc []byte
+	// Env holds entries such as the proxy; Read, files such as the CA's.
+	Env, Read []string
+	CacheDir  string
+	Offline   bool
+}
+
+// InstallOptions say how to install.
+type InstallOptions struct {
+	Runtime  Runtime
+	Registry Registry
+	// Way names the install's folder. Installs of one package in one slot need different ways.
+	Way     string
+	Timeout time.Duration
+}
+
+// An Install is a package as `pi install` left it, and the Pi to run it with.
+type Install struct {
+	Runtime Runtime
+	// Name and Dir are the package's name and real folder. Both are empty when there is no package.
+	Name, Dir string
+
+	slot   *Slot
+	home   string // the HOME into which it was installed
+	source string // its entry in Pi's settings
+	// state is the fingerprint of home just after the install.
+	state string
+	// unshared says that each Home gets a copy rather than a link.
+	unshared bool
+}
+
+// Empty returns an install of no package.
+func (s *Slot) Empty(runtime Runtime) *Install {
+	return &Install{Runtime: runtime, slot: s}
+}
+
+// Install runs Pi's own `pi install`. When that fails through the package's
+// fault, the result is a finding and no install.
+func (s *Slot) Install(ctx context.Context, source Source, options InstallOptions) (*Install, *report.Finding, error) {
+	dir := s.run("i-" + digest(source.Name, options.Way))
+	install := &Install{Runtime: options.Runtime, Name: source.Name, slot: s, home: filepath.Join(dir, "home")}
+	if err := fsx.RemoveAll(dir); err != nil {
+		return nil, nil, err
+	}
+	// The login lives in the temp folder, which goes as soon as npm has ended.
+	temp := filepath.Join(dir, "tmp")
+	defer func() { _ = fsx.RemoveAll(temp) }()
+	spec, err := s.installSpec(dir, source, options)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot prepare the install: %w", err)
+	}
+	result, err := proc.Run(ctx, spec)
+	if err != nil || result.ExitCode != 0 {
+		finding, err := diagnose(source.Name, result, err)
+		return nil, finding, err
+	}
+	// npm exits with 0 after some failures to write.
+	if err := npm.Blame(result.Output()); err != nil {
+		return nil, nil, err
+	}
+	if err := install.locate(source); err != nil {
+		return nil, nil, err
+	}
+	install.state = fingerprint(install.home)
+	return install, nil, nil
+}
+
+func (s *Slot) installSpec(dir string, source Source, options InstallOptions) (proc.Spec, error) {
+	home, temp, project := filepath.Join(dir, "home"), filepath.Join(dir, "tmp"), filepath.Join(dir, "project")
+	runtime, registry := options.Runtime, options.Registry
+	npmrc, cache := filepath.Join(temp, "npmrc"), cmp.Or(registry.CacheDir, s.cache("npm"))
+	tools, err := s.toolsFor(runtime)
+	if err = errors.Join(err, makeDirs(home, project, cache), fsx.WriteFile(npmrc, registry.Npmrc, 0o600)); err != nil {
+		return proc.Spec{}, err
+	}
+	env := s.baseEnv(home, temp, tools)
+	env.pass([]string{"SSH_AUTH_SOCK"}) // for dependencies in private Git repositories
+	env.add(registry.Env...)
+	env.add(
+		"NODE_COMPILE_CACHE="+s.compileCache(runtime),
+		"npm_config_userconfig="+npmrc, "npm_config_cache="+cache, "npm_config_logs_max=0",
+		"npm_config_audit=false", "npm_config_fund=false", "npm_config_color=false",
+		// npm then announces each script, which tells one that hangs from a slow registry.
+		"npm_config_foreground_scripts=true",
+		"GIT_TERMINAL_PROMPT=0",
+	)
+	if registry.Offline {
+		env.add("npm_config_offline=true")
+	}
+	if source.Repository != "" {
+		env.add("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url."+source.Repository+".insteadOf", "GIT_CONFIG_VALUE_0="+source.gitURL())
+	}
+	path, args := runtime.Command("install", source.spec())
+	return proc.Spec{
+		Name: "`pi install`", Path: path, Args: args, Env: env.list(), Dir: project, Timeout: options.Timeout,
+		Confine: &proc.Policy{
+			Read:  slices.Concat(s.readableWith(runtime), registry.Read, []string{s.run("scratch"), source.Tarball, source.Repository}),
+			Write: append([]string{dir, cache}, devices...),
+		},
+	}, nil
+}
+
+func (s Source) gitURL() string { return "https://" + gitHost + "/author/package" }
+
+func (s Source) spec() string {
+	if s.Repository != "" {
+		return "git:" + s.gitURL() + "@" + s.Commit
+	}
+	return "npm:" + s.Name + "@file:" + filepath.ToSlash(s.Tarball)
+}
+
+// locate finds where this Pi put the package.
+func (i *Install) locate(source Source) error {
+	// Older Pis load nothing from an entry that names the tarball.
+	i.source = "npm:" + source.Name
+	places := []string{agentDir + "/npm/node_modules/" + source.Name, prefixDir + "/" + globalModules + "/" + source.Name}
+	if source.Repository != "" {
+		i.source, places = source.spec(), []string{agentDir + "/git/" + gitHost + "/author/package"}
+	}
+	for _, place := range places {
+		if dir := filepath.Join(i.home, place); fsx.Exists(dir) {
+			i.Dir = dir
+			return nil
+		}
+	}
+	return fmt.Errorf("Pi %s installed %s in a place that piverify does not know\n  fix: upgrade piverify", i.Runtime.Version, source.Name) //nolint:staticcheck // Pi is a name
+}
+
+// For returns the same install, to be run by another Pi that installs the same way.
+func (i *Install) For(runtime Runtime) *Install {
+	other := *i
+	other.Runtime = runtime
+	return &other
+}
+
+func (s *Slot) readableWith(runtime Runtime) []string {
+	return slices.Concat(s.readable, runtime.Read, []string{runtime.Entry, runtime.Node, runtime.CompileCache(), s.run("tools")})
+}
+
+// compileCache is shared by all packages only where none of them can write to it.
+func (s *Slot) compileCache(runtime Runtime) string {
+	if proc.CanConfine() == nil {
+		return runtime.CompileCache()
+	}
+	return s.cache("node")
+}
+
+func makeDirs(dirs ...string) error {
+	for _, dir := range dirs {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	return nil
+}

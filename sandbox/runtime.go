@@ -1,0 +1,75 @@
+package sandbox
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/internal/fsx"
+)
+
+// A Runtime is one Pi and the Node that runs it.
+type Runtime struct {
+	Version string
+	// Entry is Pi's script, or its executable when Node is empty.
+	Entry string
+	Node  string
+	NPM   string
+	// PackageDir is the folder of Pi's own package.json, if it has one.
+	PackageDir string
+	// Read lists the trees of Pi, Node and npm.
+	Read []string
+	// DataDir is where facts about this Pi are kept between runs.
+	DataDir string
+	// Transpiler names the version of Pi's TypeScript loader. Only Pis that agree on it share a cache.
+	Transpiler string
+}
+
+// Command returns the program and arguments that run this Pi with args.
+func (r Runtime) Command(args ...string) (path string, all []string) {
+	if r.Node == "" {
+		return r.Entry, args
+	}
+	return r.Node, append([]string{r.Entry}, args...)
+}
+
+// CompileCache is the folder of Node's compile cache for this Pi. Packages can only read it.
+func (r Runtime) CompileCache() string {
+	return filepath.Join(r.DataDir, "compile-cache")
+}
+
+func (r Runtime) command() []string {
+	path, args := r.Command()
+	return append([]string{path}, args...)
+}
+
+// toolsFor returns a folder for PATH that holds this Pi, Node and npm, and nothing else that lives beside them.
+func (s *Slot) toolsFor(r Runtime) (string, error) {
+	s.tools.Lock()
+	defer s.tools.Unlock()
+	dir := s.run("tools", digest(r.Entry, r.Node))
+	if fsx.Exists(dir) {
+		return dir, nil
+	}
+	err := writeLauncher(dir, "pi", r.command()...)
+	npx := filepath.Join(filepath.Dir(r.NPM), strings.Replace(filepath.Base(r.NPM), "npm", "npx", 1))
+	for name, program := range map[string]string{"node": r.Node, "npm": r.NPM, "npx": npx} {
+		if fsx.Exists(program) {
+			err = errors.Join(err, linkProgram(dir, name, program))
+		}
+	}
+	if err != nil {
+		return "", errors.Join(err, fsx.RemoveAll(dir))
+	}
+	return dir, nil
+}
+
+func linkProgram(dir, name, program string) error {
+	// A Windows program finds its files from the path by which it was called.
+	if slices.Contains([]string{".exe", ".cmd"}, filepath.Ext(program)) {
+		return writeLauncher(dir, name, program)
+	}
+	return os.Symlink(program, filepath.Join(dir, name))
+}

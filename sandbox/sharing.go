@@ -1,0 +1,89 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/proc"
+)
+
+// recordArgs stands in for npm, and writes down how it was called.
+const recordArgs = `{ pwd; printf '%s\n' "$@"; env | grep -i '^npm_' | sort; } >>"$HOME/calls"`
+
+// Way returns a name that is the same for two Pis if they install a tarball
+// with the same npm commands. It asks each Pi once, and remembers the answer.
+func Way(ctx context.Context, runtime Runtime) string {
+	file := filepath.Join(runtime.DataDir, "install-commands")
+	commands, err := os.ReadFile(file)
+	if err != nil || !strings.Contains(string(commands), "\ninstall\n") {
+		if commands, err = watchInstall(ctx, runtime); err != nil {
+			return digest(runtime.Entry) // not knowing costs only the sharing
+		}
+		_ = fsx.WriteFile(file, commands, 0o644)
+	}
+	return digest(string(commands), runtime.Node, runtime.NPM)
+}
+
+func watchInstall(ctx context.Context, runtime Runtime) ([]byte, error) {
+	slot, err := Claim(ctx, "way", Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = slot.Close() }()
+	dir, fake := slot.run("watch"), slot.run("tools", "fake")
+	shell, args := proc.Shell(recordArgs)
+	if err := writeLauncher(fake, "npm", append(append([]string{shell}, args...), "npm")...); err != nil {
+		return nil, err
+	}
+	runtime.NPM = filepath.Join(fake, "npm")
+	spec, err := slot.installSpec(dir, Source{Name: "sample", Tarball: "/sample.tgz"}, InstallOptions{Runtime: runtime, Timeout: time.Minute})
+	if err != nil {
+		return nil, err
+	}
+	if result, err := proc.Run(ctx, spec); err != nil || result.ExitCode != 0 {
+		return nil, errors.Join(err, errors.New(result.Output()))
+	}
+	calls, err := os.ReadFile(filepath.Join(dir, "home", "calls"))
+	// Pi may also prepare the project into which npm installs.
+	for _, name := range []string{"package.json", ".npmrc"} {
+		content, _ := os.ReadFile(filepath.Join(dir, "home", agentDir, "npm", name))
+		calls = append(calls, content...)
+	}
+	// Audit and fund messages are off in every sandbox, so those flags change nothing.
+	return []byte(strings.NewReplacer(slot.dir, "", "--no-audit\n", "", "--no-fund\n", "").Replace(string(calls))), err
+}
+
+// Changed reports whether anything has been written into the install. If so,
+// the processes that shared it may have influenced each other.
+func (i *Install) Changed() bool {
+	return i.home != "" && fingerprint(i.home) != i.state
+}
+
+// Unshared returns the same install, of which each Home gets a copy of its own.
+func (i *Install) Unshared() *Install {
+	other := *i
+	other.unshared = true
+	return &other
+}
+
+// fingerprint includes the times of folders, so it also changes for a file that came and went.
+func fingerprint(root string) string {
+	hash := sha256.New()
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil {
+			if info, err := entry.Info(); err == nil {
+				_, _ = fmt.Fprintln(hash, path, info.Mode(), info.Size(), info.ModTime().UnixNano())
+			}
+		}
+		return nil
+	})
+	return string(hash.Sum(nil))
+}
