@@ -1,0 +1,48 @@
+package secrets
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestScan(t *testing.T) {
+	// Built from parts, so that no scanner takes this file for a leak.
+	random := strings.Repeat("aB3dE6gH9", 4)
+	token, header := "gh"+"p_"+random, "-----BEGIN RSA "+"PRIVATE KEY-----"
+	for _, c := range []struct{ why, name, content, want string }{
+		{"token", "a.ts", "\nconst t = '" + token + "'", "a GitHub token:2"},
+		{"token across chunks", "a.js", strings.Repeat("\n", chunkSize-10) + token, fmt.Sprint("a GitHub token:", chunkSize-9)},
+		{"token in a test", "test/a.ts", token, "a GitHub token:1 doubtful"},
+		{"token in a template", ".env.example", "T=" + token, "a GitHub token:1"},
+		{"placeholder", "README.md", "gh" + "p_" + strings.Repeat("x", 36), ""},
+		{"prefix inside data", "a.js", "AAAA" + token, ""},
+		{"binary", "a.bin", "\x00 " + token, ""},
+		{"key", "id_rsa", header + "\n" + random + random, "a private key:1"},
+		{"key in JSON", "account.json", `{"k": "` + header + `\n` + random + random, "a private key:1"},
+		{"header alone", "a.ts", `if (pem.startsWith("` + header + `")) {}`, ""},
+		{"npmrc", "sub/.npmrc", "//r/:_authToken=" + random + "\n", "a registry token:1"},
+		{"npmrc with a variable", "sub/.npmrc", "//r/:_authToken=${NPM_TOKEN}\n", ""},
+		{"env", ".env.local", "PORT=1\nexport API_KEY=\"abc\"\r\n", "a value for API_KEY:2"},
+		{"env with a login", "prod.env", "DB=postgres://me:pw@db/x", "a value for DB:1"},
+		{"env in UTF-16", ".env", "\xff\xfeK\x00E\x00Y\x00=\x00a\x00", "a value for KEY:1"},
+		{"env of settings", ".env", "MAX_TOKENS=100", "a value for MAX_TOKENS:1 doubtful"},
+		{"env unfilled", ".env", "# KEY=abc\nKEY=\nTOKEN=<token> # yours\nSECRET=your-secret", ""},
+		{"env template", ".env.sample", "KEY=abc", ""},
+	} {
+		secret, found := new(Scanner).Scan(c.name, strings.NewReader(c.content))
+		got := ""
+		if found {
+			got = fmt.Sprintf("%s:%d", secret.What, secret.Line)
+		}
+		if found && secret.Doubtful {
+			got += " doubtful"
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", c.why, got, c.want)
+		}
+		if strings.Contains(fmt.Sprint(secret), random[:9]) {
+			t.Errorf("%s: the result holds the secret: %v", c.why, secret)
+		}
+	}
+}
