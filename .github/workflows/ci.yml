@@ -1,0 +1,34 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_call:
+
+permissions:
+  contents: read
+
+jobs:
+  checks:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 20 # too old for current Pi, so that the tests also fetch a Node
+      - uses: goreleaser/goreleaser-action@v7
+        with:
+          version: v2.11.2
+          install-only: true
+      - uses: actions/cache@v5
+        with:
+          path: ~/.cache/piverify-ci
+          key: tools-${{ hashFiles('.ci/tools.sh', 'go.mod') }}
+      - run: .ci/run
