@@ -1,0 +1,112 @@
+name: piverify
+description: Pack a Pi package, install it into real Pi versions, inspect it and smoke-test it.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  paths:
+    description: What to verify, one per line. Each is a package folder, a monorepo's root, a .tgz or npm:NAME[@VERSION].
+    default: .
+  pi:
+    description: Pi versions, separated by commas or lines. By default the config or the peer ranges decide.
+  config:
+    description: A config file to use in place of the package's piverify.yaml.
+  strict:
+    description: Whether warnings fail.
+    default: "false"
+  since:
+    description: Verify only the packages that changed since this Git ref, and their dependents.
+  shard:
+    description: Verify one share of the packages, as I/N.
+  args:
+    description: More arguments for piverify. Quotes group words; nothing is expanded.
+  working-directory:
+    description: The folder that the other inputs are relative to.
+    default: .
+  cache:
+    description: Whether to keep the binary and the Pi installs in GitHub's cache.
+    default: "true"
+
+outputs:
+  verdict:
+    description: passed, failed (a package is at fault), invalid (the inputs or the config are wrong) or error (could not verify).
+    value: ${{ steps.verify.outputs.verdict }}
+  report:
+    description: The path of the JSON report. Empty when the verdict is invalid.
+    value: ${{ steps.verify.outputs.report }}
+  junit:
+    description: The path of the JUnit report. Empty when the verdict is invalid.
+    value: ${{ steps.verify.outputs.junit }}
+  tarballs:
+    description: The folder of verified tarballs. Empty unless the verdict is passed and there are some.
+    value: ${{ steps.verify.outputs.tarballs }}
+
+runs:
+  using: composite
+  steps:
+    - id: prepare
+      shell: bash
+      env:
+        ACTION_REF: ${{ github.action_ref }}
+        CACHE_SCOPE: ${{ toJSON(inputs) }}
+      run: bash "$GITHUB_ACTION_PATH/action/prepare.sh"
+
+    - id: binary
+      if: inputs.cache == 'true'
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.prepare.outputs.binary }}
+        key: ${{ steps.prepare.outputs.binary-key }}
+
+    # setup-go changes the PATH of the whole job, so it is the last resort.
+    - if: steps.binary.outputs.cache-hit != 'true' && steps.prepare.outputs.go-version != ''
+      uses: actions/setup-go@v6
+      with:
+        go-version: ${{ steps.prepare.outputs.go-version }}
+        cache: false
+
+    - id: build
+      shell: bash
+      env:
+        BINARY: ${{ steps.prepare.outputs.binary }}
+        VERSION: ${{ steps.prepare.outputs.version }}
+      run: bash "$GITHUB_ACTION_PATH/action/build.sh"
+
+    - if: inputs.cache == 'true' && steps.binary.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.prepare.outputs.binary }}
+        key: ${{ steps.prepare.outputs.binary-key }}
+
+    - id: toolchain
+      if: inputs.cache == 'true'
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.prepare.outputs.toolchain }}
+        key: ${{ steps.prepare.outputs.toolchain-prefix }}
+        restore-keys: ${{ steps.prepare.outputs.toolchain-prefix }}
+
+    - id: verify
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        BINARY: ${{ steps.prepare.outputs.binary }}
+        PIVERIFY_CACHE: ${{ steps.prepare.outputs.toolchain }}
+        TOOLCHAIN_PREFIX: ${{ steps.prepare.outputs.toolchain-prefix }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_PI: ${{ inputs.pi }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_SINCE: ${{ inputs.since }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_ARGS: ${{ inputs.args }}
+      run: bash "$GITHUB_ACTION_PATH/action/verify.sh"
+
+    - if: >-
+        !cancelled() && inputs.cache == 'true' && steps.verify.outputs.toolchain-key != '' &&
+        steps.verify.outputs.toolchain-key != steps.toolchain.outputs.cache-matched-key
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.prepare.outputs.toolchain }}
+        key: ${{ steps.verify.outputs.toolchain-key }}
