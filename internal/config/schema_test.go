@@ -1,0 +1,170 @@
+package config_test
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/piverify/piverify/internal/config"
+	"github.com/piverify/piverify/internal/yamltree"
+	"github.com/piverify/piverify/report"
+)
+
+const schemaPath = "../../piverify.schema.json"
+
+var inAnyOrder = cmpopts.SortSlices(strings.Compare)
+
+func schemaJSON(t *testing.T) map[string]any {
+	t.Helper()
+	var schema map[string]any
+	data, err := os.ReadFile(schemaPath)
+	if err == nil {
+		err = json.Unmarshal(data, &schema)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return schema
+}
+
+// titledKeys collects the keys of each closed object in a schema. Its title is the loader's name for it.
+func titledKeys(schema any, keys map[string][]string) {
+	switch schema := schema.(type) {
+	case []any:
+		for _, item := range schema {
+			titledKeys(item, keys)
+		}
+	case map[string]any:
+		if title, ok := schema["title"].(string); ok && schema["additionalProperties"] == false {
+			properties, _ := schema["properties"].(map[string]any)
+			keys[title] = slices.Collect(maps.Keys(properties))
+		}
+		titledKeys(slices.Collect(maps.Values(schema)), keys)
+	}
+}
+
+func TestSchemaHasTheLoadersKeys(t *testing.T) {
+	want, got := config.Keys(), map[string][]string{}
+	for subject, fields := range config.MatcherFields() {
+		want["matcher of "+subject] = slices.Concat(want["matcher"], fields)
+	}
+	titledKeys(schemaJSON(t), got)
+	if diff := cmp.Diff(want, got, inAnyOrder); diff != "" {
+		t.Errorf("keys (-loader +schema):\n%s", diff)
+	}
+}
+
+func TestSchemaHasEveryRule(t *testing.T) {
+	var want []any
+	for _, rule := range report.Rules() {
+		want = append(want, string(rule.ID))
+	}
+	definitions, _ := schemaJSON(t)["definitions"].(map[string]any)
+	if diff := cmp.Diff(map[string]any{"enum": want}, definitions["ruleId"]); diff != "" {
+		t.Errorf("rules (-catalogue +schema):\n%s", diff)
+	}
+}
+
+// judges returns a function that gives the schema's and the loader's verdicts on a config.
+func judges(t *testing.T) func(text string) (schemaErr, loaderErr error) {
+	t.Helper()
+	schema, err := jsonschema.NewCompiler().Compile(schemaPath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "piverify.yaml")
+	return func(text string) (error, error) {
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		_, loaderErr := config.Load(path)
+		tree, err := yamltree.Parse([]byte(text))
+		if err != nil {
+			return err, loaderErr
+		}
+		return schema.Validate(tree.Value()), loaderErr
+	}
+}
+
+func TestSchemaAcceptsTheRepositorysConfigs(t *testing.T) {
+	judge := judges(t)
+	for glob, config := range map[string]*regexp.Regexp{
+		"examples/*/piverify.yaml":               regexp.MustCompile(`(?s)(.+)`),
+		"docs/[^a]*.md":                          regexp.MustCompile("(?ms)^```yaml\n(.*?)^```"),
+		"cmd/piverify/testdata/script/*/*.txtar": regexp.MustCompile(`(?ms)^-- \S*piverify\.yaml --\n(.*?)(?:^-- |\z)`),
+	} {
+		paths, _ := filepath.Glob(filepath.Join("..", "..", filepath.FromSlash(glob)))
+		accepted := 0
+		for _, path := range paths {
+			data, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, match := range config.FindAllStringSubmatch(string(data), -1) {
+				// Some of these are fragments, or are wrong on purpose.
+				if schemaErr, loaderErr := judge(match[1]); loaderErr == nil {
+					accepted++
+					if schemaErr != nil {
+						t.Errorf("%s: the loader accepts\n%s\nbut %v", path, match[1], schemaErr)
+					}
+				}
+			}
+		}
+		if accepted == 0 {
+			t.Errorf("%s has no config", glob)
+		}
+	}
+}
+
+func TestSchemaAndLoaderRefuseTheSameMistakes(t *testing.T) {
+	judge := judges(t)
+	// Each config is right with the first of its two words, and wrong with the second.
+	for _, pair := range []string{
+		"<expect|expects>: {tools: 1}",
+		"timeout: <90s|soon>",
+		"rules: {<crash|crashes>: off}",
+		"rules: {crash: <warning|fatal>}",
+		"ignore: [{rule: crash<, reason: known|>}]",
+		"route: <git|ftp>",
+		"sandbox: {env: [<KEY|KEY=1>]}",
+		"sandbox: {network: [<|https://>example.com]}",
+		"live: {turns: <5|0>}",
+		"expect: {tools: {<exactly|only>: [a]}}",
+		"expect: {skills: <0|-1>}",
+		"workspace: {packages: {a: {<pi|workspace>: []}}}",
+		"guards: [{bash: ls, expect: <allow|pass>}]",
+		"guards: [{bash: ls, <name|calls>: read, expect: allow}]",
+		"guards: {git: true, <rows|tests>: [{bash: ls, expect: allow}]}",
+		"scenarios: [{steps: [<{when: hi}|>]}]",
+		"scenarios: [{mode: <print|gui>, steps: [{when: hi}]}]",
+		"scenarios: [{threshold: <0.5|2>, steps: [{when: hi}]}]",
+		"scenarios: [{mode: tui, size: <80x24|wide>, steps: [{keys: enter}]}]",
+		"scenarios: [{steps: [{do: <reload|quit>}]}]",
+		"scenarios: [{steps: [{when: hi, <expect|bash>: ls}]}]",
+		"scenarios: [{steps: [{when: hi, model: [{calls: a, <with|args>: {}}]}]}]",
+		"scenarios: [{steps: [{when: hi, model: [{error: <429|200>}]}]}]",
+		"scenarios: [{steps: [{when: hi, expect: {<requests: 1|>}}]}]",
+		"scenarios: [{steps: [{when: hi, expect: {system: {not: {<matches|regex>: a}}}}]}]",
+		"scenarios: [{steps: [{when: hi, expect: {notify: {any: [{<level|tool>: a}]}}}]}]",
+		"scenarios: [{mocks: {bash: {<text|output>: a}}, steps: [{when: hi}]}]",
+		"scenarios: [{bin: {gh: {exit: <1|256>}}, steps: [{when: hi}]}]",
+	} {
+		choice := regexp.MustCompile(`<(.*)\|(.*)>`)
+		right, wrong := choice.ReplaceAllString(pair, "$1"), choice.ReplaceAllString(pair, "$2")
+		if schemaErr, loaderErr := judge(right); schemaErr != nil || loaderErr != nil {
+			t.Errorf("%s\nschema: %v\nloader: %v", right, schemaErr, loaderErr)
+		}
+		if schemaErr, loaderErr := judge(wrong); schemaErr == nil || loaderErr == nil {
+			t.Errorf("%s must fail both\nschema: %v\nloader: %v", wrong, schemaErr, loaderErr)
+		}
+	}
+}
