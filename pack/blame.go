@@ -16,8 +16,6 @@ const (
 )
 
 var (
-	errNoNPM = errors.New("npm is not on PATH; install Node.js, which comes with it")
-
 	diskTrouble = regexp.MustCompile(`(?i)\b(ENOSPC|EDQUOT|NoSpaceLeft)\b|no space left on device|disk quota exceeded|not enough space on the disk`)
 	// notInstalled is how pnpm, bun and Yarn say that they learn siblings' versions from an install.
 	notInstalled = regexp.MustCompile(`CANNOT_RESOLVE_WORKSPACE_PROTOCOL|Failed to resolve workspace version|` +

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/npm"
 )
 
 // A packer is a package manager's way to write a tarball into a folder.
@@ -71,8 +72,8 @@ func choosePacker(dir, root string, manifest *Manifest) (tool packer, note strin
 	if tool.program != npmPacker.program && needsOwnPacker(manifest, tool.program) {
 		return tool, "", fmt.Errorf("this project packs with %[1]s (it has %[2]s), and %[1]s is not on PATH; install it, or set pack.command in piverify.yaml", tool.program, evidence)
 	}
-	if _, err := exec.LookPath(npmPacker.program); err != nil {
-		return tool, "", errNoNPM
+	if _, err := npm.Find(); err != nil {
+		return tool, "", err
 	}
 	return npmPacker, fmt.Sprintf("packed with npm, because %s is not on PATH (the project has %s)", tool.program, evidence), nil
 }

@@ -3,15 +3,14 @@ package pack
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/npm"
 	"github.com/piverify/piverify/internal/proc"
 	"github.com/piverify/piverify/report"
 )
@@ -43,9 +42,13 @@ func Published(ctx context.Context, spec string, options Options) (*Tarball, []r
 }
 
 func download(ctx context.Context, spec, output string, options Options) error {
+	program, err := npm.Find()
+	if err != nil {
+		return err
+	}
 	result, err := proc.Run(ctx, proc.Spec{
 		Name: "npm to fetch " + spec,
-		Path: "npm",
+		Path: program,
 		// By default npm waits for minutes on a registry that is down.
 		Args: append(npmPacker.args(output), "--ignore-scripts", "--fetch-retries=1",
 			"--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=500", "--fetch-timeout=20000", spec),
@@ -54,8 +57,6 @@ func download(ctx context.Context, spec, output string, options Options) error {
 	})
 	detail := proc.Excerpt(result.Output(), detailLines)
 	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		return errNoNPM
 	case err != nil || result.ExitCode == 0:
 		return err
 	case diskTrouble.MatchString(detail):
@@ -64,6 +65,9 @@ func download(ctx context.Context, spec, output string, options Options) error {
 		return fmt.Errorf("%s is not in npm's cache; run once without --offline", spec)
 	case notPublished.MatchString(detail):
 		return &report.InputError{Message: "the registry has no " + spec, Fix: "check the name and the version with `npm view`; a private package needs `npm login`."}
+	}
+	if fault := npm.Blame(result.Output()); fault != nil {
+		return fmt.Errorf("cannot fetch %s: %w", spec, fault)
 	}
 	return fmt.Errorf("cannot fetch %s; check the network and npm's registry and login\n%s", spec, detail)
 }

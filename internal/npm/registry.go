@@ -120,7 +120,7 @@ func (s *Settings) Download(ctx context.Context, name, version, dst string) erro
 	if !ok {
 		return fmt.Errorf("%s@%s: %w", name, version, ErrNotFound)
 	}
-	body, err := s.openTarball(ctx, name, published.Tarball)
+	body, err := s.OpenTarball(ctx, name, published.Tarball)
 	if err != nil {
 		return err
 	}
@@ -128,10 +128,11 @@ func (s *Settings) Download(ctx context.Context, name, version, dst string) erro
 	return fsx.WriteWith(dst, 0o644, func(w io.Writer) error { return published.copyChecked(w, body) })
 }
 
-// openTarball follows npm in two ways: a mirror serves the tarballs that it
+// OpenTarball starts the download of a tarball that a packument lists. It
+// follows npm in two ways: a mirror serves the tarballs that it
 // lists under the public registry's address, and a registry's login holds for
 // its whole host.
-func (s *Settings) openTarball(ctx context.Context, name, address string) (io.ReadCloser, error) {
+func (s *Settings) OpenTarball(ctx context.Context, name, address string) (io.ReadCloser, error) {
 	registry := s.RegistryFor(name)
 	if path, public := strings.CutPrefix(address, defaultRegistry); public && s.get("replace-registry-host") != "never" {
 		address = registry + path

@@ -1,0 +1,96 @@
+package sibling_test
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/piverify/piverify/internal/npm"
+	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sibling"
+	"github.com/piverify/piverify/internal/testkit"
+	"github.com/piverify/piverify/internal/testtree"
+	"github.com/piverify/piverify/pack"
+)
+
+func serve(t *testing.T, settings *npm.Settings, offline bool, siblings ...files) *sibling.Registry {
+	t.Helper()
+	var served []sibling.Sibling
+	for _, f := range siblings {
+		served = append(served, sibling.Sibling{Tarball: packed(t, f)})
+	}
+	registry, err := sibling.Serve(t.Context(), settings, served, offline)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(registry.Close)
+	return registry
+}
+
+// install runs the real npm against the registry and returns its node_modules.
+func install(t *testing.T, settings *npm.Settings, registry *sibling.Registry, specs ...string) (string, proc.Result) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("runs npm")
+	}
+	npmrc := string(settings.Npmrc())
+	for key, value := range registry.Settings() {
+		npmrc += key + "=" + value + "\n"
+	}
+	dir := testtree.New(t, testtree.Files{"package.json": "{}", ".npmrc": npmrc})
+	result, err := proc.Run(t.Context(), proc.Spec{
+		Path: "npm", Args: append([]string{"install", "--cache", t.TempDir()}, specs...), Dir: dir, Env: append(os.Environ(), settings.Env()...),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(dir, "node_modules"), result
+}
+
+func TestRegistryAddsSiblingsAndKeepsTheLogin(t *testing.T) {
+	_, settings := userRegistry(t, pkg("kit", "1.0.0"), pkg("kit", "2.9.0"), pkg("@x/secret", "1.0.0", needs("kit", "1")))
+	registry := serve(t, settings, false, pkg("kit", "2.0.0", needs("@x/base", "1")), pkg("@x/base", "1.0.0", needs("@x/secret", "1")))
+	modules, result := install(t, settings, registry, "kit@2")
+	for path, want := range map[string]string{"kit": "2.0.0", "@x/base": "1.0.0", "@x/secret/node_modules/kit": "1.0.0"} {
+		if m, _, err := pack.ReadManifest(filepath.Join(modules, path)); m == nil || m.Version != want {
+			t.Errorf("%s is %+v (%v), want %s\n%s", path, m, err, want, result.Output())
+		}
+	}
+}
+
+func TestRegistryTellsWhoseFault(t *testing.T) {
+	server, settings := userRegistry(t)
+	registry := serve(t, settings, false, pkg("kit", "2.0.0", needs("absent", "1")))
+	if _, result := install(t, settings, registry, "kit"); !strings.Contains(result.Output(), "E404") || registry.Err() != nil {
+		t.Errorf("a missing dependency gave %v\n%s", registry.Err(), result.Output())
+	}
+	server.Fail(testkit.Broken)
+	if _, result := install(t, settings, registry, "kit"); result.ExitCode == 0 || registry.Err() == nil || !strings.Contains(registry.Err().Error(), "HTTP 500") {
+		t.Errorf("a broken registry gave %v\n%s", registry.Err(), result.Output())
+	}
+}
+
+func TestRegistryOffline(t *testing.T) {
+	server, settings := userRegistry(t)
+	if _, result := install(t, settings, serve(t, settings, true, pkg("kit", "2.0.0")), "kit"); result.ExitCode != 0 || len(server.Requests()) > 0 {
+		t.Errorf("requests = %q\n%s", server.Requests(), result.Output())
+	}
+}
+
+func TestRegistryLendsTheLoginToNoOneElse(t *testing.T) {
+	server, settings := userRegistry(t, pkg("secret", "1.0.0"))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, serve(t, settings, false, pkg("kit", "2.0.0")).Settings()["registry"]+"secret", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusUnauthorized || len(server.Requests()) > 0 {
+		t.Errorf("status = %d, requests = %q", response.StatusCode, server.Requests())
+	}
+}
