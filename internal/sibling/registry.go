@@ -1,6 +1,7 @@
 package sibling
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -12,6 +13,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -59,25 +62,32 @@ func Serve(ctx context.Context, upstream *npm.Settings, siblings []Sibling, offl
 	return r, nil
 }
 
-// Settings returns the npm settings that lead an install here. Only the
-// siblings' scopes are diverted, so that the rest keeps npm's own cache.
-func (r *Registry) Settings() map[string]string {
-	settings := map[string]string{strings.TrimPrefix(r.url, "http:") + ":_authToken": r.token}
+// Npmrc returns the user's npm settings, changed to lead an install here. Only
+// the siblings' scopes are diverted, so that the rest keeps npm's own cache.
+// That install must not be in npm's offline mode, which refuses loopback too.
+func (r *Registry) Npmrc() []byte {
+	user := r.upstream.Npmrc()
+	lines := []string{strings.TrimPrefix(r.url, "http:") + ":_authToken=" + r.token}
 	for name := range r.siblings {
+		key := "registry"
 		if scope, _, scoped := strings.Cut(name, "/"); scoped {
-			settings[scope+":registry"] = r.url
-		} else {
-			settings["registry"] = r.url
+			key = scope + ":registry"
 		}
+		lines = append(lines, key+"="+r.url)
 	}
-	if r.offline {
-		// npm's offline mode would refuse loopback too. This way it takes what it
-		// has cached, and asks for the rest through a proxy that refuses.
-		settings["offline"], settings["prefer-offline"] = "false", "true"
-		settings["proxy"], settings["https-proxy"], settings["noproxy"] = r.url, r.url, "127.0.0.1"
+	switch {
+	case r.offline:
+		// npm takes what it has cached, and asks for the rest through a proxy that refuses.
+		lines = append(lines, "prefer-offline=true", "proxy="+r.url, "https-proxy="+r.url, "noproxy=127.0.0.1")
+	case noproxyLine.Match(user):
+		lines = append(lines, "noproxy[]=127.0.0.1")
+	default: // the setting replaces the variable
+		lines = append(lines, "noproxy="+strings.TrimRight("127.0.0.1,"+cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY")), ","))
 	}
-	return settings
+	return fmt.Appendln(user, strings.Join(lines, "\n"))
 }
+
+var noproxyLine = regexp.MustCompile(`(?m)^noproxy=`)
 
 // Err returns the first fault of the user's registry, which explains a failed install better than npm can.
 func (r *Registry) Err() error {

@@ -2,8 +2,8 @@ package sibling_test
 
 import (
 	"net/http"
-	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -29,30 +29,32 @@ func serve(t *testing.T, settings *npm.Settings, offline bool, siblings ...files
 	return registry
 }
 
-// install runs the real npm against the registry and returns its node_modules.
-func install(t *testing.T, settings *npm.Settings, registry *sibling.Registry, specs ...string) (string, proc.Result) {
+func npmInstall(t *testing.T, registry *sibling.Registry, spec string) proc.Spec {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("runs npm")
 	}
-	npmrc := string(settings.Npmrc())
-	for key, value := range registry.Settings() {
-		npmrc += key + "=" + value + "\n"
+	return proc.Spec{
+		Path: "npm", Args: []string{"install", "--no-audit", "--no-update-notifier", "--fetch-retries=0", "--cache", t.TempDir(), spec},
+		Dir: testtree.New(t, testtree.Files{"package.json": "{}", ".npmrc": string(registry.Npmrc())}),
 	}
-	dir := testtree.New(t, testtree.Files{"package.json": "{}", ".npmrc": npmrc})
-	result, err := proc.Run(t.Context(), proc.Spec{
-		Path: "npm", Args: append([]string{"install", "--cache", t.TempDir()}, specs...), Dir: dir, Env: append(os.Environ(), settings.Env()...),
-	})
+}
+
+// install runs the real npm against the registry and returns its node_modules.
+func install(t *testing.T, registry *sibling.Registry, name string) (string, proc.Result) {
+	t.Helper()
+	spec := npmInstall(t, registry, name)
+	result, err := proc.Run(t.Context(), spec)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return filepath.Join(dir, "node_modules"), result
+	return filepath.Join(spec.Dir, "node_modules"), result
 }
 
 func TestRegistryAddsSiblingsAndKeepsTheLogin(t *testing.T) {
 	_, settings := userRegistry(t, pkg("kit", "1.0.0"), pkg("kit", "2.9.0"), pkg("@x/secret", "1.0.0", needs("kit", "1")))
 	registry := serve(t, settings, false, pkg("kit", "2.0.0", needs("@x/base", "1")), pkg("@x/base", "1.0.0", needs("@x/secret", "1")))
-	modules, result := install(t, settings, registry, "kit@2")
+	modules, result := install(t, registry, "kit@2")
 	for path, want := range map[string]string{"kit": "2.0.0", "@x/base": "1.0.0", "@x/secret/node_modules/kit": "1.0.0"} {
 		if m, _, err := pack.ReadManifest(filepath.Join(modules, path)); m == nil || m.Version != want {
 			t.Errorf("%s is %+v (%v), want %s\n%s", path, m, err, want, result.Output())
@@ -63,25 +65,26 @@ func TestRegistryAddsSiblingsAndKeepsTheLogin(t *testing.T) {
 func TestRegistryTellsWhoseFault(t *testing.T) {
 	server, settings := userRegistry(t)
 	registry := serve(t, settings, false, pkg("kit", "2.0.0", needs("absent", "1")))
-	if _, result := install(t, settings, registry, "kit"); !strings.Contains(result.Output(), "E404") || registry.Err() != nil {
+	if _, result := install(t, registry, "kit"); !strings.Contains(result.Output(), "E404") || registry.Err() != nil {
 		t.Errorf("a missing dependency gave %v\n%s", registry.Err(), result.Output())
 	}
 	server.Fail(testkit.Broken)
-	if _, result := install(t, settings, registry, "kit"); result.ExitCode == 0 || registry.Err() == nil || !strings.Contains(registry.Err().Error(), "HTTP 500") {
+	if _, result := install(t, registry, "kit"); result.ExitCode == 0 || registry.Err() == nil || !strings.Contains(registry.Err().Error(), "HTTP 500") {
 		t.Errorf("a broken registry gave %v\n%s", registry.Err(), result.Output())
 	}
 }
 
 func TestRegistryOffline(t *testing.T) {
 	server, settings := userRegistry(t)
-	if _, result := install(t, settings, serve(t, settings, true, pkg("kit", "2.0.0")), "kit"); result.ExitCode != 0 || len(server.Requests()) > 0 {
+	if _, result := install(t, serve(t, settings, true, pkg("kit", "2.0.0")), "kit"); result.ExitCode != 0 || len(server.Requests()) > 0 {
 		t.Errorf("requests = %q\n%s", server.Requests(), result.Output())
 	}
 }
 
 func TestRegistryLendsTheLoginToNoOneElse(t *testing.T) {
 	server, settings := userRegistry(t, pkg("secret", "1.0.0"))
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, serve(t, settings, false, pkg("kit", "2.0.0")).Settings()["registry"]+"secret", nil)
+	address := regexp.MustCompile(`(?m)^@x:registry=(.*)`).FindSubmatch(serve(t, settings, false, pkg("@x/kit", "2.0.0")).Npmrc())[1]
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, string(address)+"secret", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,5 +95,20 @@ func TestRegistryLendsTheLoginToNoOneElse(t *testing.T) {
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusUnauthorized || len(server.Requests()) > 0 {
 		t.Errorf("status = %d, requests = %q", response.StatusCode, server.Requests())
+	}
+}
+
+func TestRegistryIsReachedPastTheUsersProxy(t *testing.T) {
+	_, settings := userRegistry(t)
+	proxy := testkit.Registry(t)
+	proxy.Fail(testkit.Down)
+	for _, name := range []string{"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"} {
+		t.Setenv(name, proxy.URL)
+	}
+	t.Setenv("no_proxy", "intranet.example")
+	t.Setenv("NO_PROXY", "intranet.example")
+	registry := serve(t, settings, false, pkg("kit", "2.0.0"))
+	if _, result := install(t, registry, "kit"); result.ExitCode != 0 || !strings.Contains(string(registry.Npmrc()), "intranet.example") {
+		t.Errorf("%s\n%s", result.Output(), registry.Npmrc())
 	}
 }
