@@ -23,7 +23,7 @@ var (
 	// packerUnusable is how a packer, or Corepack in front of it, says that it cannot run on this machine.
 	packerUnusable = regexp.MustCompile(`current global version of Yarn|requires at least Node\.js|` +
 		`Error when performing the request|Network access disabled by the environment|Cannot find matching keyid|` +
-		`EBADDEVENGINES|ERR_PNPM_(BAD_PM_VERSION|UNSUPPORTED_ENGINE)|env: .?node.?: No such file|cache folder contains root-owned files`)
+		`EBADDEVENGINES|ERR_PNPM_(BAD_PM_VERSION|BAD_CONFIG_DEP|UNSUPPORTED_ENGINE)|env: .?node.?: No such file|cache folder contains root-owned files`)
 	brokenWorkspace = regexp.MustCompile(`Exit prior to config file resolving|\b(EJSONPARSE|EDUPLICATEWORKSPACE)\b`)
 	missingProgram  = regexp.MustCompile(`(?m): (command )?not found|is not recognized as an internal or external command|Cannot find (module|package) '[^./]`)
 )

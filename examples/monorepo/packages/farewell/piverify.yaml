@@ -1,0 +1,5 @@
+scenarios:
+  - name: says farewell
+    steps:
+      - when: /farewell team
+        expect: {notify: "Farewell, team!"}
