@@ -20,8 +20,8 @@ func isCredential(key string) bool {
 func secretsIn(key, value string) []string {
 	if address, err := url.Parse(value); err == nil && address.User != nil {
 		password, _ := address.User.Password()
-		_, escaped, _ := strings.Cut(address.User.String(), ":")
-		return []string{password, escaped}
+		_, written, _ := strings.Cut(strings.TrimPrefix(userinfo.FindString(value), "://"), ":")
+		return []string{password, strings.TrimSuffix(written, "@")}
 	}
 	if !isCredential(key) || !isSet(value) {
 		return nil

@@ -28,10 +28,10 @@ func readNpmrc(path string) config {
 func parseNpmrc(text string) config {
 	layer := config{}
 	for _, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "[") {
 			break // what follows belongs to a section, and npm reads none
 		}
+		line = strings.TrimSpace(line)
 		key, value, assigned := strings.Cut(line, "=")
 		if key = unquote(key); key == "" || line[0] == ';' || line[0] == '#' {
 			continue

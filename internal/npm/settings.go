@@ -152,14 +152,19 @@ func (s *Settings) Npmrc() []byte {
 	return text
 }
 
-// NpmrcEnv returns what Npmrc does as variables, which leave no secret on
-// disk. Install scripts would inherit them, so it suits --ignore-scripts alone.
-func (s *Settings) NpmrcEnv() []string {
-	var env []string
+// SplitNpmrc is Npmrc with each secret moved into a variable that the file
+// refers to, so that none is on disk. Install scripts would inherit the
+// variables, so it suits --ignore-scripts alone.
+func (s *Settings) SplitNpmrc() (npmrc []byte, env []string) {
 	for _, key := range s.carried() {
-		env = append(env, "npm_config_"+key+"="+s.values[key])
+		value := quote(s.values[key])
+		if len(secretsIn(key, s.values[key])) > 0 {
+			name := fmt.Sprint("PIVERIFY_NPM_SECRET_", len(env))
+			value, env = "${"+name+"}", append(env, name+"="+s.values[key])
+		}
+		npmrc = fmt.Appendf(npmrc, "%s=%s\n", key, value)
 	}
-	return env
+	return npmrc, env
 }
 
 // Env returns the variables that go with Npmrc: proxy, certificates, short

@@ -47,11 +47,16 @@ func (c *Cache) npmInstall(ctx context.Context, n *node, tree string, release Re
 	if err != nil {
 		return err
 	}
+	npmrc, secrets := c.opts.NPM.SplitNpmrc()
+	config := tree + ".npmrc"
+	if err := os.WriteFile(config, npmrc, 0o600); err != nil {
+		return c.unwritable(err)
+	}
+	defer os.Remove(config)
 	args := []string{
 		"install", release.Package + "@" + release.Version, "--prefix", tree, "--ignore-scripts",
 		"--cache", c.opts.NPM.CacheDir, "--logs-max=0",
-		// Files that do not exist: only the settings carried in the environment apply.
-		"--userconfig", filepath.Join(tree, "no-user-config"), "--globalconfig", filepath.Join(tree, "no-global-config"),
+		"--userconfig", config, "--globalconfig", config + ".absent",
 	}
 	if script := npm.Script(command); script != "" {
 		command, args = n.Path, append([]string{script}, args...)
@@ -59,7 +64,7 @@ func (c *Cache) npmInstall(ctx context.Context, n *node, tree string, release Re
 	path := "PATH=" + filepath.Dir(n.Path) + string(filepath.ListSeparator) + os.Getenv("PATH")
 	result, err := proc.Run(ctx, proc.Spec{
 		Name: "npm to install Pi", Path: command, Args: args, Dir: tree, Timeout: installTimeout,
-		Env: slices.Concat(neutralEnv(), c.opts.NPM.Env(), c.opts.NPM.NpmrcEnv(), []string{path}),
+		Env: slices.Concat(neutralEnv(), c.opts.NPM.Env(), secrets, []string{path}),
 	})
 	if err != nil {
 		return err
