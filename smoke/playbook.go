@@ -38,7 +38,8 @@ type Scenario struct {
 	// Timeout bounds each step; zero leaves that to Options.
 	Timeout time.Duration
 	// Provider selects a model of the package's own, as PROVIDER/MODEL.
-	Provider string
+	// ProviderURL, when set, replaces the address that the package gave it.
+	Provider, ProviderURL string
 	// Live is set when the scenario needs a real model.
 	Live *Live
 	// Threshold is the lowest score that passes; zero means that everything must hold.

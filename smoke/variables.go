@@ -14,7 +14,7 @@ type variables map[string]gjson.Result
 var reference = regexp.MustCompile(`\$\$\{|\$\{\w+\}`)
 
 func (v variables) setText(name, text string) {
-	v[name] = gjson.Parse(toJSON(text))
+	v[name] = jsonText(text)
 }
 
 // text expands the known references, and leaves any other to the shell.
@@ -44,6 +44,14 @@ func (v variables) lookUp(text string) (gjson.Result, bool) {
 
 func (v variables) texts(texts []string) []string {
 	return mapped(texts, v.text)
+}
+
+func (v variables) textMap(texts map[string]string) map[string]string {
+	expanded := make(map[string]string, len(texts))
+	for key, text := range texts {
+		expanded[v.text(key)] = v.text(text)
+	}
+	return expanded
 }
 
 // value expands JSON data. A reference that is a whole value keeps its type.

@@ -42,6 +42,7 @@ var shapes = map[string][]string{
 		"name", "mode", "size", "timeout", "provider", "live", "threshold", "mocks", "side", "entries", "steps", "expect",
 	}),
 	"size":            {"columns", "rows"},
+	"provider":        {"model", "url"},
 	"git":             {"branch"},
 	"step":            slices.Concat(actionKeys, []string{"model", "ui", "expect", "save"}),
 	"step expect":     slices.Concat(subjectKeys, []string{"exit", "error"}),

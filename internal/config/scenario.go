@@ -29,7 +29,6 @@ func (d *decoder) scenario(n *node) smoke.Scenario {
 		Name: d.word(n.Get("name")), File: d.rel, Line: n.Line, World: d.world(n),
 		Mode:      smoke.Mode(cmp.Or(d.choice(n.Get("mode"), "rpc", "print", "tui"), "rpc")),
 		Timeout:   d.timeout(n.Get("timeout")),
-		Provider:  d.provider(n.Get("provider")),
 		Threshold: d.threshold(n.Get("threshold")),
 		Mocks:     mapOf(d, n.Get("mocks"), d.mock),
 		Side:      listOf(n.Get("side"), d.sideReply),
@@ -38,6 +37,7 @@ func (d *decoder) scenario(n *node) smoke.Scenario {
 	if s.Mode != smoke.TUI {
 		d.forbid(n, "needs a terminal", "add `mode: tui` to the scenario.", "size")
 	}
+	s.Provider, s.ProviderURL = d.provider(n.Get("provider"))
 	s.Columns, s.Rows = d.size(n.Get("size"))
 	if d.boolean(n.Get("live")) {
 		s.Live = &smoke.Live{}
@@ -49,12 +49,16 @@ func (d *decoder) scenario(n *node) smoke.Scenario {
 	return s
 }
 
-func (d *decoder) provider(n *node) string {
-	text := d.word(n)
-	if provider, model, _ := strings.Cut(text, "/"); n != nil && (provider == "" || model == "") {
+func (d *decoder) provider(n *node) (name, url string) {
+	if isMap(n) {
+		d.object(n, "provider")
+		url, n = d.word(n.Get("url")), d.oneOf(n, "provider", "model")
+	}
+	name = d.word(n)
+	if provider, model, _ := strings.Cut(name, "/"); n != nil && (provider == "" || model == "") {
 		d.wrongShape(n, "PROVIDER/MODEL")
 	}
-	return text
+	return name, url
 }
 
 func (d *decoder) threshold(n *node) float64 {

@@ -7,6 +7,7 @@ import { watchPublicly } from "./fallback.ts";
 import "./exports.ts";
 import { watchSessions } from "./session.ts";
 import { watchLoaders } from "./snapshot.ts";
+import { stageProcess } from "./stage.ts";
 import { watchTerminal } from "./terminal.ts";
 import type { ExtensionAPI, Host, Setup } from "./types.ts";
 
@@ -27,6 +28,7 @@ export default async function probe(pi: ExtensionAPI): Promise<void> {
 async function start(setup: Setup): Promise<Attach> {
   await open(setup);
   watchCrashes();
+  stageProcess(setup.stage);
   if (setup.mode === "print") watchHandles();
   let broken = "";
   try {

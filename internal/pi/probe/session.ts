@@ -4,6 +4,7 @@ import { ask, emit, handlers } from "./channel.ts";
 import { stackFor, stopWatchingLoadErrors } from "./errors.ts";
 import { currentSession, follow, track } from "./settle.ts";
 import { isMainLoader, real, watchRegistrations } from "./snapshot.ts";
+import { stageSession } from "./stage.ts";
 import { textOf, watchTools } from "./tools.ts";
 import type { Bindings, Host, Message, Session, Setup } from "./types.ts";
 import { watchUI } from "./ui.ts";
@@ -44,6 +45,7 @@ function watchBindings(bindings: Bindings): void {
 }
 
 function watchSession(session: Session, setup: Setup): void {
+  stageSession(session, setup.stage);
   watchTools(session.agent, setup);
   session.subscribe(({ type, message }) => {
     if (type === "message_end" && message && message.role !== "toolResult") emit("message", describeMessage(message));
@@ -64,11 +66,12 @@ function watchSession(session: Session, setup: Setup): void {
   });
 }
 
-function describeMessage({ role, content, customType, errorMessage, usage }: Message): object {
+function describeMessage({ role, content, customType, details, errorMessage, usage }: Message): object {
   return {
     role,
     key: customType && String(customType),
     text: textOf(content),
+    data: details,
     failure: errorMessage,
     usage: usage && {
       inputTokens: usage.input + (usage.cacheRead ?? 0) + (usage.cacheWrite ?? 0),

@@ -1,5 +1,7 @@
 // The parts of Pi that the probe touches. Most are internal, so each is checked before use.
 
+import type { Stage } from "./stage.ts";
+
 export type Fn = (this: never, ...args: never[]) => unknown;
 export type Json = Record<string, unknown>;
 
@@ -102,6 +104,7 @@ export interface Message {
   role: string;
   content?: string | Block[];
   customType?: string;
+  details?: unknown;
   errorMessage?: string;
   usage?: { input: number; output: number; cacheRead?: number; cacheWrite?: number; cost?: { total: number } };
 }
@@ -201,4 +204,5 @@ export interface Setup {
   intercept: boolean;
   /** The model is a real one: report its requests, and leave them as they are. */
   live: boolean;
+  stage: Stage | null;
 }

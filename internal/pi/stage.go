@@ -1,0 +1,30 @@
+package pi
+
+// The kinds of event that a Stage adds.
+const (
+	KindSession Kind = "session" // a session has begun; Key is the file in which Pi will save it
+	KindLimit   Kind = "limit"   // a request was refused, being one more than Stage.Requests
+)
+
+// A Stage is what a scenario arranges inside Pi before the package's session_start hooks run.
+type Stage struct {
+	// Entries are put into the first session, or with Reseed into each.
+	Entries []Entry `json:"entries,omitempty"`
+	Reseed  bool    `json:"reseed,omitempty"`
+	// Tools are built-in tools to activate beside the default ones.
+	Tools []string `json:"tools,omitempty"`
+	// BaseURL receives the main agent's requests in place of its provider's own address.
+	BaseURL string `json:"baseUrl,omitempty"`
+	// Script takes the place of Pi's own in process.argv, which packages use to start a child Pi.
+	Script string `json:"script,omitempty"`
+	// Requests is the most that the main agent may make, if there is a limit.
+	Requests *int `json:"requests,omitempty"`
+}
+
+// An Entry is a custom entry with a Type and Data, or a message with a Role and Text.
+type Entry struct {
+	Type string `json:"type,omitempty"`
+	Data any    `json:"data,omitempty"`
+	Role string `json:"role,omitempty"`
+	Text string `json:"text,omitempty"`
+}

@@ -1,0 +1,121 @@
+package smoke
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/report"
+)
+
+// act does what the user does in the current step.
+func (p *player) act(ctx context.Context, first bool) error {
+	if p.scenario.Mode == Print {
+		return p.actInPrintMode(ctx)
+	}
+	if first {
+		if err := p.startPi(ctx, launch{mode: p.scenario.Mode}); err != nil {
+			return err
+		}
+	}
+	switch step := p.step; {
+	case step.Action == Exec:
+		return p.exec(ctx)
+	case step.Action == Do && step.Input == Restart:
+		if end, err := p.stopPi(); err != nil || died(end.Findings) {
+			return err
+		}
+		return p.startPi(ctx, launch{mode: p.scenario.Mode})
+	case p.session == nil:
+		return &pi.RefusedError{Reason: "The package shut Pi down in an earlier step; `do: restart` starts it again."}
+	case step.Action == When:
+		return p.session.Prompt(step.Input)
+	case step.Action == Bash:
+		return p.session.Bash(step.Input)
+	case step.Action == Keys:
+		return p.session.Keys(slices.Concat(mapped(step.Keys, keystrokes)...)...)
+	case step.Input == NewSession:
+		return p.session.NewSession()
+	}
+	return p.session.Reload()
+}
+
+func (p *player) startPi(ctx context.Context, how launch) error {
+	if err := p.start(ctx, how); err != nil || p.session.Loaded() {
+		return err
+	}
+	if p.scenario.Live == nil {
+		return pi.ErrGone
+	}
+	// Pi refuses to start with a model that it does not know, which is no fault of the package.
+	end, err := p.stopPi()
+	if err == nil && !slices.ContainsFunc(end.Findings, func(f report.Finding) bool { return f.File != "" }) {
+		return liveError(proc.Excerpt(end.Stderr, 2))
+	}
+	return cmp.Or(err, pi.ErrGone)
+}
+
+// actInPrintMode starts a Pi for each prompt, and each continues the session of the last.
+func (p *player) actInPrintMode(ctx context.Context) error {
+	switch step := p.step; {
+	case step.Action == Exec:
+		return p.exec(ctx)
+	case step.Action == When:
+		return p.print(ctx)
+	case step.Action == Bash:
+		// Print mode has no way to run the user's own command.
+		if err := p.startPi(ctx, launch{mode: RPC}); err != nil {
+			return err
+		}
+		if err := p.session.Bash(step.Input); err != nil {
+			return err
+		}
+		_, err := p.stopPi()
+		return err
+	case step.Input == NewSession:
+		p.locked(func() { p.sessionFile = "" })
+	}
+	return nil
+}
+
+func (p *player) print(ctx context.Context) error {
+	if err := p.startPi(ctx, launch{mode: Print, prompt: p.step.Input}); err != nil {
+		return err
+	}
+	end, err := p.stopPi()
+	if err != nil {
+		return err
+	}
+	if end.Hung != nil {
+		return end.Hung
+	}
+	p.locked(func() { p.noteOutput(end.Result) })
+	return nil
+}
+
+func (p *player) exec(ctx context.Context) error {
+	spec := pi.Command(p.home, "the command")
+	spec.Path, spec.Args = proc.Shell(p.step.Input)
+	spec.Timeout = p.options.Timeout
+	result, err := proc.Run(ctx, spec)
+	if err != nil {
+		return err
+	}
+	p.locked(func() {
+		p.exitCode = result.ExitCode
+		p.addText(Text, result.Output())
+		p.noteOutput(result)
+	})
+	if p.session == nil {
+		return nil
+	}
+	return p.session.Settle()
+}
+
+func (p *player) noteOutput(result proc.Result) {
+	p.traced("output", result)
+	p.addText(Stdout, result.Stdout)
+	p.addText(Stderr, result.Stderr)
+}

@@ -1,0 +1,148 @@
+package smoke
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/report"
+)
+
+const (
+	// screenWait is how long a screen is waited for, unless the scenario sets a timeout.
+	screenWait = 10 * time.Second
+	// maxFile is how much of a file is read, in bytes.
+	maxFile = 16 << 20
+)
+
+// check judges checks against a part of the log.
+func (p *player) check(checks []Check, log []observation) {
+	for _, check := range checks {
+		what := "`" + string(check.Subject) + "`"
+		if check.Name != "" {
+			what += " for " + check.Name
+		}
+		var found []item
+		switch check.Subject {
+		case Screen:
+			found = textItems(p.screen)
+		case Files:
+			found = p.files(check.Name)
+		default:
+			found = items(log, check)
+		}
+		matcher := p.vars.matcher(check.Matcher)
+		p.match(check.Line, what, matcher, matcher.holds(found), found)
+	}
+}
+
+func (p *player) matchValue(line int, what string, matcher Matcher, value gjson.Result) {
+	var found []item
+	if value.Type == gjson.String {
+		found = textItems(value.Str)
+	} else if value.Exists() {
+		found = []item{valueItem(value)}
+	}
+	matcher = p.vars.matcher(matcher)
+	p.match(line, what, matcher, matcher.holdsOf(value), found)
+}
+
+func (p *player) match(line int, what string, matcher Matcher, held bool, found []item) {
+	p.tally.settle(true, held, func() report.Finding {
+		finding := p.scenario.failure(line, what+" is not as expected", fixEither)
+		finding.Expected = matcher.String()
+		finding.Actual, finding.Detail = matcher.actual(found)
+		return finding
+	})
+}
+
+// awaitScreen gives Pi time to draw what the checks look for, and keeps the screen.
+func (p *player) awaitScreen(checks []Check) error {
+	if p.scenario.Mode != TUI || p.session == nil {
+		return nil
+	}
+	var wanted Matcher
+	p.locked(func() {
+		for _, check := range checks {
+			if check.Subject == Screen {
+				wanted.All = append(wanted.All, p.vars.matcher(check.Matcher))
+			}
+		}
+	})
+	limit := p.options.Timeout
+	if p.scenario.Timeout == 0 {
+		limit = min(limit, screenWait)
+	}
+	err := p.session.AwaitScreen(limit, func(screen string) bool {
+		p.screen = screen
+		return wanted.holds(textItems(screen))
+	})
+	if pi.Failed(err) && !errors.Is(err, pi.ErrGone) {
+		return nil // the check shows the screen as it stayed
+	}
+	return err
+}
+
+// files returns the content of one file, which may not exist, or with no name the project's paths.
+func (p *player) files(name string) []item {
+	var found []item
+	// A file that cannot be read is one that is not there.
+	_ = p.within(p.path(name), func(root *os.Root, relative string) error {
+		if name == "" {
+			found = textItems(paths(root.FS())...)
+			return nil
+		}
+		content, err := readFile(root, relative)
+		if err == nil {
+			found = []item{record(withJSON(map[string]any{}, content), string(content))}
+		}
+		return err
+	})
+	return found
+}
+
+func paths(dir fs.FS) []string {
+	var names []string
+	_ = fs.WalkDir(dir, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case name == ".git" && entry.IsDir():
+			return fs.SkipDir
+		case !entry.IsDir():
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names
+}
+
+// readFile reads a folder as the list of its files, and never opens a pipe, which could block.
+func readFile(root *os.Root, name string) ([]byte, error) {
+	info, err := root.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		dir, err := fs.Sub(root.FS(), filepath.ToSlash(name))
+		if err != nil {
+			return nil, err
+		}
+		return []byte(strings.Join(paths(dir), "\n")), nil
+	}
+	if !info.Mode().IsRegular() {
+		return nil, nil
+	}
+	file, err := root.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxFile))
+}

@@ -1,0 +1,140 @@
+package smoke
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/otiai10/copy"
+
+	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/report"
+)
+
+// path makes a path of the playbook absolute.
+func (s *stage) path(name string) string {
+	name = filepath.FromSlash(s.vars.text(name))
+	if rest, inHome := strings.CutPrefix(name, "~"+string(filepath.Separator)); inHome {
+		return filepath.Join(s.home.Dir, rest)
+	}
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(s.home.Project, name)
+}
+
+// within works on a path through the stage's folder that holds it. The package
+// may have left links there, and piverify itself is not confined.
+func (s *stage) within(path string, work func(root *os.Root, name string) error) error {
+	for _, dir := range []string{s.home.Project, s.home.Package, s.home.Dir, s.home.Temp} {
+		if name, err := filepath.Rel(dir, path); err == nil && fsx.Within(dir, path) {
+			root, err := os.OpenRoot(dir)
+			if err != nil {
+				return err
+			}
+			defer root.Close()
+			return work(root, name)
+		}
+	}
+	return errors.New("it is outside the scenario's folders")
+}
+
+func (s *stage) inputError(message string, err error, fix string) error {
+	return &report.InputError{File: s.scenario.File, Line: s.scenario.Line, Message: message + ": " + err.Error(), Fix: fix}
+}
+
+func (s *stage) writeFiles() error {
+	if fixture := s.scenario.Fixture; fixture != "" {
+		if err := copyFixture(fixture, s.home.Project); err != nil {
+			return fmt.Errorf("cannot copy the fixture: %w", err)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.scenario.Files)) {
+		err := s.writeFile(s.path(name), []byte(s.vars.text(s.scenario.Files[name])))
+		if err != nil {
+			return s.inputError("cannot write the file "+name, err, "check that no other file has its name, or that of one of its folders.")
+		}
+	}
+	return nil
+}
+
+func copyFixture(from, to string) error {
+	return copy.Copy(fsx.Real(from), to, copy.Options{
+		OnSymlink: func(string) copy.SymlinkAction { return copy.Shallow },
+		Skip: func(info os.FileInfo, _, _ string) (bool, error) {
+			return info.Mode()&(os.ModeSocket|os.ModeNamedPipe|os.ModeDevice) != 0, nil
+		},
+		PermissionControl: copy.AddPermission(0o200),
+	})
+}
+
+func (s *stage) writeFile(path string, content []byte) error {
+	if path == filepath.Join(s.home.AgentDir, "settings.json") {
+		// The file that is there is what installs the package.
+		var settings map[string]any
+		if err := json.Unmarshal(content, &settings); err != nil {
+			return err
+		}
+		delete(settings, "packages")
+		return s.home.Configure("settings.json", settings)
+	}
+	mode := os.FileMode(0o644)
+	if strings.HasPrefix(string(content), "#!") {
+		mode = 0o755
+	}
+	return s.within(path, func(root *os.Root, name string) error {
+		if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			return err
+		}
+		return root.WriteFile(name, content, mode)
+	})
+}
+
+func (s *stage) commit(ctx context.Context) error {
+	if s.scenario.Branch == "" {
+		return nil
+	}
+	for _, args := range [][]string{
+		{"init", "--quiet", "--initial-branch", s.scenario.Branch},
+		{"config", "user.name", "piverify"},
+		{"config", "user.email", "piverify@example.invalid"},
+		{"add", "--all"},
+		{"commit", "--quiet", "--allow-empty", "--no-verify", "--no-gpg-sign", "--message", "Initial commit"},
+	} {
+		spec := pi.Command(s.home, "git "+args[0])
+		spec.Path, spec.Args, spec.Timeout = "git", args, max(s.options.Timeout, pi.DefaultTimeout)
+		result, err := proc.Run(ctx, spec)
+		if err == nil && result.ExitCode != 0 {
+			err = errors.New(proc.Excerpt(result.Output(), 5))
+		}
+		if err != nil {
+			return fmt.Errorf("cannot make the scenario's Git repository: %w\n  fix: put Git 2.28 or later on PATH, and check the branch's name", err)
+		}
+	}
+	return nil
+}
+
+// configure sets the environment and Pi's settings.
+func (s *stage) configure() error {
+	for name, value := range s.scenario.Env {
+		s.home.Setenv(name, s.vars.text(value))
+	}
+	s.inside.BaseURL = s.vars.text(s.scenario.ProviderURL)
+	trust := "never"
+	if s.scenario.Trust {
+		trust = "always"
+	}
+	return errors.Join(
+		s.home.Configure("settings.json", s.vars.object(s.scenario.Settings)),
+		s.home.Default("settings.json", map[string]any{"defaultProjectTrust": trust}),
+		s.configureLive(),
+	)
+}

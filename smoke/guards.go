@@ -1,0 +1,118 @@
+package smoke
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/piverify/piverify/report"
+)
+
+// A ruling is what became of one row.
+type ruling struct {
+	held                bool
+	actual, detail, fix string
+}
+
+// playGuards judges every row as if it were the only one. Rows that start from
+// the same state share a Pi, unless that turns out to change a verdict.
+func (r *run) playGuards(ctx context.Context) error {
+	rulings := map[*Guard]ruling{}
+	for _, rows := range groupRows(r.scenario.Guards) {
+		shared, err := r.ruleTogether(ctx, rows)
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			if shared == nil {
+				if rulings[row], err = r.ruleAlone(ctx, row); err != nil {
+					return err
+				}
+			} else {
+				rulings[row] = shared[row]
+			}
+		}
+	}
+	for i := range r.scenario.Guards {
+		row := &r.scenario.Guards[i]
+		r.record(row, rulings[row])
+	}
+	return nil
+}
+
+func groupRows(rows []Guard) [][]*Guard {
+	var groups [][]*Guard
+	index := map[string]int{}
+	for i := range rows {
+		key := toJSON([]any{rows[i].Cwd, rows[i].Entries})
+		if _, seen := index[key]; !seen {
+			index[key], groups = len(groups), append(groups, nil)
+		}
+		groups[index[key]] = append(groups[index[key]], &rows[i])
+	}
+	return groups
+}
+
+// ruleTogether judges rows in one Pi, and returns nil if they influence each
+// other. A hook that remembers earlier calls shows itself when the rows are
+// played backwards in a new session, or when one that failed is played alone.
+func (r *run) ruleTogether(ctx context.Context, rows []*Guard) (map[*Guard]ruling, error) {
+	if len(rows) == 1 {
+		return nil, nil
+	}
+	backwards := slices.Clone(rows)
+	slices.Reverse(backwards)
+	passes, err := r.tryRows(ctx, rows, backwards)
+	if err != nil || passes[0] == nil {
+		return map[*Guard]ruling{}, err // Pi did not start, and would not for any row
+	}
+	var failed *Guard
+	for _, row := range rows {
+		first, judged := passes[0][row]
+		second, judgedAgain := passes[1][row]
+		if !judged || !judgedAgain || first.held != second.held {
+			return nil, nil
+		}
+		if !first.held && failed == nil && row != rows[0] {
+			failed = row
+		}
+	}
+	if failed != nil {
+		if alone, err := r.ruleAlone(ctx, failed); err != nil || alone.held {
+			return nil, err
+		}
+	}
+	return passes[0], nil
+}
+
+func (r *run) ruleAlone(ctx context.Context, row *Guard) (ruling, error) {
+	passes, err := r.tryRows(ctx, []*Guard{row})
+	return passes[0][row], err
+}
+
+// record scores a row. One with no ruling is explained by the finding about Pi itself.
+func (r *run) record(row *Guard, result ruling) {
+	judged := report.Guard{Name: row.Name, Line: row.Line, Status: report.Failed, Expected: row.expected(), Actual: result.actual}
+	r.tally.total++
+	switch {
+	case result.actual == "":
+		judged.Actual = "not judged, because Pi ended"
+	case r.tally.settle(true, result.held, func() report.Finding {
+		finding := report.SmokeFailed.Finding(fmt.Sprintf("The guard %q did not hold.", row.Name), result.fix).At(r.scenario.File, row.Line)
+		finding.Name, finding.Expected, finding.Actual, finding.Detail = row.Name, judged.Expected, result.actual, result.detail
+		return finding
+	}):
+		judged.Status = report.Passed
+	}
+	r.result.Scenario.Guards = append(r.result.Scenario.Guards, judged)
+}
+
+func (g *Guard) expected() string {
+	switch {
+	case !g.Block:
+		return "allowed"
+	case g.Reason == nil:
+		return "blocked"
+	}
+	return "blocked, and the reason " + g.Reason.String()
+}

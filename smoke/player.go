@@ -1,0 +1,256 @@
+package smoke
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/report"
+)
+
+// A player plays the steps of a scenario. The stage's lock guards its fields.
+type player struct {
+	*stage
+	step Step
+	// keysFollow says that the next step presses keys, so this one may end in the middle of a turn.
+	keysFollow bool
+	// since is where the step's part of the log begins.
+	since             int
+	script            script
+	stepUser, ownUser user
+	exitCode          int
+	screen            string
+	// scriptedErrors counts the provider errors that the script has made and Pi has yet to show.
+	scriptedErrors int
+	// unmatched holds the ids of the calls for which a mock had no result.
+	unmatched, usedMocks map[string]bool
+	// halted says that going on would only give findings that follow from an earlier one.
+	halted bool
+	// unusable is why the live model gives no verdict.
+	unusable error
+}
+
+func (r *run) playSteps(ctx context.Context) (err error) {
+	p := &player{script: newScript(), ownUser: newUser(r.scenario.UI), unmatched: map[string]bool{}, usedMocks: map[string]bool{}}
+	if p.stage, err = r.newStage(ctx, p); err != nil {
+		return err
+	}
+	defer p.close()
+	p.tally.total, p.inside.Entries = r.scenario.expectations(), p.entries(r.scenario.Entries)
+	for tool := range r.scenario.Mocks {
+		p.activate(tool)
+	}
+	for i := range r.scenario.Steps {
+		if stop, err := p.play(ctx, i); err != nil {
+			return err
+		} else if stop {
+			break
+		}
+	}
+	return p.finish()
+}
+
+// play plays and judges one step. Pi's start-up belongs to the first.
+func (p *player) play(ctx context.Context, i int) (stop bool, err error) {
+	steps := p.scenario.Steps
+	p.locked(func() {
+		p.step, p.keysFollow = steps[i], i+1 < len(steps) && steps[i+1].Action == Keys
+		p.step.Input, p.step.Keys = p.vars.text(p.step.Input), p.vars.texts(p.step.Keys)
+		p.stepUser, p.exitCode = newUser(p.step.UI), 0
+		p.script.replies = append(p.script.replies, p.step.Model...)
+		p.traced("step", map[string]any{"line": p.step.Line, "action": p.step.Action, "input": p.step.Input, "keys": p.step.Keys})
+	})
+	failed := len(p.tally.misses)
+	err = p.act(ctx, i == 0)
+	if err == nil {
+		err = p.awaitScreen(p.step.Expect)
+	}
+	if err = p.absorb(err); err != nil {
+		return true, err
+	}
+	p.locked(func() {
+		p.judgeStep()
+		p.attachScreen(p.tally.misses[failed:])
+		p.attachScreen(p.tally.faults)
+		stop, err = p.halted, p.unusable
+	})
+	return stop, err
+}
+
+// absorb turns the package's part in an error into a finding, and returns any other error.
+func (p *player) absorb(err error) error {
+	if !pi.Failed(err) {
+		return err
+	}
+	if p.session != nil && p.scenario.Mode == TUI {
+		p.screen = p.session.Screen()
+	}
+	if errors.Is(err, pi.ErrGone) {
+		_, err := p.stopPi()
+		return err
+	}
+	p.locked(func() {
+		_, timedOut := errors.AsType[*proc.TimeoutError](err)
+		switch {
+		case timedOut:
+			p.fault(p.step.Line, "the step "+err.Error(), "look for a hook, command or tool that never returns; raise `timeout` if it is only slow.", p.script.progress())
+		case p.scenario.Live != nil:
+			p.unusable = liveError(proc.Excerpt(err.Error(), 2))
+		default:
+			p.fault(p.step.Line, "Pi refused the step", "correct what Pi names.", proc.Excerpt(err.Error(), shownLines))
+		}
+		p.halted = true
+	})
+	return nil
+}
+
+// stopPi ends Pi. If it had died, its own finding is the only one.
+func (p *player) stopPi() (pi.End, error) {
+	end, err := p.stop()
+	p.locked(func() {
+		if died(end.Findings) {
+			p.halted = true
+			p.tally.total = max(p.tally.total, p.tally.held+1)
+			p.attachScreen(p.result.Findings)
+		} else if end.Snapshot != nil {
+			p.reviewMocks(end.Snapshot)
+		}
+	})
+	return end, err
+}
+
+func (p *player) judgeStep() {
+	log := p.log[p.since:]
+	p.since = len(p.log)
+	if !p.keysFollow {
+		p.judgeScript()
+	}
+	if p.halted {
+		return
+	}
+	text := strings.Join(mapped(items(log, Check{Subject: Text}), func(it item) string { return it.texts[0] }), "\n")
+	switch p.step.Action {
+	case Bash, Exec:
+		p.judgeExit(text)
+	case When:
+		p.judgeCommand(log)
+	}
+	p.check(p.step.Expect, log)
+	p.save(p.step.Save, text, gjson.Result{})
+}
+
+func (p *player) judgeExit(output string) {
+	held, expected := p.exitCode == p.step.Exit, fmt.Sprint("exit code ", p.step.Exit)
+	if p.step.Fails {
+		held, expected = p.exitCode != 0, "an exit code other than 0"
+	}
+	p.tally.settle(p.step.expectsExit(), held, func() report.Finding {
+		finding := p.scenario.failure(p.step.Line, "the command did not exit as expected", "correct the command or the package, or expect its `exit` code.")
+		finding.Expected, finding.Actual, finding.Detail = expected, fmt.Sprint("exit code ", p.exitCode), proc.Excerpt(output, shownLines)
+		return finding
+	})
+}
+
+var slashCommand = regexp.MustCompile(`^/([\w:-]+)(\s|$)`)
+
+// judgeCommand fails a command that does not exist, which Pi sends to the model
+// without a word, unless the step shows that it is meant for the model.
+func (p *player) judgeCommand(log []observation) {
+	name := slashCommand.FindStringSubmatch(p.step.Input)
+	if name == nil {
+		return
+	}
+	typed := Matcher{Equals: []byte(toJSON(strings.TrimSpace(p.step.Input)))}
+	if !typed.holds(received(log, User)) {
+		p.commands[name[1]] = true
+		return
+	}
+	aboutModel := func(check Check) bool { return slices.Contains([]Subject{User, Messages, Requests}, check.Subject) }
+	if len(p.step.Model) == 0 && !slices.ContainsFunc(p.step.Expect, aboutModel) {
+		p.fault(p.step.Line, fmt.Sprintf("/%s is no command, template or skill, so it went to the model as text", name[1]),
+			"correct its name, or give the step a `model` if that is meant.", "")
+	}
+}
+
+// finish ends Pi, and judges what is expected of the whole scenario, shutdown included.
+func (p *player) finish() error {
+	var halted bool
+	p.locked(func() { halted = p.halted })
+	if !halted {
+		if err := p.absorb(p.awaitScreen(p.scenario.Expect)); err != nil {
+			return err
+		}
+	}
+	if _, err := p.stopPi(); err != nil {
+		return err
+	}
+	p.locked(func() {
+		if !p.halted {
+			p.check(p.scenario.Expect, p.log)
+		}
+	})
+	return nil
+}
+
+func (p *player) fault(line int, what, fix, detail string) {
+	finding := p.scenario.failure(line, what, fix)
+	finding.Detail = detail
+	p.tally.faults = append(p.tally.faults, finding)
+}
+
+// attachScreen adds the last screen to the failures that do not show one yet.
+func (p *player) attachScreen(findings []report.Finding) {
+	const heading = "The last screen:\n"
+	for i, f := range findings {
+		if p.screen != "" && f.Severity == report.Error && !strings.Contains(f.Detail, heading) {
+			findings[i].Detail = strings.TrimSpace(f.Detail + "\n" + heading + p.screen)
+		}
+	}
+}
+
+func (p *player) answer(dialog pi.Dialog) pi.Answer {
+	answer, found := p.ask(dialog, p.stepUser, p.ownUser)
+	answer.Show = !found && p.keysFollow
+	return answer
+}
+
+func (p *player) observe(event pi.Event) {
+	switch event.Kind {
+	case pi.KindCall:
+		if scripted, waiting := p.script.waiting[event.Call.ID]; waiting {
+			delete(p.script.waiting, event.Call.ID)
+			p.judgeCall(scripted, *event.Call)
+		}
+	case pi.KindBash:
+		p.exitCode = event.ExitCode
+	case pi.KindLimit:
+		if !p.halted {
+			p.fault(p.step.Line, fmt.Sprintf("the model needed more than the limit of %d turns", p.scenario.Live.turns()), "raise live.turns, or ask for less.", "")
+		}
+		p.halted = true
+	case pi.KindMessage:
+		p.judgeFailure(event.Failure)
+	}
+}
+
+// judgeFailure sees to a turn that ended in an error. A package may abort one on purpose.
+func (p *player) judgeFailure(failure string) {
+	switch {
+	case failure == "" || p.halted:
+	case p.scriptedErrors > 0:
+		p.scriptedErrors--
+	case strings.Contains(strings.ToLower(failure), "aborted"):
+	case p.scenario.Live != nil:
+		p.unusable, p.halted = liveError(proc.Excerpt(failure, 2)), true
+	default:
+		p.fault(p.step.Line, "the model request failed", "correct the provider, or the hook that changed the request.", proc.Excerpt(failure, shownLines))
+		p.halted = true
+	}
+}

@@ -1,0 +1,130 @@
+package smoke
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/internal/model"
+)
+
+var defaultReply = model.Reply{Text: "OK."}
+
+// A script is the replies of a step, and how far the model has come.
+type script struct {
+	replies []Reply
+	played  int
+	// ranOut says that the model was asked again after its last reply.
+	ranOut bool
+	// waiting holds the calls that have been made and have not ended, by id.
+	waiting map[string]Call
+}
+
+// reply plays the next reply of the script.
+func (p *player) reply() model.Reply {
+	script := &p.script
+	switch {
+	case len(script.replies) == 0 || p.halted:
+		return defaultReply
+	case script.played == len(script.replies):
+		script.ranOut = true
+		return defaultReply
+	}
+	next := script.replies[script.played]
+	script.played++
+	reply := p.render(next)
+	for i, call := range reply.Calls {
+		script.waiting[call.ID] = next.Calls[i]
+	}
+	if next.Status != 0 {
+		p.scriptedErrors++
+	}
+	return reply
+}
+
+func (s *stage) render(reply Reply) model.Reply {
+	if reply.Status != 0 {
+		return model.Reply{Status: reply.Status, Text: s.vars.text(reply.Error)}
+	}
+	return model.Reply{Text: s.vars.text(reply.Says), Calls: mapped(reply.Calls, func(call Call) model.Call {
+		return s.modelCall(call.Tool, call.With)
+	})}
+}
+
+func (s *stage) modelCall(tool string, with map[string]any) model.Call {
+	return model.Call{ID: "call_" + rand.Text(), Name: s.vars.text(tool), Arguments: json.RawMessage(toJSON(s.vars.object(with)))}
+}
+
+// sideReply answers a request that is not the main agent's. The request itself
+// tells how far its conversation has come, so several can run at once.
+func (s *stage) sideReply(request model.Request) model.Reply {
+	holds := s.heldTo(modelRequestItem(request))
+	i := slices.IndexFunc(s.scenario.Side, func(side SideReply) bool { return side.If != nil && holds(*side.If) })
+	if i < 0 {
+		i = slices.IndexFunc(s.scenario.Side, func(side SideReply) bool { return side.If == nil })
+	}
+	if i < 0 {
+		return defaultReply
+	}
+	replies, turn := s.scenario.Side[i].Model, 0
+	for _, message := range request.Messages {
+		turn += countTrue(message.Role == "assistant")
+	}
+	if last := len(replies) - 1; turn > last && len(replies[last].Calls) > 0 {
+		return defaultReply // repeating a call would never end
+	}
+	return s.render(replies[min(turn, len(replies)-1)])
+}
+
+// judgeScript fails a script that ran out or was left over, and starts an empty one.
+func (p *player) judgeScript() {
+	script := p.script
+	p.script = newScript()
+	if p.halted {
+		return
+	}
+	for _, call := range script.waiting {
+		p.fault(call.Line, fmt.Sprintf("the call of %s never ended", call.Tool), "look for a hook that aborts the turn.", "")
+	}
+	switch {
+	case script.ranOut:
+		p.fault(script.replies[script.played-1].Line, "the script ran out: Pi asked the model again after its last reply",
+			"add a reply, such as `says: Done.`: after a call the model is asked again.", script.progress())
+	case script.played < len(script.replies):
+		p.fault(script.replies[script.played].Line,
+			fmt.Sprintf("the script was left unused: the step ended after %d of its %d replies", script.played, len(script.replies)),
+			"remove what is not played. A turn ends at a reply with no call, and a command may start none.", script.progress())
+	}
+}
+
+func newScript() script {
+	return script{waiting: map[string]Call{}}
+}
+
+// progress lists the replies, with the point that was reached.
+func (s script) progress() string {
+	var lines []string
+	for i, reply := range s.replies {
+		state := "played"
+		if i >= s.played {
+			state = "unused"
+		}
+		lines = append(lines, fmt.Sprintf("%s  line %d: %s", state, reply.Line, reply.summary()))
+	}
+	if s.ranOut {
+		lines = append(lines, "(asked again here)")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (r Reply) summary() string {
+	switch {
+	case r.Status != 0:
+		return fmt.Sprintf("error %d", r.Status)
+	case len(r.Calls) > 0:
+		return "calls " + strings.Join(mapped(r.Calls, func(call Call) string { return call.Tool }), ", ")
+	}
+	return clip(fmt.Sprintf("says %q", r.Says))
+}

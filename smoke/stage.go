@@ -1,0 +1,201 @@
+package smoke
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/model"
+	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/sandbox"
+)
+
+// A director decides what the model, the tools and the user do on a stage.
+// Its methods are called with the stage's lock held.
+type director interface {
+	reply() model.Reply
+	decide(pi.Call) pi.Directive
+	answer(pi.Dialog) pi.Answer
+	observe(pi.Event)
+}
+
+// A stage is one furnished HOME with its servers, and the Pi that runs in it, one at a time.
+type stage struct {
+	*run
+	director director
+	home     *sandbox.Home
+	closers  []func()
+	modelURL string
+	// inside is arranged in each Pi process.
+	inside  pi.Stage
+	session *pi.Session
+
+	// mu guards the fields below and the run: Pi, the model and each stub call in from their own goroutines.
+	mu   sync.Mutex
+	vars variables
+	log  []observation
+	// sessionFile is where Pi saves the session that a later process continues.
+	sessionFile string
+}
+
+// newStage furnishes a stage. The caller must close it.
+func (r *run) newStage(ctx context.Context, d director) (*stage, error) {
+	options := sandbox.HomeOptions{With: r.options.Companions}
+	if live := r.scenario.Live; live != nil {
+		options.Env, options.Hosts = live.Env, live.hosts()
+	}
+	home, err := r.install.NewHome(options)
+	if err != nil {
+		return nil, err
+	}
+	s := &stage{run: r, director: d, home: home, vars: variables{}}
+	s.vars.setText("package", home.Package)
+	s.vars.setText("project", home.Project)
+	s.vars.setText("home", home.Dir)
+	// Git runs before a stub can take its name.
+	for _, prepare := range []func() error{s.serveModel, s.serveHTTP, s.writeFiles, func() error { return s.commit(ctx) }, s.configure, s.stubPrograms} {
+		if err := prepare(); err != nil {
+			s.close()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *stage) close() {
+	if s.session != nil {
+		_, _ = s.session.Close() // the error that cut the run short is already on its way
+	}
+	for _, closer := range s.closers {
+		closer()
+	}
+	open := s.home.Close()
+	s.locked(func() { s.result.Scenario.Open = cmp.Or(s.result.Scenario.Open, open) })
+}
+
+func (s *stage) locked(work func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	work()
+}
+
+// launch describes one Pi process.
+type launch struct {
+	mode        Mode
+	dir, prompt string
+}
+
+func (s *stage) start(ctx context.Context, how launch) (err error) {
+	options := pi.Options{
+		Home: s.home, Mode: pi.Mode(how.mode), Dir: how.dir, Prompt: how.prompt, Timeout: s.options.Timeout,
+		Size:     proc.Size{Columns: cmp.Or(s.scenario.Columns, 80), Rows: cmp.Or(s.scenario.Rows, 24)},
+		ModelURL: s.modelURL, Model: s.scenario.Provider,
+		OnEvent: func(event pi.Event) { s.locked(func() { s.note(event) }) },
+		OnDialog: func(dialog pi.Dialog) (answer pi.Answer) {
+			s.locked(func() { answer = s.director.answer(dialog) })
+			return answer
+		},
+		OnCall: func(call pi.Call) (directive pi.Directive) {
+			s.locked(func() { directive = s.director.decide(call) })
+			return directive
+		},
+	}
+	s.locked(func() {
+		options.Args, options.Stage = s.args(), new(s.inside)
+		if live := s.scenario.Live; live != nil {
+			options.Model, options.Live = s.options.Live, true
+			options.Stage.Requests = new(live.turns() - s.result.Scenario.Usage.Turns)
+		}
+	})
+	s.session, err = pi.Start(ctx, options)
+	s.inside.Entries = nil // they are now part of the session
+	s.result.Terminal = s.result.Terminal || err == nil && how.mode == TUI
+	return err
+}
+
+func (s *stage) args() []string {
+	args := s.vars.texts(s.scenario.Args)
+	if s.sessionFile != "" && fsx.Exists(s.sessionFile) {
+		args = append(args, "--session", s.sessionFile)
+	}
+	// This one release asks about trust and has no setting for the answer.
+	if s.home.Runtime.Version == "0.79.0" {
+		args = append(args, map[bool]string{true: "--approve", false: "--no-approve"}[s.scenario.Trust])
+	}
+	return args
+}
+
+// stop ends Pi, if it is running, and keeps its findings.
+func (s *stage) stop() (pi.End, error) {
+	if s.session == nil {
+		return pi.End{}, nil
+	}
+	end, err := s.session.Close()
+	s.session = nil
+	s.locked(func() {
+		for _, finding := range end.Findings {
+			s.report(finding)
+		}
+	})
+	return end, err
+}
+
+// report keeps a finding that is not about an expectation, once.
+func (r *run) report(finding report.Finding) {
+	if !slices.ContainsFunc(r.result.Findings, func(f report.Finding) bool { return f.Message == finding.Message && f.Line == finding.Line }) {
+		r.result.Findings = append(r.result.Findings, finding)
+	}
+}
+
+// died reports whether findings explain why Pi is gone.
+func died(findings []report.Finding) bool {
+	return slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Rule == report.Crash || f.Rule == report.LoadFailed })
+}
+
+func (s *stage) serveModel() error {
+	server, err := model.Start(func(request model.Request) (reply model.Reply) {
+		s.locked(func() {
+			s.noteRequest(request)
+			if request.Main {
+				reply = s.director.reply()
+			} else {
+				reply = s.sideReply(request)
+			}
+			s.traced("reply", reply)
+		})
+		return reply
+	})
+	if err != nil {
+		return err
+	}
+	s.closers, s.modelURL = append(s.closers, server.Close), server.URL
+	s.vars.setText("model", server.URL)
+	return nil
+}
+
+func (s *stage) traced(kind string, data any) {
+	s.trace.add(kind, data, s.home.Mask)
+}
+
+func (s *stage) entries(entries []Entry) []pi.Entry {
+	return mapped(entries, func(e Entry) pi.Entry {
+		return pi.Entry{Type: e.Type, Data: s.vars.value(e.Data), Role: e.Role, Text: s.vars.text(e.Text)}
+	})
+}
+
+var (
+	// dormantTools are built into Pi, and inactive until a user asks for them.
+	dormantTools = []string{"grep", "find", "ls"}
+	builtInTools = append([]string{"read", "bash", "edit", "write", "powershell"}, dormantTools...)
+)
+
+// activate turns a dormant tool on, so that naming it in a guard or a mock is enough.
+func (s *stage) activate(tool string) {
+	if slices.Contains(dormantTools, tool) && !slices.Contains(s.inside.Tools, tool) {
+		s.inside.Tools = append(s.inside.Tools, tool)
+	}
+}
