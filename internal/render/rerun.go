@@ -18,10 +18,10 @@ func reruns(r *report.Report, opts Options) []string {
 		}
 		words := []string{"piverify"}
 		if target := cmp.Or(p.Target, p.Dir, "."); target != "." {
-			words = append(words, shellQuote(target))
+			words = append(words, ShellQuote(target))
 		}
 		if versions := failingVersions(p, r.Strict); len(versions) > 0 {
-			words = append(words, "--pi", shellQuote(strings.Join(versions, ",")))
+			words = append(words, "--pi", ShellQuote(strings.Join(versions, ",")))
 		}
 		if opts.RerunFlags != "" {
 			words = append(words, opts.RerunFlags)
@@ -51,7 +51,8 @@ func failingVersions(p report.Package, strict bool) []string {
 
 var shellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-func shellQuote(word string) string {
+// ShellQuote returns word as a POSIX shell must be given it.
+func ShellQuote(word string) string {
 	if shellWord.MatchString(word) {
 		return word
 	}
