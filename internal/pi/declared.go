@@ -21,6 +21,18 @@ func declaredEvents(packageDir string) []string {
 	return findAll(eventOverload, packageDir, ".d.ts")
 }
 
+var commandName = regexp.MustCompile(`\bname: "([\w-]+)"`)
+
+// declaredCommands reads the names of Pi's built-in slash commands.
+func declaredCommands(packageDir string) []string {
+	text, _ := os.ReadFile(filepath.Join(packageDir, "dist", "core", "slash-commands.js"))
+	var names []string
+	for _, match := range commandName.FindAllSubmatch(text, -1) {
+		names = append(names, string(match[1]))
+	}
+	return names
+}
+
 // candidateModules lists the specifiers that a Pi might supply. The probe then tries each.
 func candidateModules(packageDir string) []string {
 	names := findAll(tableKey, packageDir, ".js")

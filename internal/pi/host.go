@@ -23,6 +23,8 @@ type Host struct {
 	Modules map[string][]string `json:"modules"`
 	// Events is empty for a Pi that ships no type declarations, such as a compiled binary.
 	Events []string `json:"events"`
+	// Commands are the slash commands of Pi's own terminal, or empty like Events.
+	Commands []string `json:"commands"`
 }
 
 // HostOf asks a Pi what it offers, once, and keeps the answer with that Pi.
@@ -43,7 +45,7 @@ func HostOf(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
 	if host := readHost(file); host != nil {
 		return host, nil
 	}
-	host := &Host{Events: declaredEvents(runtime.PackageDir)}
+	host := &Host{Events: declaredEvents(runtime.PackageDir), Commands: declaredCommands(runtime.PackageDir)}
 	err := runAlone(ctx, runtime, func(s *Session) error {
 		return s.ask("the modules that Pi supplies", "exports", candidateModules(runtime.PackageDir), &host.Modules)
 	})

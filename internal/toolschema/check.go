@@ -37,9 +37,9 @@ func Check(name string, schema []byte) []Refusal {
 	var r refusals
 	switch {
 	case !toolName.MatchString(name):
-		r.add("OpenAI", "Rename the tool.", "its name is not 1 to 64 letters, digits, underscores and hyphens")
+		r.add("OpenAI", "rename the tool.", "its name is not 1 to 64 letters, digits, underscores and hyphens")
 	case !toolInitial.MatchString(name):
-		r.add("Google Gemini", "Rename the tool.", "its name does not start with a letter or an underscore")
+		r.add("Google Gemini", "rename the tool.", "its name does not start with a letter or an underscore")
 	}
 	root := gjson.ParseBytes(schema)
 	r.root(root)
@@ -48,7 +48,7 @@ func Check(name string, schema []byte) []Refusal {
 }
 
 func (r *refusals) root(root gjson.Result) {
-	const fix = "Make the parameters one Type.Object, and put any alternatives inside a property."
+	const fix = "make the parameters one Type.Object, and put any alternatives inside a property."
 	forbidden := append([]string{"enum", "not"}, combinators...)
 	if i := slices.IndexFunc(forbidden, func(keyword string) bool { return root.Get(keyword).Exists() }); i >= 0 {
 		r.add("OpenAI", fix, "its schema has %s at the top level", forbidden[i])
@@ -57,7 +57,7 @@ func (r *refusals) root(root gjson.Result) {
 	}
 	for key := range members(root.Get("properties")) {
 		if !propertyName.MatchString(key) {
-			r.add("Anthropic", "Rename the parameter.", "the parameter name %q is not 1 to 64 letters, digits, underscores, dots and hyphens", key)
+			r.add("Anthropic", "rename the parameter.", "the parameter name %q is not 1 to 64 letters, digits, underscores, dots and hyphens", key)
 		}
 	}
 }
@@ -73,7 +73,7 @@ func (r *refusals) schema(s gjson.Result, path string) {
 	}
 	for _, name := range s.Get("type").Array() {
 		if !slices.Contains(jsonTypes, name.Str) {
-			r.add("OpenAI and Anthropic", "Use one of JSON Schema's seven types.", "%s has the unknown type %s", subject, name.Raw)
+			r.add("OpenAI and Anthropic", "use one of JSON Schema's seven types.", "%s has the unknown type %s", subject, name.Raw)
 		}
 		if name.Str == "array" {
 			r.array(s, subject)
@@ -96,7 +96,7 @@ func (r *refusals) schema(s gjson.Result, path string) {
 }
 
 func (r *refusals) array(s gjson.Result, subject string) {
-	const fix = "Say what the items are, as in Type.Array(Type.String())."
+	const fix = "say what the items are, as in Type.Array(Type.String())."
 	items := s.Get("items")
 	typed := slices.ContainsFunc(append([]string{"type", "$ref", "enum", "const"}, combinators...), func(keyword string) bool {
 		return items.Get(keyword).Exists()
@@ -105,24 +105,24 @@ func (r *refusals) array(s gjson.Result, subject string) {
 	case !items.Exists():
 		r.add("OpenAI and Google Gemini", fix, `%s is an array with no "items"`, subject)
 	case items.IsArray():
-		r.add("OpenAI and Anthropic", "Use an object, or an array of one type.", `%s is a tuple, with a list for "items"`, subject)
+		r.add("OpenAI and Anthropic", "use an object, or an array of one type.", `%s is a tuple, with a list for "items"`, subject)
 	case items.IsObject() && !typed:
 		r.add("Google Gemini", fix, `%s is an array whose items have no "type"`, subject)
 	}
 	if s.Get("uniqueItems").Exists() {
-		r.add("Google Gemini", "Remove uniqueItems, and drop repeats in the tool.", `%s has "uniqueItems"`, subject)
+		r.add("Google Gemini", "remove uniqueItems, and drop repeats in the tool.", `%s has "uniqueItems"`, subject)
 	}
 }
 
 func (r *refusals) required(s gjson.Result, subject string) {
 	required, properties := s.Get("required"), s.Get("properties").Map()
 	if required.Exists() && !required.IsArray() {
-		r.add("OpenAI and Anthropic", `List the names in the "required" of the object around it.`, `%s has a "required" that is not a list`, subject)
+		r.add("OpenAI and Anthropic", `list the names in the "required" of the object around it.`, `%s has a "required" that is not a list`, subject)
 		return
 	}
 	for _, name := range required.Array() {
 		if _, ok := properties[name.Str]; !ok && s.Get("type").Str == "object" {
-			r.add("Google Gemini", `Define the property, or take it out of "required".`, "%s requires %s, which is not among its properties", subject, name.Raw)
+			r.add("Google Gemini", `define the property, or take it out of "required".`, "%s requires %s, which is not among its properties", subject, name.Raw)
 		}
 	}
 }

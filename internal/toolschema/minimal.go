@@ -45,7 +45,7 @@ func minimal(root, s gjson.Result, depth int) any {
 		}
 	}
 	switch kind := cmp.Or(s.Get("type").Str, s.Get("type.0").Str); {
-	case kind == "object" || s.Get("properties").Exists() || s.Get("allOf").Exists():
+	case kind == "object" || s.Get("required").IsArray() || s.Get("allOf").Exists():
 		return minimalObject(root, s, depth)
 	case kind == "array":
 		count := min(max(int(s.Get("minItems").Int()), 1), maxItems)

@@ -4,6 +4,7 @@
 import { describe, emit, open } from "./channel.ts";
 import { watchCrashes, watchHandles, watchLoadErrors } from "./errors.ts";
 import { watchPublicly } from "./fallback.ts";
+import "./exercise.ts";
 import "./exports.ts";
 import { watchSessions } from "./session.ts";
 import { watchLoaders } from "./snapshot.ts";

@@ -1,0 +1,111 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/piverify/piverify/internal/model"
+	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/sandbox"
+)
+
+// A process is one Pi, with a fresh home and a scripted model that is content with anything.
+type process struct {
+	*pi.Session
+	home *sandbox.Home
+
+	mu sync.Mutex
+	// calls are what the model does in its next reply to the main agent.
+	calls []model.Call
+	// offered are the tools of the main agent's requests.
+	offered []model.Tool
+}
+
+// An outcome is how a process ended.
+type outcome struct {
+	pi.End
+	loaded  bool
+	offered []model.Tool
+	// stopped is the package's doing that cut the steps short, if any did.
+	stopped error
+	// packages are the real folders of the installs.
+	packages []string
+	open     string
+}
+
+// runPi starts Pi, plays the steps if it loads, and shuts it down.
+func runPi(ctx context.Context, installs []*sandbox.Install, options pi.Options, steps func(*process) error) (o outcome, err error) {
+	p := &process{}
+	if p.home, err = installs[0].NewHome(sandbox.HomeOptions{With: installs[1:]}); err != nil {
+		return o, err
+	}
+	o.packages = p.home.Packages
+	defer func() { o.open = p.home.Close() }()
+	if err := os.WriteFile(filepath.Join(p.home.Project, projectFile), []byte(greeting), 0o644); err != nil {
+		return o, fmt.Errorf("cannot prepare the sandbox: %w", err)
+	}
+	server, err := model.Start(p.reply)
+	if err != nil {
+		return o, err
+	}
+	options.Home, options.ModelURL = p.home, server.URL
+	if p.Session, err = pi.Start(ctx, options); err != nil {
+		server.Close()
+		return o, err
+	}
+	if o.loaded = p.Loaded(); o.loaded {
+		o.stopped = steps(p)
+	}
+	o.End, err = p.Close()
+	server.Close()
+	o.offered = p.offered
+	if err == nil && o.stopped != nil && !pi.Failed(o.stopped) {
+		err = o.stopped
+	}
+	return o, err
+}
+
+func (p *process) reply(request model.Request) model.Reply {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	reply := model.Reply{Text: "OK."}
+	if request.Main {
+		if len(request.Tools) > len(p.offered) {
+			p.offered = request.Tools
+		}
+		reply.Calls, p.calls = p.calls, nil
+	}
+	return reply
+}
+
+// turn plays one turn, in which the model makes these calls.
+func (p *process) turn(calls ...model.Call) error {
+	p.plan(calls)
+	defer p.plan(nil) // the package may have kept the prompt from the model
+	return p.Prompt(greeting)
+}
+
+func (p *process) plan(calls []model.Call) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.calls = calls
+}
+
+const (
+	greeting = "Hello."
+	// projectFile is there for the model to read.
+	projectFile = "notes.txt"
+)
+
+// refusal returns Pi's reason if it declined a step and is still running.
+func refusal(err error) (string, bool) {
+	refused, ok := errors.AsType[*pi.RefusedError](err)
+	if !ok {
+		return "", false
+	}
+	return refused.Reason, true
+}
