@@ -182,8 +182,8 @@ export interface InteractiveMode {
   init(): Promise<void>;
   getUserInput(): Promise<string>;
   handleBashCommand(...args: unknown[]): Promise<unknown>;
-  handleReloadCommand(): Promise<unknown>;
-  handleClearCommand(): Promise<unknown>;
+  handleReloadCommand(...args: unknown[]): Promise<unknown>;
+  handleClearCommand(...args: unknown[]): Promise<unknown>;
   shutdown(): Promise<void>;
 }
 

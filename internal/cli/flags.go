@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/charmbracelet/log"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/piverify/piverify/internal/render"
+	"github.com/piverify/piverify/internal/verify"
+	"github.com/piverify/piverify/report"
+)
+
+// runFlags are the flags of every command that runs packages.
+type runFlags struct {
+	options verify.Options
+	verbose bool
+}
+
+func (f *runFlags) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.options.Config, "config", "", "read `FILE` in place of piverify.yaml")
+	flags.IntVar(&f.options.Jobs, "jobs", 0, "run at most `N` things at once (default: the number of CPUs)")
+	flags.DurationVar(&f.options.Timeout, "timeout", 0, "allow Pi's start and each step this `DURATION` (default 60s)")
+	flags.BoolVar(&f.options.Offline, "offline", false, "use only what is cached")
+	flags.StringVar(&f.options.Node, "node", "", "run Pi with the Node at `PATH`")
+	flags.BoolVar(&f.verbose, "verbose", false, "show every scenario and the time of each phase")
+	_ = command.MarkFlagFilename("config", "yaml", "yml")
+}
+
+func (f *runFlags) registerPi(command *cobra.Command) {
+	command.Flags().StringArrayVar(&f.options.Pi, "pi", nil,
+		"run on Pi `SPEC`: a version, dist-tag, range, all:RANGE, last:N or path (repeat it, or use commas)")
+	_ = command.RegisterFlagCompletionFunc("pi", cobra.FixedCompletions([]string{"latest", "last:3", "all:"}, cobra.ShellCompDirectiveNoSpace))
+}
+
+// check refuses the values that parse and cannot work.
+func (f *runFlags) check(command *cobra.Command) error {
+	switch flags := command.Flags(); {
+	case flags.Changed("jobs") && f.options.Jobs < 1:
+		return &report.InputError{Message: fmt.Sprintf("--jobs %d would run nothing", f.options.Jobs), Fix: "give 1 or more."}
+	case flags.Changed("timeout") && f.options.Timeout <= 0:
+		return &report.InputError{Message: fmt.Sprintf("--timeout %s allows no time", f.options.Timeout), Fix: "give a duration such as 60s."}
+	}
+	return nil
+}
+
+// withProgress returns the flags' options with progress and logs going to stderr, until done is called.
+func (a *app) withProgress(f *runFlags) (options verify.Options, done func()) {
+	progress := render.NewProgress(a.stderr, isTerminal(a.stderr))
+	options = f.options
+	options.Progress, options.Log = progress.Start, log.New(progress)
+	if f.verbose {
+		options.Log.SetLevel(log.DebugLevel)
+	}
+	return options, progress.Close
+}
+
+func isTerminal(w io.Writer) bool {
+	file, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// wantsColor follows no-color.org.
+func wantsColor(w io.Writer) bool {
+	return isTerminal(w) && os.Getenv("NO_COLOR") == ""
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// rerunFlags returns the flags that were given and that bear on the verdict, as shell words.
+func rerunFlags(command *cobra.Command) string {
+	var words []string
+	for _, name := range []string{"config", "strict", "exercise", "live", "timeout", "node", "offline"} {
+		flag := command.Flags().Lookup(name)
+		switch value := flag.Value.String(); {
+		case !flag.Changed || value == "false":
+		case flag.Value.Type() == "bool":
+			words = append(words, "--"+name)
+		case plainWord.MatchString(value):
+			words = append(words, "--"+name, value)
+		default:
+			words = append(words, "--"+name, "'"+strings.ReplaceAll(value, "'", `'\''`)+"'")
+		}
+	}
+	return strings.Join(words, " ")
+}

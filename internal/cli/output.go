@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/render"
+	"github.com/piverify/piverify/report"
+)
+
+// outputFlags say where a report goes, and in which formats.
+type outputFlags struct {
+	format string
+	files  []string
+}
+
+func (o *outputFlags) register(command *cobra.Command) {
+	formats := render.Formats()
+	command.Flags().StringVar(&o.format, "format", formats[0], "write `FORMAT` to stdout: "+strings.Join(formats, ", "))
+	command.Flags().StringArrayVar(&o.files, "report", nil, "also write a report, as `FORMAT=PATH` (repeatable)")
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// check refuses a report that could not be written, before the work that it would describe.
+func (o *outputFlags) check() error {
+	formats, paths := []string{o.format}, []string{}
+	for _, file := range o.files {
+		format, path, _ := strings.Cut(file, "=")
+		if info, err := os.Stat(path); path == "" || err == nil && info.IsDir() {
+			return &report.InputError{Message: fmt.Sprintf("--report %s names no file", file), Fix: "give FORMAT=PATH, as in --report junit=results.xml."}
+		}
+		if slices.Contains(paths, fsx.Real(path)) {
+			return &report.InputError{Message: fmt.Sprintf("two reports would go to %s", path), Fix: "give each its own file."}
+		}
+		formats, paths = append(formats, format), append(paths, fsx.Real(path))
+	}
+	for _, format := range formats {
+		if !slices.Contains(render.Formats(), format) {
+			return &report.InputError{Message: fmt.Sprintf("%q is not a format", format), Fix: "use one of " + strings.Join(render.Formats(), ", ") + "."}
+		}
+	}
+	return nil
+}
+
+func (o *outputFlags) write(stdout io.Writer, result *report.Report, verbose bool, rerun string) error {
+	options := render.Options{Verbose: verbose, RerunFlags: rerun, RepoPrefix: repoPrefix()}
+	var failures error
+	for _, file := range o.files {
+		format, path, _ := strings.Cut(file, "=")
+		if err := writeReport(path, func(w io.Writer) error { return render.Write(w, format, result, options) }); err != nil {
+			failures = errors.Join(failures, fmt.Errorf("cannot write the report %s: %w", path, err))
+		}
+	}
+	options.Color = wantsColor(stdout)
+	return errors.Join(failures, render.Write(stdout, o.format, result, options))
+}
+
+// writeReport replaces a file in one step, but writes through a link, and into a pipe or a device.
+func writeReport(path string, write func(io.Writer) error) error {
+	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/") {
+		return fsx.WriteWith(fsx.Real(path), 0o644, write)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}
+
+// repoPrefix returns the working folder relative to its repository, as annotations need it.
+func repoPrefix() string {
+	here := fsx.Real(".")
+	root := here
+	for !fsx.Exists(filepath.Join(root, ".git")) {
+		if root == filepath.Dir(root) {
+			// A checkout made without Git has only the runner's word for its root.
+			if root = fsx.Real(os.Getenv("GITHUB_WORKSPACE")); !fsx.Within(root, here) {
+				return ""
+			}
+			break
+		}
+		root = filepath.Dir(root)
+	}
+	if rel, err := filepath.Rel(root, here); err == nil && rel != "." {
+		return filepath.ToSlash(rel)
+	}
+	return ""
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/piverify/piverify/internal/verify"
+	"github.com/piverify/piverify/pack"
+	"github.com/piverify/piverify/report"
+)
+
+const about = `piverify checks that a Pi package works for someone who runs "pi install".
+
+It packs the package, installs the tarball into an isolated HOME with Pi's own
+installer, compares what was shipped with what Pi loads, and plays the scenarios
+of piverify.yaml through a real pi process, on each Pi version.
+
+A TARGET is a package's folder (by default this one), a monorepo's root, a .tgz,
+or npm:NAME[@VERSION].
+
+Exit codes: 0 verified, 1 a package is at fault, 2 the command line or config is
+wrong, 3 could not verify.`
+
+const examples = `  piverify
+  piverify packages/ext --pi 0.85.1,latest
+  piverify npm:pi-web-access --pi last:3 --format json`
+
+func (a *app) verifyCommand() *cobra.Command {
+	var (
+		common  runFlags
+		outputs outputFlags
+		run     string
+	)
+	options := &common.options
+	command := &cobra.Command{
+		Use: "piverify [flags] [TARGET...]", Long: about, Example: examples, Args: cobra.ArbitraryArgs,
+		RunE: func(command *cobra.Command, targets []string) (err error) {
+			if pack.Nested() {
+				_, _ = fmt.Fprintln(a.stderr, "piverify: this script was started by piverify's own packing, so there is nothing to do here")
+				return nil
+			}
+			if options.Run, err = compileRun(run); err != nil {
+				return err
+			}
+			if provider, model, _ := strings.Cut(options.Live, "/"); command.Flags().Changed("live") && (provider == "" || model == "") {
+				return &report.InputError{Message: fmt.Sprintf("--live %q is not PROVIDER/MODEL", options.Live), Fix: "name both, as in --live openai/gpt-5."}
+			}
+			if err := common.check(command); err != nil {
+				return err
+			}
+			options.Targets = targets
+			return a.verify(command.Context(), &common, &outputs, rerunFlags(command))
+		},
+	}
+	common.register(command)
+	common.registerPi(command)
+	outputs.register(command)
+	flags := command.Flags()
+	flags.BoolVar(&options.Strict, "strict", false, "make warnings fail")
+	flags.StringVar(&run, "run", "", "play only the scenarios whose names match `REGEX`")
+	flags.BoolVar(&options.Exercise, "exercise", false, "also run every command and tool, with their real effects")
+	flags.StringVar(&options.Live, "live", "", "play the live scenarios against the real `PROVIDER/MODEL`")
+	flags.StringVar(&options.TraceDir, "trace", "", "save each scenario's events and model requests in `DIR`")
+	flags.BoolVar(&options.Keep, "keep", false, "keep the sandboxes, and print the commands that open Pi in them")
+	return command
+}
+
+func compileRun(pattern string) (*regexp.Regexp, error) {
+	if pattern == "" {
+		return nil, nil
+	}
+	compiled, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, &report.InputError{Message: "--run: " + err.Error(), Fix: "put a backslash before characters such as ( and *."}
+	}
+	return compiled, nil
+}
+
+func (a *app) verify(ctx context.Context, common *runFlags, outputs *outputFlags, rerun string) error {
+	if err := outputs.check(); err != nil {
+		return err
+	}
+	options, done := a.withProgress(common)
+	result, err := verify.Run(ctx, options)
+	done()
+	if err != nil {
+		return err
+	}
+	a.exit = result.ExitCode()
+	if err := outputs.write(a.stdout, result, common.verbose, rerun); err != nil {
+		// A package's fault outranks a report that could not be written.
+		if code := a.fail(err); a.exit == 0 {
+			a.exit = code
+		}
+	}
+	return nil
+}
