@@ -21,11 +21,14 @@ func (r *run) explain(causes []cause) []report.Finding {
 	explained := make([]bool, len(r.symptoms))
 	for _, c := range causes {
 		for i, symptom := range r.symptoms {
-			if symptom.Severity != report.Error || symptom.Rule == report.ExitHang || !c.explains(symptom) {
+			if !isSymptom(symptom) || !c.explains(symptom) {
 				continue
 			}
 			c.Severity = report.Error // it has happened, so it is a doubt no more
 			explained[i] = explained[i] || r.fails(c.Finding)
+		}
+		if r.fails(c.Finding) {
+			r.result.causes = append(r.result.causes, c)
 		}
 		if !c.reported {
 			findings = append(findings, c.Finding)
@@ -37,6 +40,10 @@ func (r *run) explain(causes []cause) []report.Finding {
 		}
 	}
 	return findings
+}
+
+func isSymptom(f report.Finding) bool {
+	return f.Rule == report.LoadFailed || f.Rule == report.HandlerError || f.Rule == report.Crash
 }
 
 // advise gives a better fix for a file that Pi took for an extension only because of where it lies.

@@ -53,6 +53,14 @@ type Result struct {
 	Phases []report.Phase
 	// Open is the shell command that opens Pi in the sandbox, if that is kept.
 	Open string
+
+	causes []cause
+}
+
+// Explains reports whether a failure that was seen in another Pi process, such
+// as a scenario's, is only the consequence of a fault among the Findings.
+func (r Result) Explains(failure report.Finding) bool {
+	return isSymptom(failure) && slices.ContainsFunc(r.causes, func(c cause) bool { return c.explains(failure) })
 }
 
 // A Tool is one of the package's tools.

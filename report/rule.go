@@ -44,7 +44,8 @@ type Rule struct {
 	ID RuleID
 	// Severity is the usual one; a doubtful finding may be softened to a warning.
 	Severity Severity
-	Summary  string
+	// Summary, Explanation and Fix are Markdown. Example is code that breaks the rule.
+	Summary, Explanation, Example, Fix string
 }
 
 // Rules returns the catalogue, in the order in which faults are met.

@@ -87,6 +87,9 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetVersionTemplate("piverify {{.Version}}\n")
 	root.AddCommand(
 		a.initCommand(),
+		a.compatCommand(),
+		a.cacheCommand(),
+		a.explainCommand(),
 	// subcommands
 	)
 	return root
