@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -17,10 +18,12 @@ type Result struct {
 	Reason string        `json:"reason,omitempty"`
 	// Range is the peer range to declare, or "" when there is none to give.
 	Range string `json:"range"`
-	// Peers are the packages on which to declare it.
-	Peers    []string  `json:"peers"`
-	Edges    []Edge    `json:"edges"`
-	Releases []Release `json:"releases"`
+	// Peer is the package on which to declare it.
+	Peer  string `json:"peer,omitempty"`
+	Edges []Edge `json:"edges"`
+	// Findings say why no release passes: they are those of the newest that ran, or else of packing.
+	Findings []report.Finding `json:"findings"`
+	Releases []Release        `json:"releases"`
 }
 
 // An Edge is a pair of neighbouring releases, both run, of which one passes.
@@ -31,17 +34,31 @@ type Edge struct {
 	Finding report.Finding `json:"finding"`
 }
 
+// A PackageFault is a Trial's error for a package that fails before any Pi is involved.
+type PackageFault struct{ Findings []report.Finding }
+
+func (*PackageFault) Error() string { return "the package fails before any Pi is involved" }
+
 // Conclude draws the result from what Search returned.
 func Conclude(releases []Release, searchErr error) Result {
-	result := Result{SchemaVersion: report.SchemaVersion, Status: report.Failed, Peers: []string{}, Edges: []Edge{}, Releases: releases}
+	result := Result{
+		SchemaVersion: report.SchemaVersion, Status: report.Failed,
+		Edges: []Edge{}, Findings: []report.Finding{}, Releases: append([]Release{}, releases...),
+	}
+	if fault, ok := errors.AsType[*PackageFault](searchErr); ok {
+		result.Findings = fault.Findings
+		return result
+	}
 	if searchErr != nil {
 		result.Status, result.Reason = report.Errored, searchErr.Error()
 		return result
 	}
+	judged := withVerdict(releases)
 	if result.Range = peerRange(releases); result.Range != "" {
 		result.Status = report.Passed
+	} else if len(judged) > 0 {
+		result.Findings = judged[len(judged)-1].Findings
 	}
-	judged := slices.DeleteFunc(slices.Clone(releases), func(r Release) bool { return !r.judged() })
 	for i := 1; i < len(judged); i++ {
 		passes, fails := judged[i-1], judged[i]
 		if passes.Status == report.Failed {
@@ -57,8 +74,12 @@ func Conclude(releases []Release, searchErr error) Result {
 // ExitCode returns the exit code that the result calls for.
 func (r Result) ExitCode() int { return (&report.Report{Status: r.Status}).ExitCode() }
 
-// spans cuts releases wherever the status changes.
-func spans(releases []Release) [][]Release {
+func withVerdict(releases []Release) []Release {
+	return slices.DeleteFunc(slices.Clone(releases), func(r Release) bool { return !r.judged() })
+}
+
+// Spans cuts releases wherever the status changes.
+func Spans(releases []Release) [][]Release {
 	var all [][]Release
 	start := 0
 	for i, release := range releases {
@@ -74,9 +95,8 @@ func spans(releases []Release) [][]Release {
 // top when the newest release passes.
 func peerRange(releases []Release) string {
 	// A release without a verdict does not split a range, but at the top it closes one.
-	judged := slices.DeleteFunc(slices.Clone(releases), func(r Release) bool { return !r.judged() })
 	var alternatives []string
-	for _, span := range spans(judged) {
+	for _, span := range Spans(withVerdict(releases)) {
 		switch first, last := span[0], span[len(span)-1]; {
 		case first.Status != report.Passed:
 		case last.Pi == releases[len(releases)-1].Pi:

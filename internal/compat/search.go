@@ -57,7 +57,7 @@ type search []Release
 func (s search) start(hints []string) []int {
 	var batch []int
 	for i, release := range s {
-		if i == 0 || i == len(s)/2 || i == len(s)-1 || slices.Contains(hints, release.Pi) {
+		if i == 0 || i == (len(s)-1)/2 || i == len(s)-1 || slices.Contains(hints, release.Pi) {
 			batch = append(batch, i)
 		}
 	}

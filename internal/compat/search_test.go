@@ -50,9 +50,10 @@ func (h history) search(hints ...string) (Result, map[string]int) {
 		for _, version := range batch {
 			runs[version]++
 			result := Release{Status: h.status(index[version])}
-			if result.Status == report.Errored {
+			switch result.Status {
+			case report.Errored:
 				result.Reason = "the disk is full"
-			} else if result.Status == report.Failed {
+			case report.Failed:
 				result.Findings = []report.Finding{{Rule: report.LoadFailed, Severity: report.Error, Message: "fault " + string(h[index[version]])}}
 			}
 			results = append(results, result)

@@ -25,6 +25,13 @@ type Item struct {
 	Problem string `json:"problem,omitempty"`
 }
 
+func (i Item) String() string {
+	if i.Kind == kindNode {
+		return "Node " + i.Version
+	}
+	return "Pi " + i.Version
+}
+
 // List returns the Pis and then the Nodes in the cache, oldest first.
 func (c *Cache) List() []Item {
 	var items []Item

@@ -59,7 +59,7 @@ func runConda(ctx context.Context, conda, scratch string, stdout io.Writer, args
 	result, err := proc.Run(ctx, proc.Spec{
 		Name: name, Path: conda, Args: append(args, "--override-channels", "-c", "conda-forge"),
 		Dir: scratch, Stdout: stdout, Timeout: installTimeout,
-		Env: append(neutralEnv(), "CONDA_PKGS_DIRS="+scratch, "CONDA_REGISTER_ENVS=false", "MAMBA_REGISTER_ENVS=false"),
+		Env: append(neutralEnv(), "CONDA_PKGS_DIRS="+scratch, "CONDA_REGISTER_ENVS=false"),
 	})
 	if err == nil && result.ExitCode != 0 {
 		return fmt.Errorf("%s failed:\n%s", name, proc.Excerpt(result.Output(), 8))

@@ -11,9 +11,9 @@ import (
 // ownPackages are the packages that Pi supplies to extensions, which share its version.
 var ownPackages = []string{agentName, "pi-ai", "pi-agent-core", "pi-tui"}
 
-// IsOwnPackage reports whether name is one of the packages, under either
+// isOwnPackage reports whether name is one of the packages, under either
 // scope, on which a peer range is a range of Pi versions.
-func IsOwnPackage(name string) bool {
+func isOwnPackage(name string) bool {
 	return slices.ContainsFunc(ownPackages, func(own string) bool { return name == scope+own || name == formerScope+own })
 }
 
@@ -32,6 +32,16 @@ func (c *Cache) Default(ctx context.Context, peers map[string]string) (required,
 	return releasesOf(chosen), releasesOf(advised), nil
 }
 
+// Claimed returns those of releases that bound what a manifest's ranges on
+// Pi's own packages allow: the ones that its author is likely to have tried.
+func Claimed(releases []Release, dependencies map[string]string) []string {
+	var versions []string
+	for _, release := range releases {
+		versions = append(versions, release.Version)
+	}
+	return ends(keep(versions, readPeers(dependencies).inRanges))
+}
+
 // A claim is what a package's peer ranges say together about Pi.
 type claim struct {
 	ranges []npm.Range
@@ -42,7 +52,7 @@ type claim struct {
 func readPeers(peers map[string]string) claim {
 	var c claim
 	for name, text := range peers {
-		if !IsOwnPackage(name) {
+		if !isOwnPackage(name) {
 			continue
 		}
 		c.renamed = c.renamed || strings.HasPrefix(name, scope)

@@ -146,7 +146,7 @@ func entryOf(packageDir string) (string, error) {
 func resolvedFrom(packageDir string) map[string]string {
 	resolved := map[string]string{}
 	for name := range readManifest(packageDir).Get("dependencies").Map() {
-		if !IsOwnPackage(name) && filepath.Base(name) != "jiti" {
+		if !isOwnPackage(name) && filepath.Base(name) != "jiti" {
 			continue
 		}
 		for dir := packageDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
