@@ -1,0 +1,101 @@
+package scaffold
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/inspect"
+	"github.com/piverify/piverify/report"
+)
+
+// A member is a verified package to write settings for.
+type member struct {
+	target string
+	// key names it in a monorepo's config.
+	key string
+	// configured says that it has a config of its own.
+	configured bool
+	// runs are on the Pi versions to pin. There is at least one, and each has an inventory.
+	runs  []report.Run
+	tools []inspect.Tool
+	// offered names the tools that the first scenario expects the model to be given.
+	offered []string
+}
+
+const header = `# yaml-language-server: $schema=https://raw.githubusercontent.com/piverify/piverify/main/piverify.schema.json
+# Every key: https://github.com/piverify/piverify/blob/main/docs/config.md
+`
+
+// single returns the config of one package.
+func single(p member) []byte {
+	return document(versions(p.versions()), p.settings())
+}
+
+// monorepo returns the one config of a monorepo's root.
+func monorepo(members []member) []byte {
+	shared := commonest(members)
+	lines := []string{
+		"workspace:",
+		"  # Uncomment if users install these side by side. A clash between them is then an error.",
+		"  # together: true",
+	}
+	var entries []string
+	for _, p := range members {
+		var own []string
+		if !slices.Equal(p.versions(), shared) {
+			own = []string{"pi: " + list(p.versions())}
+		}
+		if !p.configured {
+			own = append(own, p.settings()...)
+		}
+		if len(own) > 0 {
+			entries = slices.Concat(entries, []string{"", scalar(p.key) + ":"}, prefixed("  ", own))
+		}
+	}
+	if len(entries) > 0 {
+		lines = slices.Concat(lines, []string{"", "  packages:"}, prefixed("    ", entries[1:]))
+	}
+	return document(versions(shared), lines)
+}
+
+func document(blocks ...[]string) []byte {
+	text := header
+	for _, lines := range blocks {
+		text += "\n" + strings.Join(lines, "\n") + "\n"
+	}
+	return []byte(text)
+}
+
+func versions(pinned []string) []string {
+	return []string{
+		"# These must pass. They are exact, so that a new Pi cannot fail an old commit.",
+		"pi: " + list(pinned),
+		"# These are reported, and never fail the run.",
+		"advisory: [latest]",
+	}
+}
+
+func (p member) versions() []string {
+	var versions []string
+	for _, run := range p.runs {
+		versions = append(versions, run.Pi)
+	}
+	return versions
+}
+
+// commonest returns the Pi versions that most members have.
+func commonest(members []member) []string {
+	var best []string
+	votes, most := map[string]int{}, 0
+	for _, p := range members {
+		key := list(p.versions())
+		if votes[key]++; votes[key] > most {
+			best, most = p.versions(), votes[key]
+		}
+	}
+	return best
+}
+
+func (p member) settings() []string {
+	return slices.Concat(p.expect(), []string{""}, p.scenarios())
+}
