@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/goccy/go-yaml"
 
@@ -107,7 +108,7 @@ func (j *job) runStep(s step) {
 	}
 	result, err := proc.Run(j.t.Context(), proc.Spec{
 		Path: "bash", Args: []string{"--noprofile", "--norc", "-eo", "pipefail", "-c", s.Run},
-		Env: env, Dir: filepath.Join(j.workspace, j.evaluate(s.Dir)),
+		Env: env, Dir: filepath.Join(j.workspace, j.evaluate(s.Dir)), Timeout: 30 * time.Minute,
 	})
 	if err != nil {
 		j.t.Fatal(err)

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/goccy/go-yaml"
 
@@ -18,7 +19,7 @@ const version = "1.2.3-test.0"
 
 func run(t *testing.T, dir, program string, args ...string) proc.Result {
 	t.Helper()
-	result, err := proc.Run(t.Context(), proc.Spec{Path: program, Args: args, Dir: dir})
+	result, err := proc.Run(t.Context(), proc.Spec{Path: program, Args: args, Dir: dir, Timeout: 30 * time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}
