@@ -58,7 +58,7 @@ func (c *Cache) node(ctx context.Context, engines, piVersion string) (*node, err
 			return c.givenNode(ctx, need)
 		}
 		own, err := c.probe(ctx, "node")
-		if err == nil && need.Contains(own.Version) {
+		if err == nil && need.metBy(own.Version) {
 			return own, nil
 		}
 		if need.instead = "there is no working node on PATH"; err == nil {
@@ -77,7 +77,7 @@ func (c *Cache) node(ctx context.Context, engines, piVersion string) (*node, err
 
 // A need is a Pi's demand on Node.
 type need struct {
-	npm.Range
+	allowed npm.Range
 	engines, piVersion string
 	instead            string // what the machine has
 }
@@ -88,7 +88,13 @@ func newNeed(engines, piVersion string) need {
 		engines = "*"
 		r, _ = npm.ParseRange(engines)
 	}
-	return need{Range: r, engines: engines, piVersion: piVersion}
+	return need{allowed: r, engines: engines, piVersion: piVersion}
+}
+
+// metBy takes a prerelease of Node as its release, since npm does not exclude those from engines.
+func (n need) metBy(version string) bool {
+	release, _, _ := strings.Cut(version, "-")
+	return n.allowed.Contains(release)
 }
 
 func (n need) String() string {
@@ -103,7 +109,7 @@ func (c *Cache) givenNode(ctx context.Context, need need) (*node, error) {
 		return nil, ctx.Err()
 	case err != nil:
 		return nil, &report.InputError{Message: fmt.Sprintf("--node %s is not a working Node: %v", c.opts.Node, err), Fix: fix}
-	case !need.Contains(given.Version):
+	case !need.metBy(given.Version):
 		need.instead = fmt.Sprintf("--node %s is %s", c.opts.Node, given.Version)
 		return nil, &report.InputError{Message: need.String(), Fix: fix}
 	}

@@ -146,8 +146,8 @@ func TestNodeIsAskedOnlyWhenItChanges(t *testing.T) {
 	w := newNodeWorld(t)
 	w.get("1.0.0", online)
 	node, starts := w.standIn()
-	for _, want := range []string{"20.0.0", "20.0.0", "20.10.0"} {
-		if want == "20.10.0" {
+	for _, want := range []string{"20.0.0", "20.0.0", "27.0.0-alpha.1"} {
+		if want != "20.0.0" {
 			w.rewrite(node, "20.0.0", want)
 		}
 		if pi, err := w.try("1.0.0", toolchain.Options{Node: node}); err != nil || pi.NodeVersion != want {

@@ -23,7 +23,7 @@ func (c *Cache) cachedNode(ctx context.Context, need need) *node {
 	entries := c.entries(kindNode)
 	slices.SortFunc(entries, func(a, b entry) int { return compareVersions(b.name, a.name) })
 	for _, e := range entries {
-		if !need.Contains(e.name) {
+		if !need.metBy(e.name) {
 			continue
 		}
 		e.hold(ctx)
@@ -114,7 +114,7 @@ const maxAttempts = 2
 // firstThatInstalls tries the newest version of each release line that meets
 // the need: long-term support first, then newest first.
 func firstThatInstalls(ctx context.Context, offers []offer, need need, install func(version string) (*node, error)) (*node, error) {
-	offers = slices.DeleteFunc(offers, func(o offer) bool { return !isVersion(o.version) || !need.Contains(o.version) })
+	offers = slices.DeleteFunc(offers, func(o offer) bool { return !need.allowed.Contains(o.version) })
 	slices.SortFunc(offers, func(a, b offer) int {
 		switch {
 		case a.lts == b.lts:
