@@ -46,7 +46,11 @@ func TestRealPackers(t *testing.T) {
 		}, true},
 	} {
 		t.Run(tc.spec, func(t *testing.T) {
-			t.Setenv("PATH", testtree.Packer(t, tc.spec)+string(os.PathListSeparator)+os.Getenv("PATH"))
+			bin, err := testtree.Packer(t.Context(), tc.spec)
+			if err != nil {
+				t.Fatal(err)
+			}
+			t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 			t.Setenv("YARN_GLOBAL_FOLDER", t.TempDir())
 			root := monorepo(t, tc.dependencies, tc.files)
 			dir := filepath.Join(root, "packages", "ext")

@@ -86,6 +86,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.SetVersionTemplate("piverify {{.Version}}\n")
 	root.AddCommand(
+		a.listCommand(),
 		a.initCommand(),
 		a.compatCommand(),
 		a.cacheCommand(),

@@ -73,7 +73,7 @@ func Clear(dir string, keep []string) error {
 func remove(dir string, entries []entry, keep []string) error {
 	for _, e := range entries {
 		path := filepath.Join(dir, filepath.Base(e.File))
-		if !pack.IsArchive(path) || slices.Contains(keep, fsx.Real(path)) {
+		if !pack.IsArchive(path) || slices.ContainsFunc(keep, func(kept string) bool { return fsx.Real(kept) == fsx.Real(path) }) {
 			continue
 		}
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -83,8 +83,8 @@ func remove(dir string, entries []entry, keep []string) error {
 	return nil
 }
 
-// Write copies the releases, which are in publish order, into dir. The list
-// comes last, so a folder that has one is complete.
+// Write copies the releases into dir, each after those that it depends on. The
+// list comes last, so a folder that has one is complete.
 func Write(dir string, releases []Release) (err error) {
 	written := list{SchemaVersion: 1, Packages: []entry{}}
 	var created []entry
@@ -93,7 +93,7 @@ func Write(dir string, releases []Release) (err error) {
 			err = errors.Join(fmt.Errorf("cannot write to --out %s: %w", dir, err), remove(dir, created, nil))
 		}
 	}()
-	for _, r := range releases {
+	for _, r := range inPublishOrder(releases) {
 		e := r.entry(written.Packages)
 		path := filepath.Join(dir, e.File)
 		if !fsx.Exists(path) {
@@ -109,6 +109,30 @@ func Write(dir string, releases []Release) (err error) {
 		return err
 	}
 	return fsx.WriteFile(filepath.Join(dir, ListFile), append(data, '\n'), 0o644)
+}
+
+// inPublishOrder goes by the packed manifests, which a ready tarball has too.
+func inPublishOrder(releases []Release) []Release {
+	var order []Release
+	seen := map[Release]bool{}
+	var visit func(Release)
+	visit = func(r Release) {
+		if seen[r] {
+			return
+		}
+		seen[r] = true
+		m := r.Tarball.Manifest
+		for _, other := range releases {
+			if name := other.Tarball.Manifest.Name; m.Dependencies[name]+m.OptionalDependencies[name]+m.PeerDependencies[name] != "" {
+				visit(other)
+			}
+		}
+		order = append(order, r)
+	}
+	for _, r := range releases {
+		visit(r)
+	}
+	return order
 }
 
 func (r Release) entry(earlier []entry) entry {

@@ -35,7 +35,9 @@ func wantFolder(t *testing.T, dir, want string) {
 
 func TestWriteThenClear(t *testing.T) {
 	dir := testtree.New(t, testtree.Files{"mine.tgz": ""})
-	err := gate.Write(dir, []gate.Release{{Tarball: tarball(t, "@a/b")}, {Tarball: tarball(t, "a-b"), Verified: true, Published: true}})
+	dependent := tarball(t, "a-b")
+	dependent.Manifest.Dependencies = map[string]string{"@a/b": "1"}
+	err := gate.Write(dir, []gate.Release{{Tarball: dependent, Verified: true, Published: true}, {Tarball: tarball(t, "@a/b")}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -64,11 +64,7 @@ func (r *Resolver) published(ctx context.Context, m *workspace.Member, local *pa
 }
 
 func (r *Resolver) compare(ctx context.Context, m *workspace.Member, local *pack.Tarball, version string) (*publishedCopy, error) {
-	settings, err := r.NPM(m)
-	if err != nil {
-		return nil, err
-	}
-	scratch, err := os.MkdirTemp(r.Scratch, "published-")
+	settings, scratch, err := r.Open(ctx, m)
 	if err != nil {
 		return nil, err
 	}
@@ -79,8 +75,7 @@ func (r *Resolver) compare(ctx context.Context, m *workspace.Member, local *pack
 	}
 	theirs, _, err := pack.File(ctx, archive, pack.Options{Scratch: scratch})
 	if theirs == nil {
-		// Not wrapped: the registry's bad file is no mistake on the command line.
-		return nil, errors.Join(ctx.Err(), fmt.Errorf("the registry's tarball of version %s cannot be read: %v", version, err)) //nolint:errorlint
+		return nil, errors.Join(ctx.Err(), fmt.Errorf("the registry's tarball of version %s cannot be read: %v", version, err)) //nolint:errorlint // Wrapped, it would pass for a mistake on the command line.
 	}
 	differences, err := differences(theirs, local)
 	return &publishedCopy{manifest: theirs.Manifest, differences: differences}, err
@@ -147,7 +142,7 @@ func (r *Resolver) packument(ctx context.Context, m *workspace.Member, name stri
 		if r.Offline {
 			return &npm.Packument{}, nil
 		}
-		settings, err := r.NPM(m)
+		settings, _, err := r.Open(ctx, m)
 		if err != nil {
 			return nil, err
 		}

@@ -16,14 +16,12 @@ import (
 
 // A Resolver resolves the siblings of the packages of one run. It is safe for concurrent use.
 type Resolver struct {
-	// NPM returns the settings that reach a member's registry.
-	NPM func(*workspace.Member) (*npm.Settings, error)
+	// Open returns the settings that reach a member's registry, and an empty folder to download into.
+	Open func(context.Context, *workspace.Member) (settings *npm.Settings, scratch string, err error)
 	// Pack returns a member's tarball. It is called for each dependent, and must pack only once.
 	Pack func(context.Context, *workspace.Member) (*pack.Tarball, []report.Finding, error)
 	// Released lists the members that are taken to be published along with each other.
 	Released []*workspace.Member
-	// Scratch is a folder for published tarballs.
-	Scratch string
 	// Offline takes every sibling for unpublished, since no registry can say.
 	Offline bool
 
@@ -96,6 +94,9 @@ func (w *walk) need(ctx context.Context, n *need) error {
 	if local == nil {
 		w.unpackable(n, findings)
 		return nil
+	}
+	if local.Commit != "" {
+		return nil // it ships by Git, so a registry has only what it has now
 	}
 	return w.choose(ctx, n, local)
 }

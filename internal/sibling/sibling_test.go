@@ -80,14 +80,15 @@ func resolve(t *testing.T, settings *npm.Settings, released bool, packages ...fi
 		w.Members, tarballs[m] = append(w.Members, m), tarball
 	}
 	resolver := &sibling.Resolver{
-		NPM: func(*workspace.Member) (*npm.Settings, error) { return settings, nil },
+		Open: func(context.Context, *workspace.Member) (*npm.Settings, string, error) {
+			return settings, t.TempDir(), nil
+		},
 		Pack: func(_ context.Context, m *workspace.Member) (*pack.Tarball, []report.Finding, error) {
 			if m.Manifest.RunsScripts() {
 				return nil, []report.Finding{report.PackFailed.Finding("It failed.", "")}, nil
 			}
 			return tarballs[m], nil, nil
 		},
-		Scratch: t.TempDir(),
 	}
 	if released {
 		resolver.Released = w.Members

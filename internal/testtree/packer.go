@@ -1,10 +1,12 @@
 package testtree
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"testing"
 
 	"github.com/gofrs/flock"
 
@@ -21,27 +23,23 @@ const (
 )
 
 // Packer installs a package manager into the user's cache folder, once, and returns the folder to put on PATH.
-func Packer(t testing.TB, spec string) string {
-	t.Helper()
+func Packer(ctx context.Context, spec string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		t.Fatal(err)
+		return "", err
 	}
 	prefix := filepath.Join(cache, "piverify-tests", strings.ReplaceAll(spec, "/", "+"))
-	if err := os.MkdirAll(prefix, 0o755); err != nil {
-		t.Fatal(err)
-	}
-	lock := flock.New(prefix + ".lock")
-	if err := lock.Lock(); err != nil {
-		t.Fatal(err)
+	bin, ready, lock := filepath.Join(prefix, "node_modules", ".bin"), filepath.Join(prefix, "ready"), flock.New(prefix+".lock")
+	if err := errors.Join(os.MkdirAll(prefix, 0o755), lock.Lock()); err != nil {
+		return "", err
 	}
 	defer func() { _ = lock.Unlock() }()
-	if !fsx.Exists(filepath.Join(prefix, "ready")) {
-		result, err := proc.Run(t.Context(), proc.Spec{Path: "npm", Args: []string{"install", "--no-audit", "--prefix", prefix, spec}})
-		if err != nil || result.ExitCode != 0 {
-			t.Fatalf("cannot install %s: %v\n%s", spec, err, result.Output())
-		}
-		Write(t, prefix, Files{"ready": ""})
+	if fsx.Exists(ready) {
+		return bin, nil
 	}
-	return filepath.Join(prefix, "node_modules", ".bin")
+	result, err := proc.Run(ctx, proc.Spec{Path: "npm", Args: []string{"install", "--no-audit", "--prefix", prefix, spec}})
+	if err != nil || result.ExitCode != 0 {
+		return "", errors.Join(err, fmt.Errorf("cannot install %s: %s", spec, result.Output()))
+	}
+	return bin, fsx.WriteFile(ready, nil, 0o644)
 }

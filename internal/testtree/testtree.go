@@ -2,8 +2,10 @@
 package testtree
 
 import (
+	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/piverify/piverify/internal/fsx"
@@ -34,11 +36,13 @@ func Write(t testing.TB, dir string, files Files) {
 	}
 }
 
-// Git runs Git in dir, whatever the user's identity and signing settings are.
+// settings make Git work whatever the user's identity and signing settings are.
+var settings = []string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"}
+
+// Git runs Git in dir.
 func Git(t testing.TB, dir string, args ...string) string {
 	t.Helper()
-	settings := []string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"}
-	output, err := git.Run(t.Context(), dir, append(settings, args...)...)
+	output, err := git.Run(t.Context(), dir, slices.Concat(settings, args)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,9 +52,17 @@ func Git(t testing.TB, dir string, args ...string) string {
 // Commit commits everything in dir, making it a repository on branch main if it is none.
 func Commit(t testing.TB, dir string) {
 	t.Helper()
-	if !fsx.Exists(filepath.Join(dir, ".git")) {
-		Git(t, dir, "init", "--initial-branch=main")
+	if err := CommitAll(t.Context(), dir); err != nil {
+		t.Fatal(err)
 	}
-	Git(t, dir, "add", "--all")
-	Git(t, dir, "commit", "--no-verify", "--message=change")
+}
+
+// CommitAll is Commit for a caller that has no testing.TB.
+func CommitAll(ctx context.Context, dir string) error {
+	for _, args := range [][]string{{"init", "--initial-branch=main"}, {"add", "--all"}, {"commit", "--no-verify", "--message=change"}} {
+		if _, err := git.Run(ctx, dir, slices.Concat(settings, args)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

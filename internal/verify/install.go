@@ -47,7 +47,7 @@ func (j *job) install(ctx context.Context, tarball *pack.Tarball, ready *readyPi
 		}
 		result := &installed{}
 		result.phase, err = j.work(ctx, stageInstall, "install", ready.Version, func() (ok bool, err error) {
-			result.install, result.finding, err = j.slot.Install(ctx, source, options)
+			result.install, result.finding, err = j.installWithSiblings(ctx, source, options)
 			return result.install != nil, err
 		})
 		if result.finding != nil {

@@ -30,6 +30,7 @@ type job struct {
 	config config.Package
 	// deferred says that the package is skipped only in this run, as by --since or --shard.
 	deferred bool
+	membership
 
 	npm       *npm.Settings
 	slot      *sandbox.Slot
@@ -59,7 +60,7 @@ func (v *verifier) addJob(member *workspace.Member, settings config.Package) {
 func (j *job) verify(ctx context.Context) {
 	j.started = true
 	j.err = guarded(func() error {
-		if err := j.prepare(ctx); err != nil || j.tarball == nil {
+		if err := j.prepare(ctx); err != nil || j.tarball == nil || j.siblings.Blocked {
 			return err
 		}
 		j.runAll(ctx)
@@ -71,18 +72,22 @@ func (j *job) verify(ctx context.Context) {
 
 // prepare packs the package while its Pis are fetched, and applies the rules that need no Pi.
 func (j *job) prepare(ctx context.Context) error {
-	if err := j.claim(ctx); err != nil {
+	if err := j.claimOnce(ctx); err != nil {
 		return err
 	}
 	for _, r := range j.runs {
 		j.fetching.Go(func() { _, _ = j.pi(ctx, r.release) }) // the run meets any error again
 	}
-	if err := j.pack(ctx); err != nil || j.tarball == nil {
+	if err := j.packWithSiblings(ctx); err != nil || j.tarball == nil {
 		j.runs = nil
 		return err
 	}
 	j.inspector = inspect.New(inspect.Package{Tarball: j.tarball, Checkout: j.member.Dir, Expect: j.config.Expect})
 	j.addFindings(j.inspector.Tarball()...)
+	if j.siblings.Blocked {
+		j.runs = nil
+		return nil
+	}
 	return j.resolveDefault(ctx)
 }
 
@@ -147,7 +152,7 @@ func (j *job) packMember(ctx context.Context, member *workspace.Member, settings
 		return pack.Published(ctx, member.Spec, options)
 	case member.File != "":
 		return pack.File(ctx, member.File, options)
-	case settings.Route == "git":
+	case settings.Route == routeGit:
 		return pack.Git(ctx, member.Dir, options)
 	}
 	return pack.Dir(ctx, member.Dir, options)

@@ -87,7 +87,7 @@ func (v *verifier) reportIdleIgnores() {
 }
 
 func (j *job) rawFindings() []report.Finding {
-	found := slices.Clone(j.findings)
+	found := slices.Concat(j.findings, j.clashes)
 	for _, r := range j.runs {
 		found = append(found, r.inspected.Findings...)
 		for _, scenario := range r.scenarios {
@@ -101,8 +101,9 @@ func (j *job) rawFindings() []report.Finding {
 func (j *job) sawEverything(ignore config.Ignore) bool {
 	narrowed := j.v.Run != nil || len(j.v.Pi) > 0 && len(j.config.Pi)+len(j.config.Advisory) > 0
 	// An ignore in the root's file may be for a member that is not part of this run.
-	inherited := j.member.Workspace != nil && strings.HasPrefix(ignore.In, "../") && len(j.v.jobs) < len(j.member.Workspace.Members)-1
-	return !narrowed && !inherited && j.started && j.err == nil && len(j.runs) > 0 &&
+	inherited := j.member.Workspace != nil && strings.HasPrefix(ignore.In, "../") && j.v.leavesOut(j.member.Workspace)
+	alone := ignore.Rule == report.NameClash && j.member.Workspace != nil && !j.accompanied
+	return !narrowed && !inherited && !alone && j.started && j.err == nil && len(j.runs) > 0 &&
 		!slices.ContainsFunc(j.runs, func(r *run) bool { return r.err != nil || !r.inspected.Loaded })
 }
 

@@ -42,8 +42,10 @@ func (j *job) result(failure error) report.Package {
 	return p
 }
 
-// stoppedByTarball reports whether the job got no tarball, for a reason that its findings give.
-func (j *job) stoppedByTarball() bool { return j.started && j.err == nil && j.tarball == nil }
+// stoppedByTarball reports whether the job got no tarball to install, for a reason that its findings give.
+func (j *job) stoppedByTarball() bool {
+	return j.started && j.err == nil && (j.tarball == nil || j.siblings.Blocked)
+}
 
 // stopped reports whether a fault of the package kept the run from checking it.
 func (r *run) stopped() bool { return r.err == nil && !r.inspected.Loaded }

@@ -41,6 +41,10 @@ type Options struct {
 	Live     string
 	// TraceDir is where to save each scenario's trace.
 	TraceDir string
+	// Since is a Git ref and Shard is I/N; they select among the packages.
+	Since, Shard string
+	// Out is where to write the tarballs if all pass.
+	Out string
 
 	// Log and Progress are optional. Progress announces a piece of work, and returns what ends it.
 	Log      *log.Logger
@@ -52,6 +56,7 @@ type Options struct {
 // A verifier is the state of one Run.
 type verifier struct {
 	Options
+	monorepo
 	pool      *pool
 	toolchain *toolchain.Cache
 	pis       memo[toolchain.Release, *readyPi]
@@ -75,6 +80,7 @@ func Run(ctx context.Context, options Options) (*report.Report, error) {
 		return nil, err
 	}
 	v.assemble(cmp.Or(context.Cause(ctx), err))
+	v.writeOut(ctx)
 	v.report.DurationMS = time.Since(started).Milliseconds()
 	return &v.report, nil
 }
@@ -92,6 +98,9 @@ func newVerifier(options Options) *verifier {
 }
 
 func (v *verifier) run(ctx context.Context) error {
+	if err := v.clearOut(); err != nil {
+		return err
+	}
 	if err := v.plan(ctx); err != nil {
 		return err
 	}
@@ -112,7 +121,8 @@ func (v *verifier) run(ctx context.Context) error {
 		packages.Go(func() { j.verify(ctx) })
 	}
 	packages.Wait()
-	return nil
+	v.screenSiblings()
+	return v.loadTogether(ctx)
 }
 
 func (v *verifier) openToolchain(ctx context.Context) error {
@@ -135,7 +145,7 @@ func (v *verifier) cleanUp(ctx context.Context) {
 	go func() {
 		defer close(done)
 		var group conc.WaitGroup
-		for _, j := range v.jobs {
+		for _, j := range v.allJobs() {
 			group.Go(j.close)
 		}
 		group.Wait()

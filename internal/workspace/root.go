@@ -69,7 +69,10 @@ func (d *discovery) inEnclosingWorkspace(dir string) (*Member, error) {
 		switch {
 		case declared && (m != nil || err != nil):
 			return m, err
-		case err == nil && m != nil && !d.fixtures[m]:
+		case m != nil && !d.fixtures[m]:
+			if err != nil {
+				return nil, err
+			}
 			scanned = m // a declaration further up still outranks it
 		}
 	}
@@ -78,11 +81,11 @@ func (d *discovery) inEnclosingWorkspace(dir string) (*Member, error) {
 
 func (d *discovery) memberOf(root, dir string) (*Member, error) {
 	w, err := d.workspaceAt(root)
-	if w == nil || err != nil {
+	if w == nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(w.Members, func(m *Member) bool { return m.Dir == dir }); i >= 0 {
-		return w.Members[i], nil
+		return w.Members[i], err
 	}
 	return nil, nil
 }

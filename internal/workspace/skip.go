@@ -28,40 +28,41 @@ func (d *discovery) judge(w *Workspace) (err error) {
 		}
 	}
 	for _, m := range w.Members {
-		if m.Skip, err = d.skipReason(m, globs); err != nil {
-			return err
-		}
+		m.Skip = d.skipReason(m, globs)
 	}
 	return nil
 }
 
-func (d *discovery) skipReason(m *Member, exclude []string) (string, error) {
+func (d *discovery) skipReason(m *Member, exclude []string) string {
 	if i := slices.IndexFunc(exclude, m.matches); i >= 0 {
-		return "excluded by " + exclude[i], nil
+		return "excluded by " + exclude[i]
 	}
 	isRoot := m.Dir == m.Root()
 	switch {
 	case d.fixtures[m]:
-		return "a fixture or example", nil
+		return "a fixture or example"
 	case m.Manifest == nil:
-		return "", nil
-	case !m.mayBePi() && isRoot:
-		return "the workspace root, and no Pi package", nil
+		return ""
 	case !m.mayBePi():
-		return "a library: no `pi` key and none of Pi's folders", nil
+		return "a library: no `pi` key and none of Pi's folders"
 	}
-	byGit, err := d.shipsByGit(m)
+	byGit := d.shipsByGit(m)
 	switch {
 	case byGit && !isRoot && !isRepository(m.Dir):
-		return "its route is git, and Pi installs only a repository's root", err
+		return "its route is git, and Pi installs only a repository's root"
 	case byGit:
-		return "", err
+		return ""
 	case m.Manifest.Private:
-		return "private", err
+		return "private"
 	case isRoot && (m.Manifest.Name == "" || m.Manifest.Version == ""):
-		return "the workspace root, with no name and version to publish under", err
+		return "the workspace root, with no name and version to publish under"
 	}
-	return "", err
+	return ""
+}
+
+// isBareRoot is true of a root that only holds the monorepo together, and is not worth a mention.
+func (m *Member) isBareRoot() bool {
+	return m.Dir == m.Root() && !m.mayBePi() && (m.Manifest.Private || m.Version == "")
 }
 
 // matches reports whether a glob covers the member's name, its folder, or a folder above it.

@@ -58,7 +58,7 @@ type Options struct {
 	Exclude func(root string) ([]string, error)
 	// ShipsByGit reports whether users install a package from its repository,
 	// in which case it need not be publishable.
-	ShipsByGit func(*Member) (bool, error)
+	ShipsByGit func(*Member) bool
 }
 
 // Discover returns every package that the targets mean, once each, after the
@@ -131,7 +131,7 @@ func (d *discovery) folder(dir string) ([]*Member, error) {
 		return nil, err
 	}
 	if w != nil {
-		return w.Members, nil
+		return slices.DeleteFunc(slices.Clone(w.Members), (*Member).isBareRoot), nil
 	}
 	named, err := d.inEnclosingWorkspace(dir)
 	if named == nil && err == nil {
@@ -150,8 +150,8 @@ func (d *discovery) alone(dir string) (*Member, error) {
 	}
 	// A repository of skills or prompts installs without a package.json.
 	bare := &Member{Dir: dir, Target: d.relative(dir), Name: filepath.Base(dir)}
-	if byGit, err := d.shipsByGit(bare); byGit || err != nil {
-		return bare, err
+	if d.shipsByGit(bare) {
+		return bare, nil
 	}
 	return nil, &report.InputError{Message: "there is no package.json in " + dir + ", and no Pi package below it", Fix: targetFix}
 }
@@ -177,11 +177,6 @@ func (d *discovery) relative(dir string) string {
 	return filepath.ToSlash(dir)
 }
 
-func (d *discovery) shipsByGit(m *Member) (bool, error) {
-	if d.ShipsByGit == nil {
-		return false, nil
-	}
-	return d.ShipsByGit(m)
-}
+func (d *discovery) shipsByGit(m *Member) bool { return d.ShipsByGit != nil && d.ShipsByGit(m) }
 
 func hasManifest(dir string) bool { return fsx.Exists(filepath.Join(dir, "package.json")) }

@@ -69,7 +69,7 @@ func TestDiscover(t *testing.T) {
 				"packages/test/package.json": pi("test"), "packages/z/package.json": pi("@x/z"),
 			},
 			exclude: []string{"packages/old", "@x/*"},
-			want: ".(the workspace) packages/a packages/a/test/x(a fixture) packages/lib(a library) " +
+			want: "packages/a packages/a/test/x(a fixture) packages/lib(a library) " +
 				"packages/old/v1(excluded by) packages/p(private) packages/s packages/test packages/z(excluded by)",
 		},
 		"pnpm, saved on Windows": {
@@ -80,11 +80,11 @@ func TestDiscover(t *testing.T) {
 			want: "x/a",
 		},
 		"pnpm settings alone": {files: files{"pnpm-workspace.yaml": "catalog: {}", "package.json": pi("r", private)}, want: "."},
-		"yarn's object form":  {files: files{"package.json": `{"workspaces": {"packages": ["a"]}}`, "a/package.json": pi("a")}, want: ".(the workspace) a"},
+		"yarn's object form":  {files: files{"package.json": `{"workspaces": {"packages": ["a"]}}`, "a/package.json": pi("a")}, want: "a"},
 		"a published root":    {files: files{"package.json": pi("r", packages), "packages/a/package.json": pi("a")}, want: ". packages/a"},
 		"a private root":      {files: files{"package.json": pi("r", packages, private), "packages/a/package.json": pi("a")}, want: ".(private) packages/a"},
 		"no members":          {files: files{"package.json": library("r", packages, private)}, want: "."},
-		"a broken member":     {files: files{"package.json": plainRoot, "packages/a/package.json": "{"}, want: ".(the workspace) packages/a"},
+		"a broken member":     {files: files{"package.json": plainRoot, "packages/a/package.json": "{"}, want: "packages/a"},
 		"a broken root":       {files: files{"package.json": "{", "packages/a/package.json": pi("a")}, want: "."},
 		"a scan": {
 			files: files{
@@ -99,7 +99,7 @@ func TestDiscover(t *testing.T) {
 		"each package once": {
 			files:   files{"package.json": plainRoot, "packages/p/package.json": pi("p", private), "x.tgz": ""},
 			targets: []string{".", "./packages/p/", "x.tgz", "npm:@a/b@1", "x.tgz"},
-			want:    ".(the workspace) packages/p x.tgz npm:@a/b@1",
+			want:    "packages/p x.tgz npm:@a/b@1",
 		},
 		"dependency order": {
 			files: files{
@@ -151,7 +151,7 @@ func TestANamedPackageKnowsItsSiblings(t *testing.T) {
 
 func TestGitRouteVerifiesTheRootAlone(t *testing.T) {
 	t.Chdir(testtree.New(t, files{"package.json": pi("r", packages, private), "packages/a/package.json": pi("a")}))
-	options := workspace.Options{ShipsByGit: func(*workspace.Member) (bool, error) { return true, nil }}
+	options := workspace.Options{ShipsByGit: func(*workspace.Member) bool { return true }}
 	if got := plan(discover(t, options)); got != ". packages/a(its route)" {
 		t.Error(got)
 	}
