@@ -35,11 +35,21 @@ func (p *player) act(ctx context.Context, first bool) error {
 	case step.Action == Bash:
 		return p.session.Bash(step.Input)
 	case step.Action == Keys:
-		return p.session.Keys(slices.Concat(mapped(step.Keys, keystrokes)...)...)
+		return p.press(slices.Concat(mapped(step.Keys, keystrokes)...))
 	case step.Input == NewSession:
 		return p.session.NewSession()
 	}
 	return p.session.Reload()
+}
+
+func (p *player) press(keys []string) error {
+	for i, key := range keys {
+		p.locked(func() { p.keysLeft = i+1 < len(keys) })
+		if err := p.session.Keys(key); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *player) startPi(ctx context.Context, how launch) error {
@@ -98,7 +108,7 @@ func (p *player) print(ctx context.Context) error {
 func (p *player) exec(ctx context.Context) error {
 	spec := pi.Command(p.home, "the command")
 	spec.Path, spec.Args = proc.Shell(p.step.Input)
-	spec.Timeout = p.options.Timeout
+	spec.Timeout = p.stepTimeout()
 	result, err := proc.Run(ctx, spec)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package smoke
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -76,10 +77,7 @@ func (p *player) awaitScreen(checks []Check) error {
 			}
 		}
 	})
-	limit := p.options.Timeout
-	if p.scenario.Timeout == 0 {
-		limit = min(limit, screenWait)
-	}
+	limit := cmp.Or(p.scenario.Timeout, min(p.options.Timeout, screenWait))
 	err := p.session.AwaitScreen(limit, func(screen string) bool {
 		p.screen = screen
 		return wanted.holds(textItems(screen))

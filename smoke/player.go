@@ -21,6 +21,8 @@ type player struct {
 	step Step
 	// keysFollow says that the next step presses keys, so this one may end in the middle of a turn.
 	keysFollow bool
+	// keysLeft says that this step has more keys to press.
+	keysLeft bool
 	// since is where the step's part of the log begins.
 	since             int
 	script            script
@@ -217,7 +219,7 @@ func (p *player) attachScreen(findings []report.Finding) {
 
 func (p *player) answer(dialog pi.Dialog) pi.Answer {
 	answer, found := p.ask(dialog, p.stepUser, p.ownUser)
-	answer.Show = !found && p.keysFollow
+	answer.Show = !found && (p.keysFollow || p.keysLeft)
 	return answer
 }
 

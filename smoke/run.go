@@ -16,11 +16,11 @@ import (
 
 // Options are what a run adds to a scenario.
 type Options struct {
-	// Timeout bounds each Pi start and each step, unless the scenario has its own. Zero means a minute.
+	// Timeout bounds each Pi start, and each step unless the scenario has its own. Zero means a minute.
 	Timeout time.Duration
 	// Live is the real model for live scenarios, as PROVIDER/MODEL. Without it they are skipped.
 	Live string
-	// TraceFile, when set, receives the events and model requests as JSON lines.
+	// TraceFile, when set, receives the events and model requests as JSON.
 	TraceFile string
 	// Companions are the installs of the scenario's companions, for the same Pi.
 	Companions []*sandbox.Install
@@ -43,7 +43,7 @@ func Run(ctx context.Context, install *sandbox.Install, scenario Scenario, optio
 		return skipped(scenario, "it needs a real model: pass --live PROVIDER/MODEL"), nil
 	}
 	began := time.Now()
-	options.Timeout = cmp.Or(scenario.Timeout, options.Timeout, pi.DefaultTimeout)
+	options.Timeout = cmp.Or(options.Timeout, pi.DefaultTimeout)
 	r := &run{install: install, scenario: scenario, options: options, tools: map[string]bool{}, commands: map[string]bool{}}
 	r.result.Scenario.Name = scenario.Name
 	if options.TraceFile != "" {
@@ -79,6 +79,10 @@ type run struct {
 	tally           tally
 	result          Result
 	tools, commands map[string]bool
+}
+
+func (r *run) stepTimeout() time.Duration {
+	return cmp.Or(r.scenario.Timeout, r.options.Timeout)
 }
 
 func (r *run) conclude() {

@@ -91,7 +91,7 @@ type launch struct {
 
 func (s *stage) start(ctx context.Context, how launch) (err error) {
 	options := pi.Options{
-		Home: s.home, Mode: pi.Mode(how.mode), Dir: how.dir, Prompt: how.prompt, Timeout: s.options.Timeout,
+		Home: s.home, Mode: pi.Mode(how.mode), Dir: how.dir, Prompt: how.prompt, Timeout: max(s.options.Timeout, s.scenario.Timeout),
 		Size:     proc.Size{Columns: cmp.Or(s.scenario.Columns, 80), Rows: cmp.Or(s.scenario.Rows, 24)},
 		ModelURL: s.modelURL, Model: s.scenario.Provider,
 		OnEvent: func(event pi.Event) { s.locked(func() { s.note(event) }) },
@@ -111,10 +111,13 @@ func (s *stage) start(ctx context.Context, how launch) (err error) {
 			options.Stage.Requests = new(live.turns() - s.result.Scenario.Usage.Turns)
 		}
 	})
-	s.session, err = pi.Start(ctx, options)
+	if s.session, err = pi.Start(ctx, options); err != nil {
+		return err
+	}
+	s.session.SetTimeout(s.stepTimeout())
 	s.inside.Entries = nil // they are now part of the session
-	s.result.Terminal = s.result.Terminal || err == nil && how.mode == TUI
-	return err
+	s.result.Terminal = s.result.Terminal || how.mode == TUI
+	return nil
 }
 
 func (s *stage) args() []string {

@@ -10,28 +10,28 @@ import (
 // maxTrace bounds a trace, in bytes.
 const maxTrace = 32 << 20
 
-// A trace is what happened, in order, as JSON lines. A nil trace keeps nothing.
+// A trace is what happened, in order, as a JSON array with one record a line. A nil trace keeps nothing.
 type trace struct {
-	lines strings.Builder
-	full  bool
+	lines []string
+	size  int
 }
 
 func (t *trace) add(kind string, data any, mask func(string) string) {
-	if t == nil || t.full {
+	if t == nil || t.size > maxTrace {
 		return
 	}
-	line := mask(`{"type":"` + kind + `","data":` + toJSON(data) + "}\n")
-	if t.full = t.lines.Len()+len(line) > maxTrace; t.full {
-		line = `{"type":"truncated"}` + "\n"
+	line := mask(`{"type":"` + kind + `","data":` + toJSON(data) + "}")
+	if t.size += len(line); t.size > maxTrace {
+		line = `{"type":"truncated"}`
 	}
-	t.lines.WriteString(line)
+	t.lines = append(t.lines, line)
 }
 
 func (t *trace) save(path string) error {
 	if t == nil {
 		return nil
 	}
-	if err := fsx.WriteFile(path, []byte(t.lines.String()), 0o644); err != nil {
+	if err := fsx.WriteFile(path, []byte("[\n"+strings.Join(t.lines, ",\n")+"\n]\n"), 0o644); err != nil {
 		return fmt.Errorf("cannot save the trace: %w", err)
 	}
 	return nil

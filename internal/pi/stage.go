@@ -1,5 +1,7 @@
 package pi
 
+import "time"
+
 // The kinds of event that a Stage adds.
 const (
 	KindSession Kind = "session" // a session has begun; Key is the file in which Pi will save it
@@ -28,3 +30,6 @@ type Entry struct {
 	Role string `json:"role,omitempty"`
 	Text string `json:"text,omitempty"`
 }
+
+// SetTimeout changes the bound on the steps from now on.
+func (s *Session) SetTimeout(timeout time.Duration) { s.options.Timeout = timeout }

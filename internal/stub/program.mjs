@@ -4,7 +4,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { basename, dirname, resolve } from "node:path";
-import { text } from "node:stream/consumers";
+import { json } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
@@ -28,8 +28,7 @@ const url = readFileSync(new URL("url", import.meta.url), "utf8");
 const response = await new Promise((answered, failed) => {
   request(url, { method: "POST", agent: false }, answered).on("error", failed).end(JSON.stringify(call));
 });
-/** @type {Reply} */
-const reply = JSON.parse(await text(response));
+const reply = /** @type {Reply} */ (await json(response));
 
 await setTimeout(reply.delay / 1e6);
 for (const [path, content] of Object.entries(reply.files ?? {})) {

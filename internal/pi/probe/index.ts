@@ -1,51 +1,7 @@
-// The probe: an extension that loads before the package and tells piverify what Pi does with it.
-// It registers no tool, command or flag, so the package sees the Pi that users have.
+// The one file that Pi's loader transpiles, and so the one whose imports reach the modules that Pi supplies.
+// The rest comes bundled as plain JavaScript, which Node loads by itself and much faster.
 
-import { describe, emit, open } from "./channel.ts";
-import { watchCrashes, watchHandles, watchLoadErrors } from "./errors.ts";
-import { watchPublicly } from "./fallback.ts";
-import "./exercise.ts";
-import "./exports.ts";
-import { watchSessions } from "./session.ts";
-import { watchLoaders } from "./snapshot.ts";
-import { stageProcess } from "./stage.ts";
-import { watchTerminal } from "./terminal.ts";
-import type { ExtensionAPI, Host, Setup } from "./types.ts";
+import { probe } from "./probe.mjs";
+import type { ExtensionAPI } from "./types.ts";
 
-type Attach = (pi: ExtensionAPI) => void;
-
-// Pi loads this file again for each session and reload. The first load's state serves them all.
-const shared = globalThis as Record<symbol, Attach | undefined>;
-const key = Symbol.for("piverify.probe");
-
-export default async function probe(pi: ExtensionAPI): Promise<void> {
-  const setup = process.env.PIVERIFY_PROBE;
-  // A child pi that is given our arguments must not report too.
-  delete process.env.PIVERIFY_PROBE;
-  if (setup) shared[key] = await start(JSON.parse(setup) as Setup);
-  shared[key]?.(pi);
-}
-
-async function start(setup: Setup): Promise<Attach> {
-  await open(setup);
-  watchCrashes();
-  stageProcess(setup.stage);
-  if (setup.mode === "print") watchHandles();
-  let broken = "";
-  try {
-    const host = (await import("@mariozechner/pi-coding-agent")) as unknown as Host;
-    watchLoaders(host, setup);
-    watchSessions(host, setup);
-    if (setup.mode === "tui") watchTerminal(host);
-    watchLoadErrors();
-  } catch (error) {
-    broken = describe(error).message;
-  }
-  emit("hello", { broken });
-  return (pi) => {
-    watchPublicly(pi, broken !== "");
-    pi.on("session_shutdown", (event) => {
-      if (event.reason === "quit") emit("finished");
-    });
-  };
-}
+export default (pi: ExtensionAPI): Promise<void> => probe(pi, (specifier) => import(specifier) as Promise<object>);

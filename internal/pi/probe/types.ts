@@ -5,6 +5,9 @@ import type { Stage } from "./stage.ts";
 export type Fn = (this: never, ...args: never[]) => unknown;
 export type Json = Record<string, unknown>;
 
+/** Imports a module as an extension would. */
+export type Importer = (specifier: string) => Promise<object>;
+
 export interface Sourced {
   name: string;
   description?: string;
@@ -180,6 +183,7 @@ export interface InteractiveMode {
   ui: Screen;
   renderer?: Screen;
   init(): Promise<void>;
+  createExtensionUIContext(): UI;
   getUserInput(): Promise<string>;
   handleBashCommand(...args: unknown[]): Promise<unknown>;
   handleReloadCommand(...args: unknown[]): Promise<unknown>;

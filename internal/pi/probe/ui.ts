@@ -1,9 +1,10 @@
 // Reports what the package shows, and has piverify answer its dialogs.
 
 import { ask, emit } from "./channel.ts";
+import { track } from "./settle.ts";
 import { awaitKeys } from "./terminal.ts";
-import type { UI } from "./types.ts";
-import { wrap } from "./wrap.ts";
+import type { Host, UI } from "./types.ts";
+import { firstSight, wrap } from "./wrap.ts";
 
 interface Answer {
   /** Draw the real dialog, for typed keys to answer. */
@@ -18,7 +19,7 @@ export function watchUI(ui: UI): void {
     wrap(ui, method, async (proceed, _ui, title: string, more?: unknown) => {
       const options = Array.isArray(more) ? (more as unknown[]) : [];
       const dialog = { method, title: String(title), message: typeof more === "string" ? more : "", options: options.map(String) };
-      const answer = await ask<Answer>("dialog", { dialog });
+      const answer = await track(ask<Answer>("dialog", { dialog }));
       if (answer.show) return awaitKeys(proceed());
       if (method === "confirm") return !answer.cancel;
       if (answer.cancel) return undefined;
@@ -37,5 +38,14 @@ export function watchUI(ui: UI): void {
   wrap(ui, "setWidget", (proceed, _ui, key, content) => {
     emit("widget", { key: String(key), text: Array.isArray(content) ? content.join("\n") : "", cleared: content === undefined });
     return proceed();
+  });
+}
+
+/** A shortcut's handler gets a UI of its own, which no session is bound to. */
+export function watchShortcutUI(host: Host): void {
+  wrap(host.InteractiveMode.prototype, "createExtensionUIContext", (proceed) => {
+    const ui = proceed();
+    if (firstSight(ui)) watchUI(ui);
+    return ui;
   });
 }

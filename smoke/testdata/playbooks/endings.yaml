@@ -1,0 +1,14 @@
+scenarios:
+  - name: a step that never ends
+    timeout: 1s
+    steps:
+      - when: /stall # fails: the step
+      - when: Never played
+        expect: {text: anything}
+
+  - name: a shutdown on purpose
+    steps:
+      - when: /leave
+      - do: restart
+      - when: Hi
+        expect: OK.

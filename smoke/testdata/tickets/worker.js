@@ -1,0 +1,1 @@
+console.log(`worker for ${process.env.TICKET_TEAM}`);
