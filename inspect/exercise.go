@@ -44,9 +44,6 @@ type exercise struct {
 }
 
 func (r *run) exercise(ctx context.Context) error {
-	if len(r.loaded.extensions) == 0 {
-		return nil
-	}
 	e := &exercise{run: r, pending: r.actions()}
 	// An action may end Pi or never return, and then the rest get another.
 	for len(e.pending) > 0 {
@@ -68,15 +65,18 @@ func cancel(pi.Dialog) pi.Answer { return pi.Answer{Cancel: true} }
 
 // actions lists the tools before the commands, which may turn tools off.
 func (r *run) actions() []action {
-	var actions []action
-	for i, tool := range r.loaded.tools() {
-		arguments, _ := json.Marshal(toolschema.Minimal(tool.Parameters)) // they came from JSON
-		actions = append(actions, action{claim{kind: "tools", name: tool.Name}, model.Call{ID: fmt.Sprint("call_", i), Name: tool.Name, Arguments: arguments}})
+	var tools, commands []action
+	for _, extension := range r.loaded.extensions {
+		for _, tool := range extension.Tools {
+			arguments, _ := json.Marshal(toolschema.Minimal(tool.Parameters)) // they came from JSON
+			call := model.Call{ID: fmt.Sprint("call_", len(tools)), Name: tool.Name, Arguments: arguments}
+			tools = append(tools, action{claim{"tools", tool.Name, extension.Path}, call})
+		}
+		for _, name := range extension.Commands {
+			commands = append(commands, action{claim: claim{"commands", name, extension.Path}})
+		}
 	}
-	for _, name := range r.loaded.names("commands") {
-		actions = append(actions, action{claim: claim{kind: "commands", name: name}})
-	}
-	return slices.DeleteFunc(actions, func(a action) bool {
+	return slices.DeleteFunc(append(tools, commands...), func(a action) bool {
 		return slices.Contains(r.options.Skip, a.name) || a.kind == "commands" && slices.Contains(r.options.Skip, "/"+a.name)
 	})
 }
@@ -115,7 +115,7 @@ func (e *exercise) act(p *process) error {
 			e.weigh(p.home, a, event)
 		}
 		if _, refused := refusal(err); err != nil && !refused {
-			e.note(fmt.Sprintf("When %s was exercised, Pi ended or was still waiting for it after %s.", a, maxAction))
+			e.note(fmt.Sprintf("Exercising %s did not finish: %v.", a, err))
 			return err
 		}
 	}
@@ -146,7 +146,8 @@ func (e *exercise) weigh(home *sandbox.Home, a action, event pi.Event) {
 // weighReport looks for a fault that the package caught and showed as text.
 func (e *exercise) weighReport(a action, text string) {
 	if line := firstLine(text); caughtBug.MatchString(line) {
-		e.symptoms = append(e.symptoms, bugFinding(a.name, fmt.Sprintf("When exercised, %s reported a fault in its code: %.300s", a, line)))
+		finding := bugFinding(a.name, fmt.Sprintf("When exercised, %s reported a fault in its code: %.300s", a, line))
+		e.symptoms = append(e.symptoms, finding.At(e.declaration(a.claim)))
 	}
 }
 

@@ -30,7 +30,7 @@ func holdingsOf(snapshot *pi.Snapshot, dir string) *holdings {
 		rel, _ := filepath.Rel(dir, path)
 		return filepath.ToSlash(rel), fsx.Within(dir, path)
 	}
-	h := &holdings{resources: map[string][]pi.Resource{}, found: map[string][]string{}, complete: len(snapshot.Resolved) > 0}
+	h := &holdings{resources: map[string][]pi.Resource{}, found: map[string][]string{}}
 	var ok bool
 	for _, extension := range snapshot.Extensions {
 		if extension.Path, ok = relative(extension.Path); ok {
@@ -63,6 +63,7 @@ func holdingsOf(snapshot *pi.Snapshot, dir string) *holdings {
 			h.found[resolved.Kind] = append(h.found[resolved.Kind], file)
 		}
 	}
+	h.complete = len(snapshot.Resolved) > 0 || snapshot.Resolved != nil && len(h.resources) == 0
 	return h
 }
 

@@ -6,12 +6,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/piverify/piverify/internal/imports"
 	"github.com/piverify/piverify/report"
 )
 
 func (r *run) walkImports() {
+	defer r.phase("imports", time.Now())
 	var entries []imports.Entry
 	if r.loaded != nil {
 		for _, extension := range r.loaded.extensions {

@@ -124,23 +124,30 @@ func (in *Inspector) Run(ctx context.Context, install *sandbox.Install, options 
 		return Result{}, err
 	}
 	r := &run{Inspector: in, install: install, options: options, host: host, offered: map[string]json.RawMessage{}}
-	err = r.timed("load", func() error { return r.liveOverRPC(ctx) })
-	if err == nil && r.survived() {
-		err = r.timed("print", func() error { return r.liveInPrintMode(ctx) })
-	}
-	if err == nil && r.survived() && options.Exercise {
-		err = r.timed("exercise", func() error { return r.exercise(ctx) })
-	}
-	if err != nil {
+	if err := r.live(ctx); err != nil {
 		return Result{}, err
 	}
-	err = r.timed("rules", r.judge)
-	return r.result, err
+	r.judge()
+	return r.result, nil
+}
+
+// live makes the observations, as far as Pi gets.
+func (r *run) live(ctx context.Context) error {
+	if err := r.timed(ctx, "load", r.liveOverRPC); err != nil {
+		return err
+	}
+	r.walkImports()
+	if !r.survived() || len(r.loaded.extensions) == 0 && r.loaded.complete {
+		return nil // no more of the package's code would run
+	}
+	if err := r.timed(ctx, "print", r.liveInPrintMode); err != nil || !r.survived() || !r.options.Exercise {
+		return err
+	}
+	return r.timed(ctx, "exercise", r.exercise)
 }
 
 // judge turns what was observed into findings.
-func (r *run) judge() error {
-	r.walkImports()
+func (r *run) judge() {
 	causes := slices.Concat(r.importFaults(), r.missingAssets(), r.ownClashes(), r.manifestCauses())
 	r.add(r.explain(causes)...)
 	r.add(r.undeclaredImports()...)
@@ -158,7 +165,6 @@ func (r *run) judge() error {
 		r.add(r.expectedInventory()...)
 	}
 	r.result.Findings = report.Merge(r.result.Findings)
-	return nil
 }
 
 func (r *run) add(findings ...report.Finding) {
@@ -171,11 +177,13 @@ func (r *run) note(text string) {
 	}
 }
 
-func (r *run) timed(name string, work func() error) error {
-	start := time.Now()
-	err := work()
+func (r *run) timed(ctx context.Context, name string, work func(context.Context) error) error {
+	defer r.phase(name, time.Now())
+	return work(ctx)
+}
+
+func (r *run) phase(name string, start time.Time) {
 	r.result.Phases = append(r.result.Phases, report.Phase{Name: name, DurationMS: time.Since(start).Milliseconds()})
-	return err
 }
 
 // fails reports whether a finding fails the package.

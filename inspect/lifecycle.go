@@ -87,9 +87,6 @@ func (r *run) checkReloaded(p *process) error {
 
 // liveInPrintMode runs `pi -p`, which unlike the other modes waits for all that the package has left open.
 func (r *run) liveInPrintMode(ctx context.Context) error {
-	if len(r.loaded.extensions) == 0 && r.loaded.complete {
-		return nil // no code of the package would run
-	}
 	o, err := r.runPi(ctx, pi.Options{Mode: pi.Print, Prompt: greeting}, func(*process) error { return nil })
 	r.observe(o)
 	return err
