@@ -29,42 +29,42 @@ func (p *player) decide(call pi.Call) pi.Directive {
 }
 
 func (p *player) judgeCall(scripted Call, call pi.Call) {
-	if p.unmatched[call.ID] {
+	if p.unmatched[call.ID] || !p.judgeOutcome(scripted, call) {
 		p.halted = p.halted || len(scripted.Save) > 0
 		return
 	}
-	line := cmp.Or(scripted.ExpectLine, scripted.Line)
-	failure := func(what, expected, actual string) func() report.Finding {
-		return func() report.Finding {
-			finding := p.scenario.failure(line, fmt.Sprintf("the call of %s %s", call.Name, what), outcomeFix(call))
-			finding.Expected, finding.Actual, finding.Detail = expected, actual, p.evidence(call)
-			return finding
+	match := func(what string, matcher *Matcher, value gjson.Result) {
+		if matcher != nil {
+			p.matchValue(scripted.ExpectLine, fmt.Sprintf("the %s of the call of %s", what, call.Name), *matcher, value)
 		}
-	}
-	if scripted.Mocked != nil && *scripted.Mocked && scripted.Outcome != Blocked && call.Outcome == pi.Withheld {
-		p.tally.settle(true, false, failure("has no mock", "a mocked call", "no mock, so it was not run"))
-		p.halted = p.halted || len(scripted.Save) > 0
-		return
-	}
-	if !p.tally.settle(scripted.expectsOutcome(), scripted.accepts(call),
-		failure("did not end as expected", outcomeWords[scripted.Outcome], describeOutcome(call))) {
-		p.halted = p.halted || len(scripted.Save) > 0
-		return
-	}
-	if mocked := scripted.Mocked; mocked != nil {
-		p.tally.settle(true, *mocked == call.Mocked,
-			failure("did not end as expected", fmt.Sprint("mocked: ", *mocked), fmt.Sprint("mocked: ", call.Mocked)))
 	}
 	details := gjson.ParseBytes(call.Details)
-	for what, part := range map[string]struct {
-		matcher *Matcher
-		value   gjson.Result
-	}{"text": {scripted.Text, jsonText(call.Text)}, "reason": {scripted.Reason, jsonText(call.Reason)}, "details": {scripted.Details, details}} {
-		if part.matcher != nil {
-			p.matchValue(line, fmt.Sprintf("the %s of the call of %s", what, call.Name), *part.matcher, part.value)
-		}
-	}
+	match("text", scripted.Text, jsonText(call.Text))
+	match("reason", scripted.Reason, jsonText(call.Reason))
+	match("details", scripted.Details, details)
 	p.save(scripted.Save, call.Text, details)
+}
+
+// judgeOutcome reports whether the call ended in a way that makes its result worth looking at.
+func (p *player) judgeOutcome(scripted Call, call pi.Call) bool {
+	settle := func(written, held bool, expected, actual string) bool {
+		return p.tally.settle(written, held, func() report.Finding {
+			what := fmt.Sprintf("the call of %s did not end as expected", call.Name)
+			finding := p.scenario.failure(cmp.Or(scripted.ExpectLine, scripted.Line), what, outcomeFix(call))
+			finding.Expected, finding.Actual, finding.Detail = expected, actual, p.evidence(call)
+			return finding
+		})
+	}
+	if call.Outcome == pi.Withheld && scripted.Outcome != Blocked {
+		return settle(true, false, "mocked: true", "no mock")
+	}
+	if !settle(scripted.expectsOutcome(), scripted.accepts(call), outcomeWords[scripted.Outcome], describeOutcome(call)) {
+		return false
+	}
+	if mocked := scripted.Mocked; mocked != nil {
+		settle(true, *mocked == call.Mocked, fmt.Sprint("mocked: ", *mocked), fmt.Sprint("mocked: ", call.Mocked))
+	}
+	return true
 }
 
 func (c Call) accepts(call pi.Call) bool {

@@ -15,7 +15,7 @@ import (
 	"github.com/piverify/piverify/report"
 )
 
-// A player plays the steps of a scenario. The stage's lock guards its fields.
+// A player plays the steps of a scenario. The run's lock guards its fields.
 type player struct {
 	*stage
 	step Step
@@ -69,7 +69,6 @@ func (p *player) play(ctx context.Context, i int) (stop bool, err error) {
 		p.script.replies = append(p.script.replies, p.step.Model...)
 		p.traced("step", map[string]any{"line": p.step.Line, "action": p.step.Action, "input": p.step.Input, "keys": p.step.Keys})
 	})
-	failed := len(p.tally.misses)
 	err = p.act(ctx, i == 0)
 	if err == nil {
 		err = p.awaitScreen(p.step.Expect)
@@ -79,7 +78,7 @@ func (p *player) play(ctx context.Context, i int) (stop bool, err error) {
 	}
 	p.locked(func() {
 		p.judgeStep()
-		p.attachScreen(p.tally.misses[failed:])
+		p.attachScreen(p.tally.misses)
 		p.attachScreen(p.tally.faults)
 		stop, err = p.halted, p.unusable
 	})
@@ -211,9 +210,13 @@ func (p *player) fault(line int, what, fix, detail string) {
 func (p *player) attachScreen(findings []report.Finding) {
 	const heading = "The last screen:\n"
 	for i, f := range findings {
-		if p.screen != "" && f.Severity == report.Error && !strings.Contains(f.Detail, heading) {
-			findings[i].Detail = strings.TrimSpace(f.Detail + "\n" + heading + p.screen)
+		if p.screen == "" || f.Severity != report.Error || strings.Contains(f.Detail, heading) {
+			continue
 		}
+		if f.Detail == proc.Excerpt(p.screen, shownLines) {
+			f.Detail = "" // it is a screen check's own evidence
+		}
+		findings[i].Detail = strings.TrimSpace(f.Detail + "\n" + heading + p.screen)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/piverify/piverify/internal/pi"
@@ -57,6 +58,8 @@ func Run(ctx context.Context, install *sandbox.Install, scenario Scenario, optio
 	if errors.Is(err, proc.ErrNoTerminal) {
 		return skipped(scenario, err.Error()), nil
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if err = errors.Join(err, r.trace.save(options.TraceFile)); err != nil {
 		return Result{}, err
 	}
@@ -74,11 +77,19 @@ type run struct {
 	install  *sandbox.Install
 	scenario Scenario
 	options  Options
-	trace    *trace
 
+	// mu guards the rest: Pi, the model and each stub call in from their own goroutines.
+	mu              sync.Mutex
+	trace           *trace
 	tally           tally
 	result          Result
 	tools, commands map[string]bool
+}
+
+func (r *run) locked(work func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	work()
 }
 
 func (r *run) stepTimeout() time.Duration {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/piverify/piverify/internal/fsx"
 	"github.com/piverify/piverify/internal/model"
@@ -15,7 +14,7 @@ import (
 )
 
 // A director decides what the model, the tools and the user do on a stage.
-// Its methods are called with the stage's lock held.
+// Its methods are called with the run's lock held.
 type director interface {
 	reply() model.Reply
 	decide(pi.Call) pi.Directive
@@ -34,8 +33,7 @@ type stage struct {
 	inside  pi.Stage
 	session *pi.Session
 
-	// mu guards the fields below and the run: Pi, the model and each stub call in from their own goroutines.
-	mu   sync.Mutex
+	// The run's lock guards the rest.
 	vars variables
 	log  []observation
 	// sessionFile is where Pi saves the session that a later process continues.
@@ -75,12 +73,6 @@ func (s *stage) close() {
 	}
 	open := s.home.Close()
 	s.locked(func() { s.result.Scenario.Open = cmp.Or(s.result.Scenario.Open, open) })
-}
-
-func (s *stage) locked(work func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	work()
 }
 
 // launch describes one Pi process.
@@ -141,6 +133,10 @@ func (s *stage) stop() (pi.End, error) {
 	s.session = nil
 	s.locked(func() {
 		for _, finding := range end.Findings {
+			// A package that fails on its own is found without any scenario, so this is the scenario's doing.
+			if finding.Rule == report.LoadFailed && finding.File == "" {
+				finding = finding.At(s.scenario.File, s.scenario.Line)
+			}
 			s.report(finding)
 		}
 	})

@@ -141,6 +141,7 @@ func TestShortFormsEqualLongOnes(t *testing.T) {
 		{"exercise: Off", ""},
 		{"scenarios:\nexpect:\n", "# nothing"},
 		{"rules: {crash: no, exit-hang: warn}", `rules: {crash: "off", exit-hang: warning}`},
+		{"pack: | # a block keeps its tabs\n  a\n  \tb\n", `pack: "a\n\tb\n"`},
 		{"pack: make", "pack: {command: make}"},
 		{"sandbox: {network: no, env: A}", "sandbox: {env: [A]}"},
 		{"expect: {tools: greet, files: LICENSE}", "expect: {tools: {include: [greet]}, files: {include: [./LICENSE]}}"},

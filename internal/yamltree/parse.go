@@ -1,6 +1,7 @@
 package yamltree
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -65,7 +66,7 @@ func parseDocument(source string, lines []string) (body ast.Node, err error) {
 		}
 	}()
 	tokens := lexer.Tokenize(source)
-	if err := checkShape(tokens, lines); err != nil {
+	if err := cmp.Or(checkShape(tokens), checkTabs(tokens, lines)); err != nil {
 		return nil, err
 	}
 	// The builder finds duplicates, because it knows which keys came from a merge.
@@ -85,8 +86,8 @@ func parseDocument(source string, lines []string) (body ast.Node, err error) {
 	return body, nil
 }
 
-// checkShape refuses tabs in indentation, and the deep or wide input on which the parser is slow.
-func checkShape(tokens token.Tokens, lines []string) error {
+// checkShape refuses the deep or wide input on which the parser is slow.
+func checkShape(tokens token.Tokens) error {
 	type level struct{ column, keys int }
 	var blocks []level
 	brackets := 0
@@ -100,9 +101,6 @@ func checkShape(tokens token.Tokens, lines []string) error {
 		case token.SequenceEntryType, token.MappingValueType, token.MappingKeyType:
 			if brackets > 0 {
 				continue
-			}
-			if hasTabIndent(lineAt(lines, line)) {
-				return tabError(line)
 			}
 			column := t.Position.Column
 			if t.Type == token.MappingValueType && t.Prev != nil {
@@ -143,24 +141,14 @@ func syntaxError(err error, lines []string) error {
 		return tabError(line)
 	case strings.Contains(message, "tab character") || strings.Contains(message, "'\t'"):
 		return tabError(nextTab(lines, line))
+	case strings.Contains(lineAt(lines, line-1)+text, "\u00a0"):
+		fix = "replace the no-break space on this line or the one before with a plain one."
+	case strings.HasPrefix(text, "```"):
+		fix = "remove the Markdown fence."
 	case needsQuotes.MatchString(text):
 		fix = "put quotes around a value that has ${…} or \": \" in it, or that starts with a symbol such as > or *."
 	}
 	return &Error{line, "the YAML does not parse: " + message, fix}
-}
-
-// nextTab corrects the parser, which may blame the line before the tab.
-func nextTab(lines []string, from int) int {
-	for line := from; line <= len(lines); line++ {
-		if strings.Contains(lineAt(lines, line), "\t") {
-			return line
-		}
-	}
-	return from
-}
-
-func hasTabIndent(line string) bool {
-	return strings.HasPrefix(strings.TrimLeft(line, " "), "\t")
 }
 
 func lineAt(lines []string, line int) string {
@@ -168,10 +156,6 @@ func lineAt(lines []string, line int) string {
 		return ""
 	}
 	return lines[line-1]
-}
-
-func tabError(line int) error {
-	return &Error{line, "this line is indented with a tab", "indent with spaces; YAML allows no tabs there."}
 }
 
 func depthError(line int) error {

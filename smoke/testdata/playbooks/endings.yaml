@@ -12,3 +12,7 @@ scenarios:
       - do: restart
       - when: Hi
         expect: OK.
+
+  - name: an argument that Pi refuses # fails: no-such-flag
+    args: --no-such-flag
+    steps: {when: Hi, expect: never}
