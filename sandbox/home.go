@@ -2,12 +2,14 @@ package sandbox
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/piverify/piverify/internal/fsx"
 	"github.com/piverify/piverify/internal/netguard"
@@ -41,12 +43,17 @@ type Home struct {
 	env    environ
 	passed []string
 	proxy  *netguard.Proxy
+	// removed keeps a second Close from the next Home with this path.
+	removed sync.Once
 }
 
 // NewHome makes a Home. The caller must close it.
 func (i *Install) NewHome(options HomeOptions) (*Home, error) {
 	s := i.slot
-	root := s.run("h" + strconv.FormatInt(s.homes.Add(1), 10))
+	root, err := s.newHomeDir()
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a sandbox HOME: %w", err)
+	}
 	h := &Home{
 		Runtime: i.Runtime, slot: s, root: root, passed: slices.Concat(s.options.Env, options.Env),
 		Dir: filepath.Join(root, "home"), AgentDir: filepath.Join(root, "home", agentDir),
@@ -69,6 +76,17 @@ func (i *Install) NewHome(options HomeOptions) (*Home, error) {
 	h.env.pass(options.Env)
 	h.env["NODE_COMPILE_CACHE"] = s.compileCache(i.Runtime)
 	return h, nil
+}
+
+// newHomeDir takes the first free number. Some Pis cache a transpiled entry under
+// its path through HOME, so the fewer paths there are, the more they find.
+func (s *Slot) newHomeDir() (string, error) {
+	for n := 1; ; n++ {
+		dir := s.run("h" + strconv.Itoa(n))
+		if err := os.Mkdir(dir, 0o700); !errors.Is(err, os.ErrExist) {
+			return dir, err
+		}
+	}
 }
 
 func (h *Home) furnish(installs []*Install) error {
@@ -127,7 +145,7 @@ func (h *Home) Shared() string { return h.slot.run("tools") }
 func (h *Home) Close() (open string) {
 	h.proxy.Close()
 	if !h.slot.options.Keep {
-		_ = fsx.RemoveAll(h.root) // the slot tries again
+		h.removed.Do(func() { _ = fsx.RemoveAll(h.root) }) // the slot tries again
 		return ""
 	}
 	env := maps.Clone(h.env)

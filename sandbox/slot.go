@@ -23,7 +23,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -64,7 +63,6 @@ type Slot struct {
 	lock    *flock.Flock
 	mark    string
 	secrets mask.Set
-	homes   atomic.Int64
 	// path is the user's PATH without what would lend the package programs, and
 	// readable is what every process may read.
 	path, readable []string

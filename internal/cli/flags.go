@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/charmbracelet/log"
@@ -71,8 +70,6 @@ func wantsColor(w io.Writer) bool {
 	return isTerminal(w) && os.Getenv("NO_COLOR") == ""
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
 // rerunFlags returns the flags that were given and that bear on the verdict, as shell words.
 func rerunFlags(command *cobra.Command) string {
 	var words []string
@@ -82,10 +79,8 @@ func rerunFlags(command *cobra.Command) string {
 		case !flag.Changed || value == "false":
 		case flag.Value.Type() == "bool":
 			words = append(words, "--"+name)
-		case plainWord.MatchString(value):
-			words = append(words, "--"+name, value)
 		default:
-			words = append(words, "--"+name, "'"+strings.ReplaceAll(value, "'", `'\''`)+"'")
+			words = append(words, "--"+name, render.ShellQuote(value))
 		}
 	}
 	return strings.Join(words, " ")

@@ -47,6 +47,10 @@ func HostOf(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
 	}
 	host := &Host{Events: declaredEvents(runtime.PackageDir), Commands: declaredCommands(runtime.PackageDir)}
 	err := runAlone(ctx, runtime, func(s *Session) error {
+		// npm runs under this Node too, and an install of nothing loads most of it.
+		seed := Command(s.options.Home, "npm")
+		seed.Path, seed.Args, seed.Timeout = "npm", []string{"install", "--offline", "--no-audit"}, DefaultTimeout
+		_, _ = proc.Run(ctx, seed) // a failure costs only time
 		return s.ask("the modules that Pi supplies", "exports", candidateModules(runtime.PackageDir), &host.Modules)
 	})
 	if err != nil {

@@ -4,15 +4,18 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
-	"io/fs"
+	"errors"
+	"path"
 	"path/filepath"
 	"sync"
+
+	"github.com/evanw/esbuild/pkg/api"
 
 	"github.com/piverify/piverify/internal/fsx"
 )
 
-//go:embed probe/*.ts
-var probeFiles embed.FS
+//go:embed probe/*.ts probe/*.mts
+var probeSource embed.FS
 
 var writingProbe sync.Mutex
 
@@ -20,38 +23,44 @@ var writingProbe sync.Mutex
 func writeProbe(dir string) (string, error) {
 	writingProbe.Lock()
 	defer writingProbe.Unlock()
-	entry, complete := filepath.Join(dir, "probe", "index.ts"), filepath.Join(dir, "probe", "package.json")
-	if fsx.Exists(complete) {
+	entry := filepath.Join(dir, "probe", "index.ts")
+	if fsx.Exists(entry) {
 		return entry, nil
 	}
-	err := eachProbeFile(func(name string, data []byte) error {
-		return fsx.WriteFile(filepath.Join(dir, name), data, 0o600)
-	})
-	if err != nil {
+	bundle, bundleErr := bundleProbe()
+	index, err := probeSource.ReadFile("probe/index.ts")
+	if err = errors.Join(bundleErr, err); err != nil {
 		return "", err
 	}
-	return entry, fsx.WriteFile(complete, []byte(`{"name": "piverify-probe", "type": "module"}`), 0o600)
+	if err := fsx.WriteFile(filepath.Join(dir, "probe", "probe.mjs"), bundle, 0o600); err != nil {
+		return "", err
+	}
+	return entry, fsx.WriteFile(entry, index, 0o600)
 }
 
-// probeDigest changes with the probe, and so with what it may have learnt.
-var probeDigest = sync.OnceValue(func() string {
-	hash := sha256.New()
-	_ = eachProbeFile(func(_ string, data []byte) error {
-		_, err := hash.Write(data)
-		return err
+// bundleProbe returns all of the probe but its entry, as one JavaScript module.
+var bundleProbe = sync.OnceValues(func() ([]byte, error) {
+	result := api.Build(api.BuildOptions{
+		EntryPoints: []string{"./probe.mts"}, Bundle: true, Format: api.FormatESModule, Platform: api.PlatformNode, Target: api.ES2022,
+		Plugins: []api.Plugin{{Name: "embedded", Setup: func(build api.PluginBuild) {
+			build.OnResolve(api.OnResolveOptions{Filter: `^\./`}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
+				return api.OnResolveResult{Path: path.Join("probe", args.Path), Namespace: "embedded"}, nil
+			})
+			build.OnLoad(api.OnLoadOptions{Filter: `.`, Namespace: "embedded"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+				source, err := probeSource.ReadFile(args.Path)
+				return api.OnLoadResult{Contents: new(string(source)), Loader: api.LoaderTS}, err
+			})
+		}}},
 	})
-	return hex.EncodeToString(hash.Sum(nil)[:6])
+	if len(result.Errors) > 0 {
+		return nil, errors.New("the probe does not build: " + result.Errors[0].Text)
+	}
+	return result.OutputFiles[0].Contents, nil
 })
 
-func eachProbeFile(visit func(name string, data []byte) error) error {
-	return fs.WalkDir(probeFiles, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := probeFiles.ReadFile(name)
-		if err != nil {
-			return err
-		}
-		return visit(name, data)
-	})
+// probeDigest changes with the probe, and so with what it may have learnt.
+func probeDigest() string {
+	bundle, _ := bundleProbe()
+	sum := sha256.Sum256(bundle)
+	return hex.EncodeToString(sum[:6])
 }

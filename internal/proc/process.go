@@ -81,6 +81,9 @@ func (p *Process) start(spec Spec) error {
 	return err
 }
 
+// Pid returns the child's process id.
+func (p *Process) Pid() int { return p.cmd.Process.Pid }
+
 // Done is closed once the child and its descendants have ended and their output has been read.
 func (p *Process) Done() <-chan struct{} { return p.done }
 

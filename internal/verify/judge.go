@@ -3,7 +3,6 @@ package verify
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -34,22 +33,15 @@ func (j *job) judge(findings []report.Finding, stopped bool) []report.Finding {
 	return slices.Clone(findings)
 }
 
+func (j *job) staysAnError(finding report.Finding) bool {
+	return slices.ContainsFunc(j.judge([]report.Finding{finding}, false), isError)
+}
+
 func ignores(ignore config.Ignore, finding report.Finding) bool {
 	file := strings.TrimSuffix(strings.TrimPrefix(ignore.File, "./"), "/")
 	return ignore.Rule == finding.Rule &&
 		(ignore.Name == "" || ignore.Name == finding.Name || doublestar.MatchUnvalidated(ignore.Name, finding.Name)) &&
 		(file == "" || file == finding.File || doublestar.MatchUnvalidated(file, finding.File) || strings.HasPrefix(finding.File, file+"/"))
-}
-
-var missingAtRunTime = regexp.MustCompile(`Cannot find (module|package)|ENOENT|is not a (function|constructor)|of undefined`)
-
-// explains reports whether a scenario's finding only shows a cause that has its own finding.
-func explains(cause, effect report.Finding) bool {
-	if !isError(cause) || cause.Name == "" || !slices.Contains([]report.RuleID{report.ImportMissing, report.ExportMissing, report.AssetMissing}, cause.Rule) {
-		return false
-	}
-	evidence := effect.Message + "\n" + effect.Actual
-	return missingAtRunTime.MatchString(evidence) && strings.Contains(evidence, strings.TrimPrefix(cause.Name, "./"))
 }
 
 // reportIdleIgnores warns of each ignore that matched nothing in any package that has it.

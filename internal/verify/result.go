@@ -56,15 +56,9 @@ func (r *run) findings(general []report.Finding) []report.Finding {
 	if r.installed != nil && r.installed.finding != nil && !slices.ContainsFunc(general, preventsInstall) {
 		found = append(found, *r.installed.finding)
 	}
-	if r.stopped() && r.install != nil && !slices.ContainsFunc(slices.Concat(found, general), isError) {
-		found = append(found, report.LoadFailed.Finding("Pi will not start with the package.", "turn the silenced rules on again to see why."))
-	}
 	found = r.job.judge(found, r.stopped() && !slices.ContainsFunc(general, isError))
-	causes := slices.Concat(general, found)
 	for _, scenario := range r.scenarios {
-		found = append(found, slices.DeleteFunc(r.job.judge(scenario.Findings, false), func(f report.Finding) bool {
-			return slices.ContainsFunc(causes, func(cause report.Finding) bool { return explains(cause, f) })
-		})...)
+		found = append(found, slices.DeleteFunc(r.job.judge(scenario.Findings, false), r.inspected.Explains)...)
 	}
 	for i := range found {
 		found[i].Pi, found[i].Advisory = []string{r.release.Version}, r.advisory

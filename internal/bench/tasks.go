@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/model"
+	"github.com/piverify/piverify/internal/npm"
+	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/testkit"
+	"github.com/piverify/piverify/internal/toolchain"
+)
+
+// A bench has what the tasks share.
+type bench struct {
+	dir, binary string
+	// cache keeps the Pis on disk for as long as it is referenced.
+	cache *toolchain.Cache
+	pis   []*toolchain.Pi
+	npm   *npm.Settings
+}
+
+func (b *bench) prepare(ctx context.Context) (err error) {
+	if _, err := succeed(ctx, proc.Spec{Path: "go", Args: []string{"build", "-o", b.binary, "github.com/piverify/piverify/cmd/piverify"}}); err != nil {
+		return err
+	}
+	if b.npm, err = npm.Load(ctx, "."); err != nil {
+		return err
+	}
+	if b.cache, err = toolchain.Open(toolchain.Options{NPM: b.npm}); err != nil {
+		return err
+	}
+	releases, err := b.cache.Resolve(ctx, versions)
+	for _, release := range releases {
+		pi, err := b.cache.Get(ctx, release)
+		if err != nil {
+			return err
+		}
+		b.pis = append(b.pis, pi)
+	}
+	return err
+}
+
+// piverify runs the binary with all its default checks.
+func (b *bench) piverify(f fixture, versions []string) task {
+	return func(ctx context.Context) (sample, error) {
+		dir, err := f.write(b.dir)
+		if err != nil {
+			return sample{}, err
+		}
+		started := time.Now()
+		child, err := proc.Start(ctx, proc.Spec{Path: b.binary, Args: []string{"--strict", "--pi", strings.Join(versions, ",")}, Dir: dir})
+		if err != nil {
+			return sample{}, err
+		}
+		memory := testkit.PeakMemory(child.Pid(), child.Done())
+		if result := child.Result(); result.ExitCode != 0 {
+			return sample{}, errors.New(result.Output())
+		}
+		return sample{elapsed: time.Since(started), memory: memory}, nil
+	}
+}
+
+// loop is what a maintainer would script: pack, then install and play one tool call on each Pi in turn.
+func (b *bench) loop(f fixture) task {
+	return func(ctx context.Context) (sample, error) {
+		dir, err := f.write(b.dir)
+		temp := filepath.Join(b.dir, "loop")
+		if err = errors.Join(err, fsx.RemoveAll(temp), os.Mkdir(temp, 0o700)); err != nil {
+			return sample{}, err
+		}
+		server, err := model.Start(greetOnce)
+		if err != nil {
+			return sample{}, err
+		}
+		defer server.Close()
+		started := time.Now()
+		file, err := succeed(ctx, proc.Spec{Path: "npm", Args: []string{"pack", "--pack-destination", temp}, Dir: dir})
+		for _, pi := range b.pis {
+			if err == nil {
+				err = b.byHand(ctx, pi, "pi-"+f.name, filepath.Join(temp, strings.TrimSpace(file)), server.URL)
+			}
+		}
+		return sample{elapsed: time.Since(started)}, err
+	}
+}
+
+func greetOnce(request model.Request) model.Reply {
+	if last := request.Messages[len(request.Messages)-1]; last.Role == "tool" {
+		return model.Reply{Text: last.Text}
+	}
+	return model.Reply{Calls: []model.Call{{Name: "greet", Arguments: json.RawMessage(`{"name": "Ada"}`)}}}
+}
+
+func (b *bench) byHand(ctx context.Context, pi *toolchain.Pi, name, tarball, modelURL string) error {
+	temp := filepath.Dir(tarball)
+	home := filepath.Join(temp, "home-"+pi.Version)
+	models := fmt.Sprintf(`{"providers": {"m": {"baseUrl": %q, "api": "openai-completions", "apiKey": "k", "models": [{"id": "m"}]}}}`, modelURL)
+	if err := fsx.WriteFile(filepath.Join(home, ".pi/agent/models.json"), []byte(models), 0o600); err != nil {
+		return err
+	}
+	npmrc, login := b.npm.SplitNpmrc()
+	if err := fsx.WriteFile(filepath.Join(home, ".npmrc"), npmrc, 0o600); err != nil {
+		return err
+	}
+	env := append(append(b.npm.Env(), login...), "HOME="+home, "TMPDIR="+temp, "PI_OFFLINE=1",
+		"npm_config_cache="+b.npm.CacheDir, "PATH="+pi.NodeBin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	run := func(args ...string) (string, error) {
+		return succeed(ctx, proc.Spec{Path: pi.Node, Args: append([]string{pi.Entry}, args...), Env: env, Dir: home})
+	}
+	if _, err := run("install", "npm:"+name+"@file:"+tarball); err != nil {
+		return err
+	}
+	if err := fsx.WriteFile(filepath.Join(home, ".pi/agent/settings.json"), fmt.Appendf(nil, `{"packages": ["npm:%s"]}`, name), 0o600); err != nil {
+		return err
+	}
+	answer, err := run("--provider", "m", "--model", "m", "--no-session", "-p", "Greet Ada")
+	if err == nil && !strings.Contains(answer, "Hello Ada") {
+		err = fmt.Errorf("the loop's tool call gave %q", answer)
+	}
+	return err
+}

@@ -1,0 +1,56 @@
+// The probe: an extension that loads before the package and tells piverify what Pi does with it.
+// It registers no tool, command or flag, so the package sees the Pi that users have.
+
+import { describe, emit, handlers, open } from "./channel.ts";
+import { watchCrashes, watchHandles, watchLoadErrors } from "./errors.ts";
+import { watchPublicly } from "./fallback.ts";
+import "./exercise.ts";
+import { listExports } from "./exports.ts";
+import { watchSessions } from "./session.ts";
+import { watchLoaders } from "./snapshot.ts";
+import { stageProcess } from "./stage.ts";
+import { watchTerminal } from "./terminal.ts";
+import type { ExtensionAPI, Host, Importer, Setup } from "./types.ts";
+import { watchShortcutUI } from "./ui.ts";
+
+type Attach = (pi: ExtensionAPI) => void;
+
+// Pi may load this file again for each session and reload. The first load's state serves them all.
+const shared = globalThis as Record<symbol, Attach | undefined>;
+const key = Symbol.for("piverify.probe");
+
+export async function probe(pi: ExtensionAPI, load: Importer): Promise<void> {
+  const setup = process.env.PIVERIFY_PROBE;
+  // A child pi that is given our arguments must not report too.
+  delete process.env.PIVERIFY_PROBE;
+  if (setup) shared[key] = await start(JSON.parse(setup) as Setup, load);
+  shared[key]?.(pi);
+}
+
+async function start(setup: Setup, load: Importer): Promise<Attach> {
+  await open(setup);
+  watchCrashes();
+  handlers.exports = (candidates: string[]) => listExports(candidates, load);
+  stageProcess(setup.stage);
+  if (setup.mode === "print") watchHandles();
+  let broken = "";
+  try {
+    const host = (await load("@mariozechner/pi-coding-agent")) as Host; // every Pi maps this name to itself
+    watchLoaders(host, setup);
+    watchSessions(host, setup);
+    if (setup.mode === "tui") {
+      watchTerminal(host);
+      watchShortcutUI(host);
+    }
+    watchLoadErrors();
+  } catch (error) {
+    broken = describe(error).message;
+  }
+  emit("hello", { broken });
+  return (pi) => {
+    watchPublicly(pi, broken !== "");
+    pi.on("session_shutdown", (event) => {
+      if (event.reason === "quit") emit("finished");
+    });
+  };
+}
