@@ -18,7 +18,7 @@ var systemTrees = []string{
 }
 
 // devices are written to by ordinary programs; the last two open a terminal.
-var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"}
+var devices = []string{"/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"}
 
 // systemReadable returns what any process may read: the system and the programs
 // on path, less the real HOME and what is hidden.

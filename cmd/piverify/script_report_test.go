@@ -1,6 +1,8 @@
 package main
 
 import (
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -85,4 +87,24 @@ func cmdJSON(ts *testscript.TestScript, negate bool, args []string) {
 	if got := textOf(lastReport(ts).Get(args[0])); (got == args[1]) == negate {
 		ts.Fatalf("%s is %q", args[0], got)
 	}
+}
+
+func keptCommand(ts *testscript.TestScript) string {
+	open := lastReport(ts).Get("packages.0.runs.0.open").String()
+	need(ts, open != "", "verify with --keep first")
+	return open
+}
+
+func cmdOpenKept(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec(keptCommand(ts), args...))
+}
+
+func cmdKeptLacks(ts *testscript.TestScript, negate bool, args []string) {
+	need(ts, !negate && len(args) == 1, "kept-lacks TEXT")
+	ts.Check(filepath.WalkDir(filepath.Join(keptCommand(ts), "..", ".."), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && strings.Contains(ts.ReadFile(path), args[0]) {
+			ts.Fatalf("%s holds %s", path, args[0])
+		}
+		return err
+	}))
 }

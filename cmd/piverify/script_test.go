@@ -14,12 +14,14 @@ package main
 //	verified A,B              the exact packages that were not skipped
 //	[!] json PATH VALUE       the value at a gjson path of the last report; a list is joined with commas
 //	[!] output TEXT           the last verify or exits wrote TEXT, to stdout or stderr
+//	open-kept ARG...          runs the command that opens Pi in the first kept sandbox
+//	kept-lacks TEXT           no file in that sandbox holds TEXT
 //	expand FILE...            replaces each @NAME@ in the files with that variable
 //	registry start            starts a loopback registry, at $REGISTRY, and makes it npm's
 //	registry publish DIR | fail FAULT | token TOKEN (which writes $WORK/npmrc)
 //
-// $EXAMPLES is the examples folder, $DEAD a loopback URL that refuses connections,
-// and the condition [confined] says that the kernel has Landlock.
+// $EXAMPLES is the examples folder and $DEAD a loopback URL that refuses connections.
+// The condition [confined] says that the kernel has Landlock; [mount], that a test can have a disk of its own.
 
 import (
 	"errors"
@@ -51,6 +53,7 @@ type command = func(ts *testscript.TestScript, negate bool, args []string)
 // commands are the scripts' own. A file that serves one group adds to them.
 var commands = map[string]command{
 	"verify": cmdVerify, "exits": cmdExits, "output": cmdOutput, "expand": cmdExpand, "registry": cmdRegistry,
+	"open-kept": cmdOpenKept, "kept-lacks": cmdKeptLacks,
 	"finding": cmdFinding, "clean": cmdClean, "inventory": cmdInventory, "verified": cmdVerified, "json": cmdJSON,
 }
 
@@ -84,15 +87,20 @@ func TestScript(t *testing.T) {
 					e.Values["state"] = &state{}
 					return nil
 				},
-				Condition: func(name string) (bool, error) {
-					if name != "confined" {
-						return false, fmt.Errorf("unknown condition %q", name)
-					}
-					return proc.CanConfine() == nil, nil
-				},
+				Condition: condition,
 			})
 		})
 	}
+}
+
+func condition(name string) (bool, error) {
+	switch name {
+	case "confined":
+		return proc.CanConfine() == nil, nil
+	case "mount":
+		return exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "none", os.TempDir()).Run() == nil, nil
+	}
+	return false, fmt.Errorf("unknown condition %q", name)
 }
 
 // scriptEnv is the user's own environment, so that npm reaches its registry, with sandboxes in a folder of the test's.

@@ -3,6 +3,7 @@ package proc
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"runtime"
 	"sync"
@@ -83,7 +84,7 @@ func (p *Policy) ruleset() (int, error) {
 	for _, path := range p.Read {
 		err = errors.Join(err, allow(ruleset, path, readRights))
 	}
-	for _, path := range p.Write {
+	for _, path := range append([]string{os.DevNull}, p.Write...) { // Go opens it as the empty stdin
 		err = errors.Join(err, allow(ruleset, path, handled&^deviceNodes))
 	}
 	if err != nil {
