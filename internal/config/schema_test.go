@@ -26,11 +26,7 @@ var inAnyOrder = cmpopts.SortSlices(strings.Compare)
 func schemaJSON(t *testing.T) map[string]any {
 	t.Helper()
 	var schema map[string]any
-	data, err := os.ReadFile(schemaPath)
-	if err == nil {
-		err = json.Unmarshal(data, &schema)
-	}
-	if err != nil {
+	if err := json.Unmarshal(contentOf(t, schemaPath), &schema); err != nil {
 		t.Fatal(err)
 	}
 	return schema
@@ -74,48 +70,79 @@ func TestSchemaHasEveryRule(t *testing.T) {
 	}
 }
 
-// judges returns a function that gives the schema's and the loader's verdicts on a config.
-func judges(t *testing.T) func(text string) (schemaErr, loaderErr error) {
+func compileSchema(t *testing.T) *jsonschema.Schema {
 	t.Helper()
 	schema, err := jsonschema.NewCompiler().Compile(schemaPath)
 	if err != nil {
 		t.Fatal(err)
 	}
-	path := filepath.Join(t.TempDir(), "piverify.yaml")
-	return func(text string) (error, error) {
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-		_, loaderErr := config.Load(path)
-		tree, err := yamltree.Parse([]byte(text))
-		if err != nil {
-			return err, loaderErr
-		}
-		return schema.Validate(tree.Value()), loaderErr
+	return schema
+}
+
+func contentOf(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
 	}
+	return data
+}
+
+// judgeFile returns the schema's and the loader's verdicts on a config.
+func judgeFile(t *testing.T, schema *jsonschema.Schema, path string) (schemaErr, loaderErr error) {
+	t.Helper()
+	_, loaderErr = config.Load(path)
+	tree, err := yamltree.Parse(contentOf(t, path))
+	if err != nil {
+		return err, loaderErr
+	}
+	return schema.Validate(tree.Value()), loaderErr
+}
+
+func judgeText(t *testing.T, schema *jsonschema.Schema, text string) (schemaErr, loaderErr error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "piverify.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return judgeFile(t, schema, path)
+}
+
+func inRepository(t *testing.T, glob string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.FromSlash("../../" + glob))
+	if len(paths) == 0 {
+		t.Fatalf("nothing matches %s: %v", glob, err)
+	}
+	return paths
 }
 
 func TestSchemaAcceptsTheRepositorysConfigs(t *testing.T) {
-	judge := judges(t)
-	for glob, config := range map[string]*regexp.Regexp{
-		"examples/*/piverify.yaml":               regexp.MustCompile(`(?s)(.+)`),
-		"docs/[^a]*.md":                          regexp.MustCompile("(?ms)^```yaml\n(.*?)^```"),
-		"cmd/piverify/testdata/script/*/*.txtar": regexp.MustCompile(`(?ms)^-- \S*piverify\.yaml --\n(.*?)(?:^-- |\z)`),
-	} {
-		paths, _ := filepath.Glob(filepath.Join("..", "..", filepath.FromSlash(glob)))
-		accepted := 0
-		for _, path := range paths {
-			data, err := os.ReadFile(path)
-			if err != nil {
-				t.Fatal(err)
+	schema := compileSchema(t)
+	for _, glob := range []string{"examples/*/piverify.yaml", "internal/config/testdata/*.yaml", "smoke/testdata/playbooks/*.yaml"} {
+		for _, path := range inRepository(t, glob) {
+			if schemaErr, loaderErr := judgeFile(t, schema, path); schemaErr != nil || loaderErr != nil {
+				t.Errorf("%s\nschema: %v\nloader: %v", path, schemaErr, loaderErr)
 			}
-			for _, match := range config.FindAllStringSubmatch(string(data), -1) {
-				// Some of these are fragments, or are wrong on purpose.
-				if schemaErr, loaderErr := judge(match[1]); loaderErr == nil {
-					accepted++
-					if schemaErr != nil {
-						t.Errorf("%s: the loader accepts\n%s\nbut %v", path, match[1], schemaErr)
-					}
+		}
+	}
+}
+
+func TestSchemaAcceptsTheConfigsInDocsAndScripts(t *testing.T) {
+	schema := compileSchema(t)
+	for glob, pattern := range map[string]*regexp.Regexp{
+		"docs/*.md":                              regexp.MustCompile("(?ms)^```yaml\n(.*?)^```"),
+		"cmd/piverify/testdata/script/*/*.txtar": regexp.MustCompile(`(?m)\.yaml --\n((?:[^-\n].*\n|\n)*)`),
+	} {
+		accepted := 0
+		for _, path := range inRepository(t, glob) {
+			for _, match := range pattern.FindAllStringSubmatch(string(contentOf(t, path)), -1) {
+				schemaErr, loaderErr := judgeText(t, schema, match[1])
+				if loaderErr != nil {
+					continue // a fragment, a workflow, or wrong on purpose
+				}
+				if accepted++; schemaErr != nil {
+					t.Errorf("%s: the loader accepts\n%s\nbut %v", path, match[1], schemaErr)
 				}
 			}
 		}
@@ -126,7 +153,7 @@ func TestSchemaAcceptsTheRepositorysConfigs(t *testing.T) {
 }
 
 func TestSchemaAndLoaderRefuseTheSameMistakes(t *testing.T) {
-	judge := judges(t)
+	schema := compileSchema(t)
 	// Each config is right with the first of its two words, and wrong with the second.
 	for _, pair := range []string{
 		"<expect|expects>: {tools: 1}",
@@ -160,10 +187,10 @@ func TestSchemaAndLoaderRefuseTheSameMistakes(t *testing.T) {
 	} {
 		choice := regexp.MustCompile(`<(.*)\|(.*)>`)
 		right, wrong := choice.ReplaceAllString(pair, "$1"), choice.ReplaceAllString(pair, "$2")
-		if schemaErr, loaderErr := judge(right); schemaErr != nil || loaderErr != nil {
+		if schemaErr, loaderErr := judgeText(t, schema, right); schemaErr != nil || loaderErr != nil {
 			t.Errorf("%s\nschema: %v\nloader: %v", right, schemaErr, loaderErr)
 		}
-		if schemaErr, loaderErr := judge(wrong); schemaErr == nil || loaderErr == nil {
+		if schemaErr, loaderErr := judgeText(t, schema, wrong); schemaErr == nil || loaderErr == nil {
 			t.Errorf("%s must fail both\nschema: %v\nloader: %v", wrong, schemaErr, loaderErr)
 		}
 	}
