@@ -2,8 +2,8 @@ package smoke
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -20,7 +20,18 @@ type observation struct {
 }
 
 func (s *stage) add(subject Subject, name string, it item) {
-	s.log = append(s.log, observation{subject: subject, name: name, item: it})
+	s.keep(observation{subject: subject, name: name, item: it}, len(it.value.Raw)+len(it.texts[0]))
+}
+
+// maxLog bounds what a scenario keeps, in bytes, since a package can loop.
+const maxLog = 32 << 20
+
+var errLogFull = fmt.Errorf("the scenario's requests and events passed the limit of %d MiB\n  fix: split it into shorter scenarios, or look for a loop", maxLog>>20)
+
+func (s *stage) keep(seen observation, size int) {
+	if s.logged += size; s.logged <= maxLog {
+		s.log = append(s.log, seen)
+	}
 }
 
 func (s *stage) addText(subject Subject, text string) {
@@ -33,7 +44,7 @@ func (s *stage) noteRequest(request model.Request) {
 	if request.Main {
 		subject = Requests
 	}
-	s.log = append(s.log, observation{subject: subject, request: &request})
+	s.keep(observation{subject: subject, request: &request}, len(request.Raw))
 }
 
 func (s *stage) note(event pi.Event) {
@@ -44,7 +55,7 @@ func (s *stage) note(event pi.Event) {
 	case pi.KindRequest:
 		s.result.Scenario.Usage.Turns++
 		if event.Data != nil {
-			s.log = append(s.log, observation{subject: Requests, request: liveRequest(event.Data)})
+			s.keep(observation{subject: Requests, request: liveRequest(event.Data)}, len(event.Data))
 		}
 	case pi.KindCall:
 		s.noteCall(*event.Call)
@@ -93,34 +104,6 @@ func (s *stage) noteMessage(event pi.Event) {
 	case event.Role == "custom":
 		s.add(Sent, "", record(map[string]any{"type": event.Key, "text": event.Text, "details": event.Data}, event.Text))
 	}
-}
-
-// liveRequest also reads the places where providers other than OpenAI's chat API put things.
-func liveRequest(payload json.RawMessage) *model.Request {
-	request, body := model.ParseRequest(payload), gjson.ParseBytes(payload)
-	text := func(value gjson.Result) string {
-		if !value.IsArray() {
-			return value.String()
-		}
-		return strings.Join(mapped(value.Get("#.text").Array(), gjson.Result.String), "\n")
-	}
-	for _, path := range []string{"system", "instructions", "config.systemInstruction"} {
-		request.System += text(body.Get(path))
-	}
-	for _, message := range slices.Concat(body.Get("input").Array(), body.Get("contents").Array()) {
-		role, content := message.Get("role").String(), text(message.Get("content"))+text(message.Get("parts"))
-		if role == "system" || role == "developer" {
-			request.System += content
-		} else if role != "" {
-			request.Messages = append(request.Messages, model.Message{Role: role, Text: content})
-		}
-	}
-	for _, tool := range slices.Concat(body.Get("tools").Array(), body.Get("config.tools.0.functionDeclarations").Array()) {
-		if name := tool.Get("name").String(); name != "" {
-			request.Tools = append(request.Tools, model.Tool{Name: name, Description: tool.Get("description").String()})
-		}
-	}
-	return &request
 }
 
 // items returns what a check looks at in a part of the log.

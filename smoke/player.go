@@ -4,21 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/piverify/piverify/internal/pi"
 	"github.com/piverify/piverify/internal/proc"
-	"github.com/piverify/piverify/report"
 )
 
 // A player plays the steps of a scenario. The run's lock guards its fields.
 type player struct {
 	*stage
 	step Step
+	last bool
 	// keysFollow says that the next step presses keys, so this one may end in the middle of a turn.
 	keysFollow bool
 	// keysLeft says that this step has more keys to press.
@@ -35,7 +32,7 @@ type player struct {
 	unmatched, usedMocks map[string]bool
 	// halted says that going on would only give findings that follow from an earlier one.
 	halted bool
-	// unusable is why the live model gives no verdict.
+	// unusable is why no verdict is possible.
 	unusable error
 }
 
@@ -63,7 +60,8 @@ func (r *run) playSteps(ctx context.Context) (err error) {
 func (p *player) play(ctx context.Context, i int) (stop bool, err error) {
 	steps := p.scenario.Steps
 	p.locked(func() {
-		p.step, p.keysFollow = steps[i], i+1 < len(steps) && steps[i+1].Action == Keys
+		p.step, p.last = steps[i], i+1 == len(steps)
+		p.keysFollow = !p.last && steps[i+1].Action == Keys
 		p.step.Input, p.step.Keys = p.vars.text(p.step.Input), p.vars.texts(p.step.Keys)
 		p.stepUser, p.exitCode = newUser(p.step.UI), 0
 		p.script.replies = append(p.script.replies, p.step.Model...)
@@ -77,6 +75,9 @@ func (p *player) play(ctx context.Context, i int) (stop bool, err error) {
 		return true, err
 	}
 	p.locked(func() {
+		if p.logged > maxLog && !p.halted {
+			p.unusable, p.halted = errLogFull, true
+		}
 		p.judgeStep()
 		p.attachScreen(p.tally.misses)
 		p.attachScreen(p.tally.faults)
@@ -127,59 +128,6 @@ func (p *player) stopPi() (pi.End, error) {
 	return end, err
 }
 
-func (p *player) judgeStep() {
-	log := p.log[p.since:]
-	p.since = len(p.log)
-	if !p.keysFollow {
-		p.judgeScript()
-	}
-	if p.halted {
-		return
-	}
-	text := strings.Join(mapped(items(log, Check{Subject: Text}), func(it item) string { return it.texts[0] }), "\n")
-	switch p.step.Action {
-	case Bash, Exec:
-		p.judgeExit(text)
-	case When:
-		p.judgeCommand(log)
-	}
-	p.check(p.step.Expect, log)
-	p.save(p.step.Save, text, gjson.Result{})
-}
-
-func (p *player) judgeExit(output string) {
-	held, expected := p.exitCode == p.step.Exit, fmt.Sprint("exit code ", p.step.Exit)
-	if p.step.Fails {
-		held, expected = p.exitCode != 0, "an exit code other than 0"
-	}
-	p.tally.settle(p.step.expectsExit(), held, func() report.Finding {
-		finding := p.scenario.failure(p.step.Line, "the command did not exit as expected", "correct the command or the package, or expect its `exit` code.")
-		finding.Expected, finding.Actual, finding.Detail = expected, fmt.Sprint("exit code ", p.exitCode), proc.Excerpt(output, shownLines)
-		return finding
-	})
-}
-
-var slashCommand = regexp.MustCompile(`^/([\w:-]+)(\s|$)`)
-
-// judgeCommand fails a command that does not exist, which Pi sends to the model
-// without a word, unless the step shows that it is meant for the model.
-func (p *player) judgeCommand(log []observation) {
-	name := slashCommand.FindStringSubmatch(p.step.Input)
-	if name == nil {
-		return
-	}
-	typed := Matcher{Equals: []byte(toJSON(strings.TrimSpace(p.step.Input)))}
-	if !typed.holds(received(log, User)) {
-		p.commands[name[1]] = true
-		return
-	}
-	aboutModel := func(check Check) bool { return slices.Contains([]Subject{User, Messages, Requests}, check.Subject) }
-	if len(p.step.Model) == 0 && !slices.ContainsFunc(p.step.Expect, aboutModel) {
-		p.fault(p.step.Line, fmt.Sprintf("/%s is no command, template or skill, so it went to the model as text", name[1]),
-			"correct its name, or give the step a `model` if that is meant.", "")
-	}
-}
-
 // finish ends Pi, and judges what is expected of the whole scenario, shutdown included.
 func (p *player) finish() error {
 	var halted bool
@@ -200,30 +148,19 @@ func (p *player) finish() error {
 	return nil
 }
 
-func (p *player) fault(line int, what, fix, detail string) {
-	finding := p.scenario.failure(line, what, fix)
-	finding.Detail = detail
-	p.tally.faults = append(p.tally.faults, finding)
-}
-
-// attachScreen adds the last screen to the failures that do not show one yet.
-func (p *player) attachScreen(findings []report.Finding) {
-	const heading = "The last screen:\n"
-	for i, f := range findings {
-		if p.screen == "" || f.Severity != report.Error || strings.Contains(f.Detail, heading) {
-			continue
-		}
-		if f.Detail == proc.Excerpt(p.screen, shownLines) {
-			f.Detail = "" // it is a screen check's own evidence
-		}
-		findings[i].Detail = strings.TrimSpace(f.Detail + "\n" + heading + p.screen)
-	}
-}
-
 func (p *player) answer(dialog pi.Dialog) pi.Answer {
 	answer, found := p.ask(dialog, p.stepUser, p.ownUser)
-	answer.Show = !found && (p.keysFollow || p.keysLeft)
+	answer.Show = !found && (p.keysFollow || p.keysLeft || p.last && p.looksFor(dialog))
 	return answer
+}
+
+// looksFor reports whether the step expects the dialog itself on the screen.
+func (p *player) looksFor(dialog pi.Dialog) bool {
+	drawn := strings.Join(append([]string{dialog.Title, dialog.Message}, dialog.Options...), "\n")
+	return slices.ContainsFunc(p.step.Expect, func(check Check) bool {
+		wanted := p.vars.matcher(check.Matcher)
+		return check.Subject == Screen && wanted.holds(textItems(drawn)) && !wanted.holds(textItems(""))
+	})
 }
 
 func (p *player) observe(event pi.Event) {
@@ -242,20 +179,5 @@ func (p *player) observe(event pi.Event) {
 		p.halted = true
 	case pi.KindMessage:
 		p.judgeFailure(event.Failure)
-	}
-}
-
-// judgeFailure sees to a turn that ended in an error. A package may abort one on purpose.
-func (p *player) judgeFailure(failure string) {
-	switch {
-	case failure == "" || p.halted:
-	case p.scriptedErrors > 0:
-		p.scriptedErrors--
-	case strings.Contains(strings.ToLower(failure), "aborted"):
-	case p.scenario.Live != nil:
-		p.unusable, p.halted = liveError(proc.Excerpt(failure, 2)), true
-	default:
-		p.fault(p.step.Line, "the model request failed", "correct the provider, or the hook that changed the request.", proc.Excerpt(failure, shownLines))
-		p.halted = true
 	}
 }

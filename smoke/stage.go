@@ -36,6 +36,8 @@ type stage struct {
 	// The run's lock guards the rest.
 	vars variables
 	log  []observation
+	// logged is the size of all that was offered to the log.
+	logged int
 	// sessionFile is where Pi saves the session that a later process continues.
 	sessionFile string
 }

@@ -159,6 +159,8 @@ func TestShortFormsEqualLongOnes(t *testing.T) {
 		{step("expect: {notify: 0, requests: {min: 1}}"), step("expect: {notify: {count: 0}, requests: {count: {min: 1}}}")},
 		{step("expect: {files: {a: false}}"), step("expect: {files: {a: {exists: no}}}")},
 		{scenario("args: --a --b"), scenario("args: [--a, --b]")},
+		{scenario("args: --a --provider p --model m"), scenario("args: --a, provider: p/m")},
+		{scenario("bin: {jq: null}"), scenario("bin: {jq: absent}")},
 		{scenario("git: on"), scenario("git: {branch: main}")},
 		{scenario("mocks: {bash: a}"), scenario("mocks: {bash: [{content: [{type: text, text: a}]}]}")},
 		{scenario("bin: {gh: a, jq: false}"), scenario("bin: {gh: [{output: a}], jq: absent}")},

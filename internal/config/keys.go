@@ -100,5 +100,6 @@ var synonyms = map[string][]string{
 	"text": {"says", "output", "body", "answer"}, "reply": {"says"}, "stdout": {"output", "text"}, "output": {"text"},
 	"regex": {"matches"}, "pattern": {"matches"}, "includes": {"contains"}, "code": {"exit"},
 	"packages": {"companions"}, "terminal": {"size"}, "versions": {"pi"}, "tests": {"scenarios"},
+	"retry": {"settings"}, "compaction": {"settings"}, "exitCode": {"exit"}, "writeFiles": {"files"},
 	"hosts": {"network"}, "isError": {"error"}, "notifications": {"notify"}, "notices": {"notify"},
 }

@@ -73,6 +73,7 @@ var mistakes = []struct {
 	{inScenario("threshold: 80"), 3, "at most 1"},
 	{inScenario("provider: acme"), 3, "PROVIDER/MODEL"},
 	{inScenario("args: [--mode=json]"), 3, "set by piverify"},
+	{inScenario("args: [--model, big]"), 3, "PROVIDER/MODEL"},
 	{inScenario("files: {../up: x}"), 3, "outside"},
 	{inScenario("files: {~/../up: x}"), 3, "outside"},
 	{inScenario("files: {/etc/x: x}"), 3, "outside"},

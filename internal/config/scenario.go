@@ -3,9 +3,11 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/piverify/piverify/internal/yamltree"
 	"github.com/piverify/piverify/smoke"
 )
 
@@ -38,6 +40,7 @@ func (d *decoder) scenario(n *node) smoke.Scenario {
 		d.forbid(n, "needs a terminal", "add `mode: tui` to the scenario.", "size")
 	}
 	s.Provider, s.ProviderURL = d.provider(n.Get("provider"))
+	d.providerInArgs(&s, n)
 	s.Columns, s.Rows = d.size(n.Get("size"))
 	if d.boolean(n.Get("live")) {
 		s.Live = &smoke.Live{}
@@ -59,6 +62,22 @@ func (d *decoder) provider(n *node) (name, url string) {
 		d.wrongShape(n, "PROVIDER/MODEL")
 	}
 	return name, url
+}
+
+// providerInArgs reads Pi's own way to select a model as the provider key.
+func (d *decoder) providerInArgs(s *smoke.Scenario, n *node) {
+	var parts []string
+	for _, flag := range []string{"--provider", "--model"} {
+		if i := slices.Index(s.Args, flag); i >= 0 && i+1 < len(s.Args) {
+			parts = append(parts, s.Args[i+1])
+			s.Args = slices.Delete(s.Args, i, i+2)
+		}
+	}
+	if parts == nil {
+		return
+	}
+	d.forbid(n, "and args both select a model", "keep one of the two.", "provider")
+	s.Provider, _ = d.provider(&node{Kind: yamltree.Scalar, Line: n.Get("args").Line, Key: "the model in args", Text: strings.Join(parts, "/")})
 }
 
 func (d *decoder) threshold(n *node) float64 {
@@ -128,62 +147,4 @@ func (d *decoder) stepExpect(step *smoke.Step, n *node, s *smoke.Scenario) {
 	d.atMostOne(n, "exit", "error")
 	step.Exit, step.Fails = d.integer(n.Get("exit"), 0, 255), d.boolean(n.Get("error"))
 	step.Expect = d.checks(n, s, step.Action)
-}
-
-func (d *decoder) guards(n *node) []smoke.Scenario {
-	table := smoke.Scenario{Name: "guards", File: d.rel, Line: n.Line, Mode: smoke.RPC}
-	rows := n
-	if n.Get("rows") != nil {
-		d.object(n, "guards")
-		table.World, rows = d.world(n), n.Get("rows")
-	} else {
-		table.Trust = true
-	}
-	if table.Guards = listOf(rows, d.guard); len(table.Guards) == 0 {
-		return nil
-	}
-	return []smoke.Scenario{table}
-}
-
-func (d *decoder) guard(n *node) smoke.Guard {
-	d.object(n, "guard")
-	guard := smoke.Guard{
-		Name: d.word(n.Get("name")), Line: n.Line,
-		Block:   d.verdict(d.oneOf(n, "a guard", "expect")),
-		Reason:  d.optionalMatcher(n.Get("reason"), scope{}),
-		Entries: listOf(n.Get("entries"), d.entry),
-		UI:      d.ui(n.Get("ui")),
-	}
-	if call := d.oneOf(n, "a guard", "bash", "calls"); call.Key == "bash" {
-		d.forbid(n, "goes with calls, and not with bash", "write `calls: bash` and put the command under `with`.", "with")
-		guard.Tool, guard.With = "bash", map[string]any{"command": d.word(call)}
-		guard.Name = cmp.Or(guard.Name, call.Text)
-	} else {
-		guard.Tool, guard.With = d.word(call), d.arguments(n.Get("with"))
-		guard.Name = cmp.Or(guard.Name, guard.Tool+" "+encode(guard.With))
-	}
-	if !guard.Block {
-		d.forbid(n, "is only given for a call that is blocked", "remove it, or expect block.", "reason")
-	}
-	if cwd := n.Get("cwd"); cwd != nil {
-		guard.Cwd = d.sandboxPath(cwd, d.word(cwd), false)
-	}
-	return guard
-}
-
-func (d *decoder) verdict(n *node) (block bool) {
-	if isWord(n, "blocked") || isWord(n, "allowed") {
-		return n.Text == "blocked"
-	}
-	return d.choice(n, "block", "allow") == "block"
-}
-
-func (d *decoder) entry(n *node) smoke.Entry {
-	d.object(n, "entry")
-	kind := d.oneOf(n, "an entry", "type", "user", "assistant")
-	if kind.Key == "type" {
-		return smoke.Entry{Type: d.word(kind), Data: value(n.Get("data"))}
-	}
-	d.forbid(n, "goes with type", "remove it.", "data")
-	return smoke.Entry{Role: kind.Key, Text: d.word(kind)}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/yamltree"
 	"github.com/piverify/piverify/smoke"
 )
 
@@ -30,9 +31,6 @@ func (d *decoder) world(n *node) smoke.World {
 	}
 }
 
-// reservedArgs are Pi's flags that piverify must set itself, and the keys that do their work.
-var reservedArgs = map[string]string{"--mode": "mode", "-p": "mode", "--print": "mode", "--provider": "provider", "--model": "provider"}
-
 func (d *decoder) args(n *node) []string {
 	args := listOf(n, d.text)
 	if isScalar(n) && !strings.ContainsAny(n.Text, `"'`) {
@@ -41,9 +39,8 @@ func (d *decoder) args(n *node) []string {
 		d.wrongShape(n, "a list, because no shell reads its quotes")
 	}
 	for _, arg := range args {
-		flag, _, _ := strings.Cut(arg, "=")
-		if key, reserved := reservedArgs[flag]; reserved {
-			d.fail(n, flag+" is set by piverify", fmt.Sprintf("use the scenario's `%s` key.", key))
+		if flag, _, _ := strings.Cut(arg, "="); slices.Contains([]string{"--mode", "-p", "--print"}, flag) {
+			d.fail(n, flag+" is set by piverify", "use the scenario's `mode` key.")
 		}
 	}
 	return args
@@ -129,7 +126,7 @@ func (d *decoder) program(n *node) smoke.Program {
 	if n.Key == "" || strings.ContainsAny(n.Key, `/\`) || strings.Trim(n.Key, ".") == "" {
 		d.fail(n, fmt.Sprintf("%q is not a program's name", n.Key), "give the name that is looked up on PATH.")
 	}
-	if isWord(n, "absent") || isWord(n, "false") {
+	if isWord(n, "absent") || isWord(n, "false") || (n.Kind == yamltree.Null && n.Text != "") {
 		return smoke.Program{Absent: true}
 	}
 	if isWord(n, "true") || (!isScalar(n) && len(n.Items) == 0) {
@@ -181,58 +178,4 @@ func (d *decoder) route(n *node) smoke.Route {
 		route.Body = d.body(body)
 	}
 	return route
-}
-
-func (d *decoder) ui(n *node) smoke.UI {
-	if isWord(n, "cancel") {
-		ui := smoke.UI{}
-		for _, kind := range dialogKinds {
-			ui[kind] = []smoke.Answer{{Line: n.Line, Cancel: true}}
-		}
-		return ui
-	}
-	d.object(n, "ui")
-	return mapOf(d, n, d.answers)
-}
-
-// answers reads one answer, a list of them, or a map from titles to answers.
-func (d *decoder) answers(n *node) []smoke.Answer {
-	isTitle := func(item *node) bool { return !slices.Contains(shapes["answer"], item.Key) }
-	if !isMap(n) || !slices.ContainsFunc(n.Items, isTitle) {
-		return someOf(d, n, func(item *node) smoke.Answer { return d.answer(item, n.Key) })
-	}
-	var answers []smoke.Answer
-	for _, item := range n.Items {
-		answer := d.answer(item, n.Key)
-		answer.Title = &smoke.Matcher{Contains: []string{item.Key}}
-		answers = append(answers, answer)
-	}
-	return answers
-}
-
-func (d *decoder) answer(n *node, kind string) smoke.Answer {
-	answer := smoke.Answer{Line: n.Line}
-	if isMap(n) {
-		d.object(n, "answer")
-		answer.Title = d.optionalMatcher(n.Get("title"), scope{})
-		n = d.oneOf(n, "an answer", "answer", "index", "cancel")
-		if n.Key == "cancel" && !d.boolean(n) {
-			d.wrongShape(n, "true")
-		}
-		if n.Key == "index" && kind != "select" {
-			d.fail(n, "index only answers a select", "use `answer`.")
-		}
-		answer.Cancel = n.Key == "cancel"
-	}
-	switch {
-	case answer.Cancel || isWord(n, "cancel"):
-		answer.Cancel = true
-	case kind == "confirm":
-		answer.Yes = d.boolean(n)
-	case kind == "select" && (isInteger(n) || n.Key == "index"):
-		answer.Index = new(d.integer(n, 0, maxCount))
-	default:
-		answer.Text = d.text(n)
-	}
-	return answer
 }

@@ -14,7 +14,7 @@ scenarios:
         expect: {screen: "wide: bug 1"}
       - keys: Enter
         expect: {screen: [Searched bug 1, not: wide]}
-      - keys: [ctrl+q, alt+k, ctrl+shift+k, ctrl+up]
+      - keys: [ctrl+q, alt+k, ctrl+shift+k, ctrl+alt+left]
         expect: {notify: {count: 4, contains: pressed}}
       - keys: [alt+q, down, enter]
         expect: {notify: Now in Staging, dialogs: 1}
@@ -32,6 +32,8 @@ scenarios:
       - keys: [Hello, enter]
         model: Typed by hand.
         expect: {user: {equals: Hello}, screen: Typed by hand.}
+      - when: /queue
+        expect: {screen: "Which queue?"}
 
   - name: a screen that stays wrong
     mode: tui

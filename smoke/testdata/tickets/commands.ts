@@ -44,7 +44,7 @@ export default function (pi: ExtensionAPI) {
   pi.registerCommand("stall", { handler: () => new Promise(() => {}) });
   pi.registerCommand("die", { handler: async () => process.exit(3) });
   pi.registerCommand("leave", { handler: async (_args, ctx) => ctx.shutdown() });
-  for (const key of ["ctrl+q", "alt+k", "ctrl+shift+k", "ctrl+up"] as const) {
+  for (const key of ["ctrl+q", "alt+k", "ctrl+shift+k", "ctrl+alt+left"] as const) {
     pi.registerShortcut(key, { handler: (ctx) => ctx.ui.notify(`pressed ${key}`) });
   }
 }

@@ -1,0 +1,101 @@
+package smoke
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/report"
+)
+
+func (p *player) judgeStep() {
+	log := p.log[p.since:]
+	p.since = len(p.log)
+	if !p.keysFollow {
+		p.judgeScript()
+	}
+	if p.halted {
+		return
+	}
+	text := strings.Join(mapped(items(log, Check{Subject: Text}), func(it item) string { return it.texts[0] }), "\n")
+	switch p.step.Action {
+	case Bash, Exec:
+		p.judgeExit(text)
+	case When:
+		p.judgeCommand(log)
+	}
+	p.check(p.step.Expect, log)
+	p.save(p.step.Save, text, gjson.Result{})
+}
+
+func (p *player) judgeExit(output string) {
+	held, expected := p.exitCode == p.step.Exit, fmt.Sprint("exit code ", p.step.Exit)
+	if p.step.Fails {
+		held, expected = p.exitCode != 0, "an exit code other than 0"
+	}
+	p.tally.settle(p.step.expectsExit(), held, func() report.Finding {
+		finding := p.scenario.failure(p.step.Line, "the command did not exit as expected", "correct the command or the package, or expect its `exit` code.")
+		finding.Expected, finding.Actual, finding.Detail = expected, fmt.Sprint("exit code ", p.exitCode), proc.Excerpt(output, shownLines)
+		return finding
+	})
+}
+
+var slashCommand = regexp.MustCompile(`^/([\w:-]+)(\s|$)`)
+
+// judgeCommand fails a command that does not exist, which Pi sends to the model
+// without a word, unless the step shows that it is meant for the model.
+func (p *player) judgeCommand(log []observation) {
+	name := slashCommand.FindStringSubmatch(p.step.Input)
+	if name == nil {
+		return
+	}
+	typed := Matcher{Equals: []byte(toJSON(strings.TrimSpace(p.step.Input)))}
+	if !typed.holds(received(log, User)) {
+		p.commands[name[1]] = true
+		return
+	}
+	aboutModel := func(check Check) bool { return slices.Contains([]Subject{User, Messages, Requests}, check.Subject) }
+	if len(p.step.Model) == 0 && !slices.ContainsFunc(p.step.Expect, aboutModel) {
+		p.fault(p.step.Line, fmt.Sprintf("/%s is no command, template or skill, so it went to the model as text", name[1]),
+			"correct its name, or give the step a `model` if that is meant.", "")
+	}
+}
+
+// judgeFailure sees to a turn that ended in an error. A package may abort one on purpose.
+func (p *player) judgeFailure(failure string) {
+	switch {
+	case failure == "" || p.halted:
+	case p.scriptedErrors > 0:
+		p.scriptedErrors--
+	case strings.Contains(strings.ToLower(failure), "aborted"):
+	case p.scenario.Live != nil:
+		p.unusable, p.halted = liveError(proc.Excerpt(failure, 2)), true
+	default:
+		p.fault(p.step.Line, "the model request failed", "correct the provider, or the hook that changed the request.", proc.Excerpt(failure, shownLines))
+		p.halted = true
+	}
+}
+
+func (p *player) fault(line int, what, fix, detail string) {
+	finding := p.scenario.failure(line, what, fix)
+	finding.Detail = detail
+	p.tally.faults = append(p.tally.faults, finding)
+}
+
+// attachScreen adds the last screen to the failures that do not show one yet.
+func (p *player) attachScreen(findings []report.Finding) {
+	const heading = "The last screen:\n"
+	for i, f := range findings {
+		if p.screen == "" || f.Severity != report.Error || strings.Contains(f.Detail, heading) {
+			continue
+		}
+		if f.Detail == proc.Excerpt(p.screen, shownLines) {
+			f.Detail = "" // it is a screen check's own evidence
+		}
+		findings[i].Detail = strings.TrimSpace(f.Detail + "\n" + heading + p.screen)
+	}
+}
