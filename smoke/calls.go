@@ -99,6 +99,8 @@ func describeOutcome(call pi.Call) string {
 		return "allowed"
 	case pi.HookThrew:
 		return clip(fmt.Sprintf("a hook threw: %q", call.Text))
+	case pi.Aborted:
+		return "the turn was aborted before it"
 	case pi.Invalid:
 		return outcomeWords[Invalid]
 	case pi.Unknown:
@@ -119,7 +121,7 @@ func outcomeFix(call pi.Call) string {
 	case call.Outcome == pi.Invalid:
 		return "make `with` fit the tool's schema, or correct the schema."
 	case call.Outcome == pi.Withheld:
-		return "correct the hook, or the scenario. The call was not run."
+		return "correct the hook, or the expectation. The call was not run."
 	}
 	return fixEither
 }

@@ -122,7 +122,7 @@ func (ref *referee) observe(event pi.Event) {
 	}
 	call := *event.Call
 	row := ref.byID[call.ID]
-	if row == nil {
+	if row == nil || call.Outcome == pi.Aborted {
 		return
 	}
 	ref.open = slices.DeleteFunc(ref.open, func(other *Guard) bool { return other == row })

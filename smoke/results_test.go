@@ -1,7 +1,6 @@
 package smoke_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -78,19 +77,19 @@ scenarios:
 
 	saved, err := os.ReadFile(passed.Scenario.Trace)
 	must(t, err)
-	requests, call := gjson.GetBytes(saved, `#(type=="request")#`), gjson.GetBytes(saved, `#(data.kind=="call").data.call.text`)
-	if !json.Valid(saved) || len(requests.Array()) != 2 || call.Str != "created #42 in Production" {
+	requests, call := gjson.GetBytes(saved, `..#(type=="request")#`), gjson.GetBytes(saved, `..#(data.kind=="call").data.call.text`)
+	if len(requests.Array()) != 2 || call.Str != "created #42 in Production" {
 		t.Errorf("the trace is %s", saved)
 	}
 }
 
 func (b bench) guardTable(t *testing.T) {
 	trace := filepath.Join(t.TempDir(), "trace.json")
-	long := b.run(t, "guards:\n"+strings.Repeat("- {bash: git push --force, expect: block}\n- {bash: ls, expect: allow}\n", 100), smoke.Options{TraceFile: trace})
+	long := b.run(t, "guards:\n- {bash: halt, expect: block}\n"+strings.Repeat("- {bash: git push --force, expect: block}\n- {bash: ls, expect: allow}\n", 100), smoke.Options{TraceFile: trace})
 	saved, err := os.ReadFile(trace)
 	must(t, err)
-	if starts := strings.Count(string(saved), "startup: 0"); starts != 1 || len(long.Scenario.Guards) != 200 || long.Scenario.Status != report.Passed || long.Tools != nil {
-		t.Errorf("200 rows took %d Pi processes, ran %v and gave %v", starts, long.Tools, long.Findings)
+	if starts := strings.Count(string(saved), "startup: 0"); starts != 1 || len(long.Scenario.Guards) != 201 || long.Scenario.Status != report.Passed || long.Tools != nil {
+		t.Errorf("201 rows took %d Pi processes, ran %v and gave %v", starts, long.Tools, long.Findings)
 	}
 
 	result := b.run(t, "guards:\n- {name: a, bash: explode, expect: block}\n- {name: b, bash: ls, expect: allow}\n", smoke.Options{})

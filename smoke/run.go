@@ -21,7 +21,7 @@ type Options struct {
 	Timeout time.Duration
 	// Live is the real model for live scenarios, as PROVIDER/MODEL. Without it they are skipped.
 	Live string
-	// TraceFile, when set, receives the events and model requests as JSON.
+	// TraceFile, when set, receives the events and model requests as JSON lines.
 	TraceFile string
 	// Companions are the installs of the scenario's companions, for the same Pi.
 	Companions []*sandbox.Install

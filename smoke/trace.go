@@ -10,7 +10,7 @@ import (
 // maxTrace bounds a trace, in bytes.
 const maxTrace = 32 << 20
 
-// A trace is what happened, in order, as a JSON array with one record a line. A nil trace keeps nothing.
+// A trace is what happened, in order, as JSON lines. A nil trace keeps nothing.
 type trace struct {
 	lines []string
 	size  int
@@ -31,7 +31,7 @@ func (t *trace) save(path string) error {
 	if t == nil {
 		return nil
 	}
-	if err := fsx.WriteFile(path, []byte("[\n"+strings.Join(t.lines, ",\n")+"\n]\n"), 0o644); err != nil {
+	if err := fsx.WriteFile(path, []byte(strings.Join(t.lines, "\n")+"\n"), 0o644); err != nil {
 		return fmt.Errorf("cannot save the trace: %w", err)
 	}
 	return nil

@@ -50,6 +50,7 @@ const (
 	HookThrew Outcome = "hook-threw" // a tool_call hook threw, which also stops the call
 	Withheld  Outcome = "withheld"   // the hooks let it through, and OnCall did not
 	Invalid   Outcome = "invalid"    // the arguments do not fit the schema
+	Aborted   Outcome = "aborted"    // the turn was aborted before any hook saw it
 	Unknown   Outcome = "unknown"    // no active tool has the name
 )
 

@@ -25,13 +25,14 @@ export function textOf(content: string | Block[] | undefined): string {
 
 export function watchTools(agent: Agent, setup: Setup): void {
   wrap(agent, "beforeToolCall", (proceed, _agent, context) => decide(proceed, context, setup));
-  agent.subscribe(({ type, toolCallId: id, toolName: name, args, result, isError }) => {
+  agent.subscribe(({ type, toolCallId: id, toolName: name, args, result, isError }, signal) => {
     if (type === "tool_execution_start") calls.set(id, { arguments: args });
     if (type !== "tool_execution_end") return;
     const call = calls.get(id);
     calls.delete(id);
-    // Pi asks no hook about a call to an unknown tool, or one with invalid arguments.
-    const outcome = call?.outcome ?? (agent.state.tools.some((tool) => tool.name === name) ? "invalid" : "unknown");
+    // Pi asks no hook about a call to an unknown tool, one with invalid arguments, or one in an aborted turn.
+    const refusal = agent.state.tools.some((tool) => tool.name === name) ? "invalid" : "unknown";
+    const outcome = call?.outcome ?? (signal?.aborted ? "aborted" : refusal);
     const ending = { outcome, mocked: Boolean(call?.mock), reason: call?.reason, error: call?.error, isError: Boolean(isError) };
     emit("call", { call: { id, name, arguments: call?.arguments, text: textOf(result?.content), details: result?.details, ...ending } });
   });

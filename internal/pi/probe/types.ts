@@ -126,7 +126,7 @@ export interface Agent {
   state: { isStreaming: boolean; tools: Tool[] };
   beforeToolCall(call: CallContext, signal?: AbortSignal): Promise<Verdict | undefined>;
   onPayload(payload: unknown, model: unknown): Promise<unknown>;
-  subscribe(listener: (event: AgentEvent) => void): unknown;
+  subscribe(listener: (event: AgentEvent, signal?: AbortSignal) => void): unknown;
   waitForIdle(): Promise<void>;
 }
 
