@@ -35,7 +35,11 @@ func (r *run) explain(causes []cause) []report.Finding {
 		}
 	}
 	for i, symptom := range r.symptoms {
-		if !explained[i] {
+		// One line that throws under several hooks is one fault.
+		repeats := func(f report.Finding) bool {
+			return f.Rule == symptom.Rule && f.File == symptom.File && f.Line == symptom.Line && f.Line > 0 && thrownText(f) == thrownText(symptom)
+		}
+		if !explained[i] && !slices.ContainsFunc(findings, repeats) {
 			findings = append(findings, r.advise(symptom))
 		}
 	}
@@ -72,6 +76,11 @@ func (r *run) manifestCauses() []cause {
 		causes = append(causes, cause{Finding: f, explains: explains, reported: true})
 	}
 	return causes
+}
+
+func thrownText(symptom report.Finding) string {
+	_, text, _ := strings.Cut(symptom.Message, ": ")
+	return text
 }
 
 func evidence(symptom report.Finding) string {

@@ -53,7 +53,28 @@ func (r *run) importFaults() []cause {
 		}
 		causes = append(causes, c)
 	}
-	return causes
+	return foldRepeats(causes)
+}
+
+// maxPlaces is how many lines get a finding each for one fault.
+const maxPlaces = 3
+
+// foldRepeats lists the further places of a fault under its first.
+func foldRepeats(causes []cause) []cause {
+	var kept []cause
+	first, places := map[string]int{}, map[string][]string{}
+	for _, c := range causes {
+		key := string(c.Severity) + c.Message
+		if places[key] = append(places[key], fmt.Sprintf("%s:%d", c.File, c.Line)); len(places[key]) == 1 {
+			first[key] = len(kept)
+		}
+		if len(places[key]) <= maxPlaces {
+			kept = append(kept, c)
+		} else {
+			kept[first[key]].Detail = "Also at " + list(places[key][maxPlaces:])
+		}
+	}
+	return kept
 }
 
 // saidElsewhere reports whether another finding is a better account of the fault.
@@ -68,8 +89,11 @@ func (r *run) saidElsewhere(fault imports.Fault) bool {
 	})
 }
 
+// isOptional reports whether users may lack a module: the manifest says so, or
+// a library asks for it, as libraries do for features that few of their users want.
 func (r *run) isOptional(fault imports.Fault) bool {
-	return fault.Problem == imports.NotFound && r.optionalModules()[imports.PackageName(fault.Specifier)]
+	name := imports.PackageName(fault.Specifier)
+	return fault.Problem == imports.NotFound && name != "" && (fault.Via != "" || r.optionalModules()[name])
 }
 
 func (r *run) describeImport(fault imports.Fault) (message, fix string) {

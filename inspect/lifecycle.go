@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -92,9 +93,19 @@ func (r *run) liveInPrintMode(ctx context.Context) error {
 	return err
 }
 
+var networkError = regexp.MustCompile(`(?i)fetch failed|failed to fetch|proxy|tunnel|\b403\b|ECONN|ENOTFOUND|EAI_AGAIN`)
+
 // observe keeps what went wrong in a process.
 func (r *run) observe(o outcome) {
-	r.symptoms = append(r.symptoms, o.Findings...)
+	refused := slices.ContainsFunc(o.Findings, func(f report.Finding) bool { return f.Rule == report.NetworkAccess })
+	for _, f := range o.Findings {
+		if refused && f.Rule == report.HandlerError && networkError.MatchString(f.Message) {
+			// Only users who are offline would see it.
+			f.Fix = "catch the failure of the request, which the sandbox refused, or allow its host in piverify.yaml."
+			f = doubtful(f)
+		}
+		r.symptoms = append(r.symptoms, f)
+	}
 	if o.Hung != nil {
 		r.symptoms = append(r.symptoms, report.LoadFailed.Finding(
 			fmt.Sprintf("Pi started and then stopped answering: it %s.", o.Hung),

@@ -51,7 +51,10 @@ func TestPiExamples(t *testing.T) {
 }
 
 // realFaults are the errors that were reproduced in Pi 1.10.0 itself; docs/accuracy.md says how.
-var realFaults = map[string][]report.RuleID{}
+var realFaults = map[string][]report.RuleID{
+	"file-trigger.ts":     {report.HandlerError},
+	"provider-payload.ts": {report.HandlerError, report.HandlerError},
+}
 
 // wrapExample copies an example into a package. One that has a package.json keeps its fields.
 func wrapExample(t *testing.T, examples string, entry os.DirEntry) string {

@@ -62,7 +62,10 @@ func (k *walk) nodeLoadsAll(file string, seen map[string]bool) bool {
 	}
 	for _, imp := range module.Imports {
 		specifier := k.specifier(file, imp)
-		if !imp.Eager || specifier == "" || isExternal(specifier) {
+		if imp.AtLoad && imp.Kind == source.Require && module.ESM && !imp.Native {
+			return false // Node gives an ES module no require
+		}
+		if !imp.AtLoad || specifier == "" || isExternal(specifier) {
 			continue
 		}
 		next, _ := k.resolve(file, specifier, node, imp)

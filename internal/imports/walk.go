@@ -41,6 +41,8 @@ type walk struct {
 	visited map[visit]bool
 	modules map[string]parsed
 	native  map[string]bool
+	// hooked says that the package teaches Node to resolve more than it would.
+	hooked bool
 	// disproved are the imports that Pi has resolved, whatever this package thinks of them.
 	disproved map[Fault]bool
 }
@@ -56,6 +58,9 @@ func (w *Walker) Walk(root string, entries []Entry, host Host) *Graph {
 		k.visit(visit{file: filepath.Join(root, entry.File), loader: jitiImport, proven: entry.Loaded})
 	}
 	k.graph.Faults = slices.DeleteFunc(k.graph.Faults, func(f Fault) bool { return k.disproved[f] })
+	for i, fault := range k.graph.Faults {
+		k.graph.Faults[i].Doubtful = fault.Doubtful || k.hooked && slices.Contains([]Problem{Unmapped, NeedsJiti, NeedsCompiler}, fault.Problem)
+	}
 	return k.graph
 }
 
@@ -63,10 +68,12 @@ func (k *walk) visit(v visit) {
 	if v.loader != node && k.handsToNode(v) {
 		v.loader = node
 	}
-	if k.visited[v] {
+	// A dependency's fault is reported at the first import that leads to it.
+	key := v
+	if key.origin = (Site{}); k.visited[key] {
 		return
 	}
-	k.visited[v] = true
+	k.visited[key] = true
 	if v.origin == (Site{}) {
 		k.graph.Files[k.relative(v.file)] = true
 	}
@@ -78,6 +85,7 @@ func (k *walk) visit(v visit) {
 		k.unreadable(v, err)
 		return
 	}
+	k.hooked = k.hooked || module.Hooks
 	for _, imp := range module.Imports {
 		k.follow(v, imp)
 	}
@@ -110,7 +118,7 @@ func (k *walk) follow(v visit, imp *source.Import) {
 	if specifier == "" || isExternal(specifier) {
 		return
 	}
-	next := visit{loader: loaderFor(v.loader, imp), guarded: imp.Guarded || imp.Eager && v.guarded, proven: imp.Eager && v.proven}
+	next := visit{loader: loaderFor(v.loader, imp), guarded: imp.Guarded || imp.AtLoad && v.guarded, proven: imp.Eager && v.proven}
 	if k.supplies(specifier, next.loader, imp) {
 		k.checkUses(v, imp)
 		return

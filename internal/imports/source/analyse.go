@@ -56,7 +56,7 @@ func analyse(tree *js.AST, lines *lineIndex) *Module {
 }
 
 func (a *analysis) static(specifier []byte) *Import {
-	imp := &Import{Specifier: unquote(specifier), Kind: Static, Line: a.lines.of(specifier), Eager: true}
+	imp := &Import{Specifier: unquote(specifier), Kind: Static, Line: a.lines.of(specifier), AtLoad: true, Eager: true}
 	a.Imports = append(a.Imports, imp)
 	return imp
 }

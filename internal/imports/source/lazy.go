@@ -1,6 +1,11 @@
 package source
 
-import "github.com/tdewolff/parse/v2/js"
+import (
+	"slices"
+	"strings"
+
+	"github.com/tdewolff/parse/v2/js"
+)
 
 // findImport records a call that loads or resolves a module.
 func (a *analysis) findImport(node js.INode, up ancestors) {
@@ -8,6 +13,7 @@ func (a *analysis) findImport(node js.INode, up ancestors) {
 	if !ok {
 		return
 	}
+	a.Hooks = a.Hooks || a.registersHooks(call)
 	imp := a.request(call)
 	if imp == nil {
 		return
@@ -22,7 +28,8 @@ func (a *analysis) findImport(node js.INode, up ancestors) {
 	}
 	imp.Line = a.callLine(call)
 	imp.Guarded = guarded(call, up)
-	imp.Eager = !imp.Guarded && unconditional(up) && (imp.Kind != Dynamic || awaited(up))
+	imp.AtLoad = !imp.Guarded && topLevel(up) && (imp.Kind != Dynamic || awaited(up))
+	imp.Eager = imp.AtLoad && unconditional(up)
 	a.Imports = append(a.Imports, imp)
 	if helper, ok := enclosingFunction(up); ok && !imp.Guarded {
 		a.helpers[helper] = append(a.helpers[helper], imp)
@@ -33,6 +40,20 @@ func (a *analysis) findImport(node js.INode, up ancestors) {
 	case Dynamic:
 		a.usePromise(imp, up)
 	}
+}
+
+func (a *analysis) registersHooks(call *js.CallExpr) bool {
+	v, _ := call.X.(*js.Var)
+	switch a.callee(call.X) {
+	case "registerHooks":
+		return true
+	case "register":
+		if object, _ := member(call.X); object != nil {
+			v, _ = object.(*js.Var)
+		}
+		return v != nil && a.bindings[symbolOf(v)] != nil && strings.TrimPrefix(a.bindings[symbolOf(v)].Import.Specifier, "node:") == "module"
+	}
+	return false
 }
 
 // callLine is the line of a call's first literal or, failing that, of the constant that it is given.
@@ -106,12 +127,19 @@ func awaited(up ancestors) bool {
 	return ok && wait.Op == js.AwaitToken
 }
 
-// unconditional reports whether a node runs every time that its file is loaded.
+func topLevel(up ancestors) bool {
+	return !slices.ContainsFunc(up, func(node js.INode) bool {
+		_, isField := node.(*js.Field)
+		_, body := function(node)
+		return isField || body != nil
+	})
+}
+
+// unconditional reports whether no branch or loop decides if a node runs.
 func unconditional(up ancestors) bool {
 	for _, node := range up {
 		switch n := node.(type) {
-		case *js.FuncDecl, *js.ArrowFunc, *js.MethodDecl, *js.Field, *js.IfStmt, *js.CondExpr, *js.SwitchStmt,
-			*js.TryStmt, *js.ForStmt, *js.ForInStmt, *js.ForOfStmt, *js.WhileStmt:
+		case *js.IfStmt, *js.CondExpr, *js.SwitchStmt, *js.TryStmt, *js.ForStmt, *js.ForInStmt, *js.ForOfStmt, *js.WhileStmt:
 			return false
 		case *js.BinaryExpr:
 			if isLogical(n.Op) {

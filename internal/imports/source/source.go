@@ -9,6 +9,8 @@ type Module struct {
 	ESM     bool
 	Imports []*Import
 	Assets  []*Asset
+	// Hooks says that the file changes how Node resolves modules.
+	Hooks bool
 	// Exports has every exported name. The value is nil unless the name is passed on from an import.
 	Exports map[string]*Origin
 	// Stars are the imports of `export * from`.
@@ -39,8 +41,8 @@ type Import struct {
 	Native bool
 	// Attributes says that it has a `with` clause.
 	Attributes bool
-	// Eager says that it runs whenever the file is loaded.
-	Eager bool
+	// AtLoad says that its failure would keep the file from loading, and Eager that it runs on every load.
+	AtLoad, Eager bool
 	// Guarded says that the code expects it to fail.
 	Guarded bool
 	// Uses are the names that the code relies on without testing for them.
