@@ -70,7 +70,7 @@ func registerSelection(command *cobra.Command, options *verify.Options) {
 func listingOf(members []*workspace.Member) listing {
 	l := listing{SchemaVersion: report.SchemaVersion, Packages: []listed{}, Skipped: []listed{}}
 	for _, m := range members {
-		item := listed{Name: m.Name, Version: m.Version, Target: m.Target, Needs: []string{}, Reason: m.Skip}
+		item := listed{Name: m.Name, Version: m.Version, Target: m.Alone(), Needs: []string{}, Reason: m.Skip}
 		for _, sibling := range m.Installs() {
 			item.Needs = append(item.Needs, sibling.Name)
 		}

@@ -45,7 +45,7 @@ func (w *walk) unpackable(n *need, causes []report.Finding) {
 	w.set.Blocked = true
 	finding := report.PackFailed.Finding(
 		fmt.Sprintf("It needs the sibling %s%s, which cannot be packed.", n.member.Name, n.through()),
-		fmt.Sprintf("correct %s: `piverify %s` shows the line.", n.member.Name, n.member.Target))
+		fmt.Sprintf("correct %s: `piverify %s` shows the line.", n.member.Name, n.member.Alone()))
 	for _, cause := range causes {
 		finding.Detail = strings.TrimSpace(finding.Detail + "\n" + cause.Message + "\n" + cause.Detail)
 	}

@@ -77,8 +77,9 @@ func (r *Registry) Npmrc() []byte {
 	}
 	switch {
 	case r.offline:
-		// npm takes what it has cached, and asks for the rest through a proxy that refuses.
-		lines = append(lines, "prefer-offline=true", "proxy="+r.url, "https-proxy="+r.url, "noproxy=127.0.0.1")
+		// npm takes what it has cached, and asks for the rest through us as its proxy.
+		// No host is exempt, since the user's registry may be on loopback too.
+		lines = append(lines, "prefer-offline=true", "proxy="+r.url, "https-proxy="+r.url, "noproxy=none.invalid")
 	case noproxyLine.Match(user):
 		lines = append(lines, "noproxy[]=127.0.0.1")
 	default: // the setting replaces the variable
@@ -105,7 +106,7 @@ func (r *Registry) handle(w http.ResponseWriter, request *http.Request) {
 	var err error
 	name, file, isTarball := strings.Cut(strings.TrimPrefix(request.URL.Path, "/"), "/-/")
 	switch {
-	case r.offline && (request.Method == http.MethodConnect || request.URL.IsAbs()):
+	case r.offline && "http://"+request.Host+"/" != r.url:
 		err = errors.New("a dependency is not in npm's cache: run once without --offline")
 	case subtle.ConstantTimeCompare([]byte(request.Header.Get("Authorization")), []byte("Bearer "+r.token)) != 1:
 		w.WriteHeader(http.StatusUnauthorized)

@@ -79,6 +79,12 @@ func TestRegistryOffline(t *testing.T) {
 	if _, result := install(t, serve(t, settings, true, pkg("kit", "2.0.0")), "kit"); result.ExitCode != 0 || len(server.Requests()) > 0 {
 		t.Errorf("requests = %q\n%s", server.Requests(), result.Output())
 	}
+	for _, missing := range []string{"@x/same-scope", "elsewhere"} {
+		registry := serve(t, settings, true, pkg("@x/kit", "2.0.0", needs(missing, "1")))
+		if _, result := install(t, registry, "@x/kit"); registry.Err() == nil || len(server.Requests()) > 0 {
+			t.Errorf("%s: requests = %q\n%s", missing, server.Requests(), result.Output())
+		}
+	}
 }
 
 func TestRegistryLendsTheLoginToNoOneElse(t *testing.T) {

@@ -120,9 +120,7 @@ func (w *walk) choose(ctx context.Context, n *need, local *pack.Tarball) error {
 	switch {
 	case w.Offline:
 		w.note("used the packed %s: offline, it cannot be compared with what is published", n.label())
-	case slices.Contains(w.Released, n.member):
-		w.note("used the packed %s, which has to be published first", n.label())
-	default:
+	case !slices.Contains(w.Released, n.member):
 		w.unpublished(n)
 	}
 	return nil

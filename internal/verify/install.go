@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -51,7 +52,7 @@ func (j *job) install(ctx context.Context, tarball *pack.Tarball, ready *readyPi
 			return result.install != nil, err
 		})
 		if result.finding != nil {
-			result.finding.Line = lineOf(tarball.Manifest, result.finding.Name)
+			result.finding.Line = lineOf(cmp.Or(j.member.Manifest, tarball.Manifest), result.finding.Name)
 		}
 		return result, err
 	})

@@ -116,11 +116,11 @@ func (v *verifier) narrow(ctx context.Context) error {
 func nothingToVerify(members []*workspace.Member) error {
 	lines := []string{"there is no Pi package to verify"}
 	for _, m := range members {
-		lines = append(lines, fmt.Sprintf("skipped %s: %s", m.Target, m.Skip))
+		lines = append(lines, fmt.Sprintf("skipped %s: %s", m.Alone(), m.Skip))
 	}
 	return &report.InputError{
 		Message: strings.Join(lines, "\n"),
-		Fix:     "give a package a `pi` key in its package.json, or name its folder to verify it as it is.",
+		Fix:     "give a package a `pi` key in its package.json, or name one of these to verify it as it is.",
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 // result returns the job as the report shows it. A failure is why the run as a whole ended early.
 func (j *job) result(failure error) report.Package {
 	member := j.member
-	p := report.Package{Name: member.Name, Version: member.Version, Target: member.Target, Phases: j.phases}
+	p := report.Package{Name: member.Name, Version: member.Version, Target: member.Alone(), Phases: j.phases}
 	if member.Dir != "" {
 		p.Dir = member.Target
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/piverify/piverify/internal/npm"
@@ -160,6 +161,21 @@ func (j *job) packWithSiblings(ctx context.Context) (err error) {
 		j.addNote(note)
 	}
 	return nil
+}
+
+// noteUnpublished names, once for the run, the siblings that no registry has.
+func (v *verifier) noteUnpublished() {
+	var names []string
+	for _, j := range v.selected() {
+		for _, s := range j.siblings.Unpublished {
+			if slices.Contains(v.resolver.Released, s.Member) {
+				names = append(names, s.Member.Name+"@"+s.Member.Version)
+			}
+		}
+	}
+	if slices.Sort(names); len(names) > 0 && !v.Offline {
+		v.note("Siblings that have to be published first were installed from their packed tarballs: %s.", strings.Join(slices.Compact(names), ", "))
+	}
 }
 
 // installWithSiblings runs `pi install`, against a registry that has the package's unpublished siblings.

@@ -46,7 +46,7 @@ func (v *verifier) absentees() (failures []error) {
 		case j.err != nil:
 			failures = append(failures, fmt.Errorf("cannot load %s beside the others: %w", j.member.Name, j.err))
 		case j.tarball == nil || j.siblings.Blocked || slices.ContainsFunc(j.runs, func(r *run) bool { return r.install == nil }):
-			v.note("%s was not loaded beside the others, because it does not install; `piverify %s` says why.", j.member.Name, j.member.Target)
+			v.note("%s was not loaded beside the others, because it does not install; `piverify %s` says why.", j.member.Name, j.member.Alone())
 		}
 	}
 	return failures

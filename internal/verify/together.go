@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/sibling"
@@ -50,9 +51,16 @@ func (v *verifier) loadTogether(ctx context.Context) error {
 	}
 	each(companies, func(c *company) { c.load(ctx) })
 	var failures []error
+	var versions []string
 	for _, c := range companies {
+		if version := c.runs[0].release.Version; c.err == nil && !slices.Contains(versions, version) {
+			versions = append(versions, version)
+		}
 		v.reportClashes(c)
 		failures = append(failures, c.err)
+	}
+	if len(versions) > 0 {
+		v.note("The packages were also loaded together, on Pi %s.", strings.Join(versions, ", "))
 	}
 	return errors.Join(append(failures, v.absentees()...)...)
 }

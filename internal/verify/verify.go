@@ -121,6 +121,7 @@ func (v *verifier) run(ctx context.Context) error {
 		packages.Go(func() { j.verify(ctx) })
 	}
 	packages.Wait()
+	v.noteUnpublished()
 	v.screenSiblings()
 	return v.loadTogether(ctx)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,8 +19,8 @@ import (
 
 // A Member is one package. Exactly one of Dir, File and Spec is set.
 type Member struct {
-	// Target is the argument that verifies this package alone. For a folder it
-	// is relative to the working folder, with forward slashes.
+	// Target is the package as an argument. For a folder it is relative to the
+	// working folder, with forward slashes.
 	Target string
 	// Dir is a folder's absolute path, free of symlinks.
 	Dir string
@@ -50,6 +51,15 @@ func (m *Member) Root() string {
 		return ""
 	}
 	return m.Workspace.Root
+}
+
+// Alone returns the argument that verifies the member and no other: for a
+// monorepo's root, whose folder means all its members, that is its package.json.
+func (m *Member) Alone() string {
+	if m.Dir != "" && m.Dir == m.Root() {
+		return path.Join(m.Target, "package.json")
+	}
+	return m.Target
 }
 
 // Options gives Discover what it needs from the config. Either field may be nil.
@@ -115,25 +125,28 @@ func (d *discovery) target(target string) ([]*Member, error) {
 	case err != nil:
 		return nil, &report.InputError{Message: "there is no file or folder " + target, Fix: targetFix}
 	case info.IsDir():
-		return d.folder(fsx.Real(target))
+		return d.folder(fsx.Real(target), false)
 	case filepath.Base(target) == "package.json":
-		return d.folder(fsx.Real(filepath.Dir(target)))
+		return d.folder(fsx.Real(filepath.Dir(target)), true)
 	}
 	return []*Member{{Target: target, File: fsx.Real(target), Name: filepath.Base(target)}}, nil
 }
 
 const targetFix = "name a package's folder, a monorepo's root, a .tgz, or npm:NAME for a published package."
 
-// folder returns a monorepo's members, or else the folder itself.
-func (d *discovery) folder(dir string) ([]*Member, error) {
+// folder returns a monorepo's members, unless only its root is meant, or else the folder itself.
+func (d *discovery) folder(dir string, rootOnly bool) ([]*Member, error) {
 	w, err := d.workspaceAt(dir)
 	if err != nil {
 		return nil, err
 	}
-	if w != nil {
+	if w != nil && !rootOnly {
 		return slices.DeleteFunc(slices.Clone(w.Members), (*Member).isBareRoot), nil
 	}
-	named, err := d.inEnclosingWorkspace(dir)
+	named, err := d.memberOf(dir, dir)
+	if named == nil && err == nil {
+		named, err = d.inEnclosingWorkspace(dir)
+	}
 	if named == nil && err == nil {
 		named, err = d.alone(dir)
 	}

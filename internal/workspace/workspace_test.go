@@ -83,6 +83,7 @@ func TestDiscover(t *testing.T) {
 		"yarn's object form":  {files: files{"package.json": `{"workspaces": {"packages": ["a"]}}`, "a/package.json": pi("a")}, want: "a"},
 		"a published root":    {files: files{"package.json": pi("r", packages), "packages/a/package.json": pi("a")}, want: ". packages/a"},
 		"a private root":      {files: files{"package.json": pi("r", packages, private), "packages/a/package.json": pi("a")}, want: ".(private) packages/a"},
+		"the root alone":      {files: files{"package.json": pi("r", packages, private), "packages/a/package.json": pi("a")}, targets: []string{"package.json"}, want: "."},
 		"no members":          {files: files{"package.json": library("r", packages, private)}, want: "."},
 		"a broken member":     {files: files{"package.json": plainRoot, "packages/a/package.json": "{"}, want: "packages/a"},
 		"a broken root":       {files: files{"package.json": "{", "packages/a/package.json": pi("a")}, want: "."},
