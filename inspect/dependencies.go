@@ -26,7 +26,7 @@ func (in *Inspector) localDependencies() []report.Finding {
 		for _, name := range slices.Sorted(maps.Keys(section.specs)) {
 			if cause, fix := in.whyLocal(name, section.specs[name]); cause != "" {
 				message := fmt.Sprintf("The packed manifest asks for %s as %q, %s.", name, section.specs[name], cause)
-				findings = append(findings, about(name, report.LocalDependency.Finding(message, fix).At(manifestFile, manifest.Line(section.key, name))))
+				findings = append(findings, about(name, report.LocalDependency.Finding(message, fix).At(manifestFile, in.layout.line(section.key, name))))
 			}
 		}
 	}
@@ -65,7 +65,7 @@ func (in *Inspector) hostDependencies(supplied map[string][]string) []report.Fin
 			findings = append(findings, about(name, report.HostDependency.Finding(
 				name+` is in "dependencies", but Pi supplies it. Every user downloads a second copy, which can differ from the one that Pi runs.`,
 				`move it to "peerDependencies" with the range "*".`,
-			).At(manifestFile, manifest.Line("dependencies", name))))
+			).At(manifestFile, in.layout.line("dependencies", name))))
 		}
 	}
 	return findings

@@ -33,7 +33,7 @@ func (in *Inspector) missingEntries() []report.Finding {
 			cause, fix := in.pkg.whyAbsent(name)
 			message := fmt.Sprintf("%q names %s, which %s. Pi does not need it, but whatever imports or runs the package does.", field, target, cause)
 			fix = strings.TrimSuffix(fix, ".") + ". If nothing uses it, remove it from the manifest."
-			findings = append(findings, about(name, report.EntryMissing.Finding(message, fix).At(manifestFile, manifest.Line(keys...))))
+			findings = append(findings, about(name, report.EntryMissing.Finding(message, fix).At(manifestFile, in.layout.line(keys...))))
 		})
 	}
 	return findings

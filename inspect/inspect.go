@@ -83,7 +83,7 @@ type Inspector struct {
 
 // New returns an Inspector for a package.
 func New(pkg Package) *Inspector {
-	in := &Inspector{pkg: pkg, layout: readLayout(pkg.Tarball.Manifest)}
+	in := &Inspector{pkg: pkg, layout: readLayout(pkg)}
 	in.absent = in.absentSources()
 	in.tarball = sync.OnceValue(func() []report.Finding {
 		return slices.Concat(in.layout.findings, in.missingResources(), in.leftBehind(), in.localDependencies(),

@@ -35,6 +35,8 @@ type layout struct {
 	// invalid are the kinds whose list is wrong as a whole.
 	invalid  map[string]bool
 	findings []report.Finding
+	// line finds a value in package.json.
+	line func(path ...string) int
 }
 
 // An entry is an item of a list in the "pi" object, or a conventional folder.
@@ -76,11 +78,21 @@ func (e entry) root(file string) string {
 	}
 }
 
-func readLayout(manifest *pack.Manifest) layout {
-	l := layout{sources: map[string][]entry{}, filters: map[string][]entry{}, invalid: map[string]bool{}}
-	pi := gjson.GetBytes(manifest.Raw, "pi")
+// authorsManifest returns the package.json whose lines the author sees: pnpm, yarn and bun pack a rewritten one.
+func authorsManifest(pkg Package) *pack.Manifest {
+	if pkg.Checkout != "" {
+		if manifest, _, err := pack.ReadManifest(pkg.Checkout); err == nil && manifest != nil {
+			return manifest
+		}
+	}
+	return pkg.Tarball.Manifest
+}
+
+func readLayout(pkg Package) layout {
+	l := layout{line: authorsManifest(pkg).Line, sources: map[string][]entry{}, filters: map[string][]entry{}, invalid: map[string]bool{}}
+	pi := gjson.GetBytes(pkg.Tarball.Manifest.Raw, "pi")
 	if pi.Type != gjson.Null && !pi.IsObject() {
-		l.fault(manifest.Line("pi"), `"pi" must be an object.`, `write it as "pi": {"extensions": ["./index.ts"]}.`)
+		l.fault(l.line("pi"), `"pi" must be an object.`, `write it as "pi": {"extensions": ["./index.ts"]}.`)
 		return l
 	}
 	fields := pi.Map()
@@ -88,10 +100,10 @@ func readLayout(manifest *pack.Manifest) layout {
 		value := fields[key]
 		if slices.Contains(resourceKinds, key) && value.Type != gjson.Null {
 			l.explicit = true
-			l.readList(manifest, key, value)
+			l.readList(key, value)
 		} else if meant, ok := suggest.Closest(key, resourceKinds); ok && !fields[meant].Exists() {
 			typo := report.ManifestInvalid.Finding(fmt.Sprintf("Pi ignores the key pi.%s.", key), fmt.Sprintf("rename it to %q.", meant))
-			l.findings = append(l.findings, doubtful(typo).At(manifestFile, manifest.Line("pi", key)))
+			l.findings = append(l.findings, doubtful(typo).At(manifestFile, l.line("pi", key)))
 		}
 	}
 	if !l.explicit {
@@ -104,20 +116,20 @@ func readLayout(manifest *pack.Manifest) layout {
 
 var absolutePath = regexp.MustCompile(`^([A-Za-z]:[\\/]|~/|\\\\)`)
 
-func (l *layout) readList(manifest *pack.Manifest, kind string, value gjson.Result) {
+func (l *layout) readList(kind string, value gjson.Result) {
 	if !value.IsArray() {
 		example := `"./` + kind + `"`
 		if value.Type == gjson.String {
 			example = value.Raw
 		}
 		l.invalid[kind] = true
-		l.fault(manifest.Line("pi", kind), fmt.Sprintf("pi.%s must be a list of paths. Older Pi versions crash on anything else, and newer ones ignore it.", kind),
+		l.fault(l.line("pi", kind), fmt.Sprintf("pi.%s must be a list of paths. Older Pi versions crash on anything else, and newer ones ignore it.", kind),
 			fmt.Sprintf("write it as %q: [%s].", kind, example))
 		return
 	}
 	l.sources[kind] = []entry{}
 	for i, item := range value.Array() {
-		e := entry{kind: kind, text: item.Str, line: manifest.Line("pi", kind, strconv.Itoa(i))}
+		e := entry{kind: kind, text: item.Str, line: l.line("pi", kind, strconv.Itoa(i))}
 		switch {
 		case item.Type != gjson.String:
 			l.invalid[kind] = true

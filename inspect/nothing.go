@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/piverify/piverify/report"
+	"github.com/tidwall/gjson"
 )
 
 func (r *run) loadedNothing() bool {
@@ -56,7 +57,7 @@ func (r *run) noResources() []report.Finding {
 		return nil
 	}
 	why, fix := r.whyNothing()
-	return []report.Finding{report.NoResources.Finding("Pi loads nothing from this package"+why+".", fix).At(manifestFile, r.pkg.Tarball.Manifest.Line("pi"))}
+	return []report.Finding{report.NoResources.Finding("Pi loads nothing from this package"+why+".", fix).At(manifestFile, r.layout.line("pi"))}
 }
 
 func (r *run) whyNothing() (why, fix string) {
@@ -65,7 +66,7 @@ func (r *run) whyNothing() (why, fix string) {
 	}
 	for _, kind := range resourceKinds {
 		switch {
-		case r.pkg.shipsAny(kind) && r.pkg.Tarball.Manifest.Line("pi") > 0:
+		case r.pkg.shipsAny(kind) && gjson.GetBytes(r.pkg.Tarball.Manifest.Raw, "pi").Exists():
 			return `: a "pi" object that lists no resources keeps these Pi versions from scanning ` + kind + "/", fmt.Sprintf(`add %q: ["./%s"] to it.`, kind, kind)
 		case r.pkg.shipsAny(kind):
 			return ": it finds no " + singular(kind) + " in " + kind + "/", wanted[kind]

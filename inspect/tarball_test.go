@@ -61,6 +61,15 @@ func TestTarball(t *testing.T) {
 	}
 }
 
+func TestLinesAreThoseOfTheCheckout(t *testing.T) {
+	const fields = `"pi": {"skills": ["gone"]}`
+	pkg := packageOf(t, fields, "")
+	pkg.Checkout = packageOf(t, "\n\n"+fields, "").Checkout
+	if findings := inspect.New(pkg).Tarball(); len(findings) != 1 || findings[0].Line != 3 {
+		t.Errorf("got %+v, want one finding at line 3", findings)
+	}
+}
+
 func packageOf(t *testing.T, fields, files string) inspect.Package {
 	t.Helper()
 	checkout := t.TempDir()

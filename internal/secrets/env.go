@@ -13,6 +13,7 @@ var (
 	envTemplate = regexp.MustCompile(`(?i)example|sample|template|tmpl|tpl|dist|default|schema|\.([cm]?[jt]s|md)$`)
 	assignment  = regexp.MustCompile(`^\s*(?:export\s+)?([A-Za-z_][\w.]*)\s*=[ \t]*("[^"]*"|'[^']*'|[^#\s]*)`)
 	secretName  = regexp.MustCompile(`(?i)key|token|secret|passw|pwd|credential|auth|private|dsn|cookie|webhook`)
+	password    = regexp.MustCompile(`(?i)(password|secret)$`)
 	secretValue = regexp.MustCompile(`://[^/@]+:[^/@]+@|^[\w+/=-]{24,}$`)
 	unfilled    = regexp.MustCompile(`(?i)^$|^[<$\[{]|^op://|^your|^x+$|x{5}|\.\.\.|^todo$|change[_-]?me|replace[_-]?me|placeholder|[_-]here$`)
 	setting     = regexp.MustCompile(`(?i)^(true|false|\d{1,6})$`)
@@ -32,11 +33,11 @@ func filledVariable(content []byte) (Secret, bool) {
 			continue
 		}
 		name, value := match[1], strings.Trim(match[2], `"'`)
-		if unfilled.MatchString(value) || strings.Trim(value, "=") == "" {
+		if unfilled.MatchString(value) || setting.MatchString(value) && !password.MatchString(name) || strings.Trim(value, "=") == "" {
 			continue
 		}
 		secret := Secret{What: "a value for " + name, Line: i + 1, Masked: name + "=…"}
-		if secretName.MatchString(name) && !setting.MatchString(value) || secretValue.MatchString(value) {
+		if secretName.MatchString(name) || secretValue.MatchString(value) {
 			return secret, true
 		}
 		if first.Line == 0 {

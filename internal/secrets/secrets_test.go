@@ -26,7 +26,9 @@ func TestScan(t *testing.T) {
 		{"env", ".env.local", "PORT=1\nexport API_KEY=\"abc\"\r\n", "a value for API_KEY:2"},
 		{"env with a login", "prod.env", "DB=postgres://me:pw@db/x", "a value for DB:1"},
 		{"env in UTF-16", ".env", "\xff\xfeK\x00E\x00Y\x00=\x00a\x00", "a value for KEY:1"},
-		{"env of settings", ".env", "MAX_TOKENS=100", "a value for MAX_TOKENS:1 doubtful"},
+		{"env of switches", ".env", "MAX_TOKENS=100\nUSE_AUTH=true", ""},
+		{"env of other settings", ".env", "HOST=db.internal", "a value for HOST:1 doubtful"},
+		{"env with a PIN", ".env", "DB_PASSWORD=1234", "a value for DB_PASSWORD:1"},
 		{"env unfilled", ".env", "# KEY=abc\nKEY=\nTOKEN=<token> # yours\nSECRET=your-secret", ""},
 		{"env template", ".env.sample", "KEY=abc", ""},
 	} {
