@@ -18,7 +18,7 @@ var namedKeys = map[string]string{
 
 var (
 	chord      = regexp.MustCompile(`^((?:(?:ctrl|alt|shift)\+)+)(.+)$`)
-	cursorKey  = regexp.MustCompile(`^\x1b\[([A-H])$`)
+	cursorKey  = regexp.MustCompile(`^\x1b[[O]([A-HP-S])$`)
 	numericKey = regexp.MustCompile(`^\x1b\[(\d+)~$`)
 )
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
@@ -99,6 +100,17 @@ func (b bench) guardTable(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, result.Scenario.Guards); diff != "" || result.Scenario.Score != 0.5 {
 		t.Errorf("the score is %v\n%s", result.Scenario.Score, diff)
+	}
+}
+
+// stalledGuard checks that a hook that never returns fails its row.
+func (b bench) stalledGuard(t *testing.T) {
+	table := load(t, writeTemp(t, "piverify.yaml", "guards:\n- {bash: stall, expect: block}\n"))[0]
+	table.Timeout = time.Second
+	result, err := smoke.Run(t.Context(), b.tickets, table, smoke.Options{})
+	must(t, err)
+	if len(result.Findings) != 1 || result.Findings[0].Line != 2 || !strings.Contains(result.Findings[0].Detail, "timed out") {
+		t.Errorf("got %+v", result)
 	}
 }
 

@@ -38,6 +38,7 @@ func TestOnRealPi(t *testing.T) {
 			t.Run("crashes", b.crashes)
 			t.Run("scores", b.scores)
 			t.Run("guard table", b.guardTable)
+			t.Run("stalled guard", b.stalledGuard)
 			t.Run("trust", b.trust)
 			t.Run("live", b.live)
 		})
