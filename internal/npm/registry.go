@@ -39,6 +39,8 @@ type Version struct {
 	Tarball   string // the address
 	Integrity string // such as sha512-…; old releases have only Shasum
 	Shasum    string
+	// Dependencies maps names to ranges.
+	Dependencies map[string]string
 }
 
 // Packument asks the package's registry about it. The error wraps ErrNotFound
@@ -66,21 +68,27 @@ func (s *Settings) Packument(ctx context.Context, name string) (*Packument, erro
 
 // parsePackument is lenient, because old manifests have fields of every shape.
 func parsePackument(name string, document gjson.Result) *Packument {
-	p := &Packument{Name: name, DistTags: map[string]string{}, Versions: map[string]Version{}}
-	for tag, version := range document.Get("dist-tags").Map() {
-		p.DistTags[tag] = version.String()
-	}
+	p := &Packument{Name: name, DistTags: texts(document.Get("dist-tags")), Versions: map[string]Version{}}
 	for version, manifest := range document.Get("versions").Map() {
 		dist := manifest.Get("dist")
 		p.Versions[version] = Version{
-			Version:   version,
-			Node:      manifest.Get("engines.node").String(),
-			Tarball:   dist.Get("tarball").String(),
-			Integrity: dist.Get("integrity").String(),
-			Shasum:    dist.Get("shasum").String(),
+			Version:      version,
+			Node:         manifest.Get("engines.node").String(),
+			Tarball:      dist.Get("tarball").String(),
+			Integrity:    dist.Get("integrity").String(),
+			Shasum:       dist.Get("shasum").String(),
+			Dependencies: texts(manifest.Get("dependencies")),
 		}
 	}
 	return p
+}
+
+func texts(object gjson.Result) map[string]string {
+	values := map[string]string{}
+	for key, value := range object.Map() {
+		values[key] = value.String()
+	}
+	return values
 }
 
 // Pick returns the version that npm would install for a dist-tag, a version

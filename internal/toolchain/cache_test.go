@@ -45,7 +45,10 @@ func TestUnmeetablePeersRunLatest(t *testing.T) {
 func TestCachedPiNeedsNoRegistry(t *testing.T) {
 	w := newWorld(t)
 	pi := w.get("1.1.0", online)
-	if pi.Resolved["@earendil-works/pi-ai"] != "1.0.5" || !fsx.Exists(pi.DataDir) || !fsx.Exists(pi.NPM) {
+	if got := pi.Resolved["@earendil-works/pi-ai"]; got != "1.0.5" {
+		t.Errorf("pi-ai is %q, want the lowest version that Pi allows", got)
+	}
+	if !fsx.Exists(pi.DataDir) || !fsx.Exists(pi.NPM) {
 		t.Errorf("incomplete: %+v", pi)
 	}
 	asked := len(w.registry.Requests())

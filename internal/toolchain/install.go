@@ -31,9 +31,16 @@ func (c *Cache) installPi(ctx context.Context, e entry, release Release) (record
 	if err != nil {
 		return record{}, err
 	}
+	pins, err := siblingPins(ctx, c.opts.NPM, release)
+	if err != nil {
+		return record{}, fmt.Errorf("cannot install Pi %s: %w", release.Version, err)
+	}
 	c.opts.Log.Infof("Installing Pi %s into the cache", release.Version)
 	return e.build(func(tree string, r *record) error {
 		r.Engines = engines
+		if err := writeJSON(filepath.Join(tree, "package.json"), map[string]any{"private": true, "overrides": pins}); err != nil {
+			return c.unwritable(err)
+		}
 		if err := c.npmInstall(ctx, n, tree, release); err != nil {
 			return fmt.Errorf("cannot install Pi %s: %w", release.Version, err)
 		}

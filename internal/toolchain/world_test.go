@@ -43,6 +43,7 @@ func newWorld(t *testing.T, npmrc ...string) world {
 	w.settings, err = npm.Load(t.Context(), project)
 	w.check(err)
 	w.check(w.registry.PublishFiles(map[string]string{"package.json": `{"name": "@earendil-works/pi-ai", "version": "1.0.5"}`, "index.js": "// ai"}))
+	w.check(w.registry.PublishFiles(map[string]string{"package.json": `{"name": "@earendil-works/pi-ai", "version": "1.9.0"}`}))
 	w.publish(former, "0.73.0", "*")
 	w.publish(former, "0.73.1", "*")
 	w.publish(agent, "1.0.0", ">=18")

@@ -66,12 +66,17 @@ func versionsOf(releases []toolchain.Release) []string {
 	return versions
 }
 
-// hints returns the releases that the package is declared for and developed against.
+// hints returns the likely edges: where Pi changed its name, and the releases
+// that the package is declared for and developed against.
 func hints(member *workspace.Member, releases []toolchain.Release) []string {
-	if member.Manifest == nil {
-		return nil
+	var versions []string
+	if i := slices.IndexFunc(releases, func(r toolchain.Release) bool { return r.Package != releases[0].Package }); i >= 0 {
+		versions = append(versions, releases[i].Version)
 	}
-	return slices.Concat(toolchain.Claimed(releases, member.Manifest.PeerDependencies), toolchain.Claimed(releases, member.Manifest.DevDependencies))
+	if m := member.Manifest; m != nil {
+		versions = slices.Concat(versions, toolchain.Claimed(releases, m.PeerDependencies), toolchain.Claimed(releases, m.DevDependencies))
+	}
+	return versions
 }
 
 // A compatSearch runs the rounds, and learns the package's name from its tarball.
