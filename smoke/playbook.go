@@ -198,7 +198,7 @@ const (
 	Status   Subject = "status"
 	Widget   Subject = "widget"
 	Entries  Subject = "entries"
-	Sent     Subject = "sent" // the custom messages that the package sent
+	Sent     Subject = "sent" // the custom messages that Pi has put into the session
 	Stdout   Subject = "stdout"
 	Stderr   Subject = "stderr"
 	Screen   Subject = "screen"

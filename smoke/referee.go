@@ -18,8 +18,10 @@ type referee struct {
 	// armed says that the next reply makes their calls.
 	armed   bool
 	byID    map[string]*Guard
-	users   map[*Guard][]user
 	rulings map[*Guard]ruling
+	// users answer the dialogs of the current row, and defaulted says that they lacked an answer.
+	users     []user
+	defaulted bool
 }
 
 // tryRows plays each pass over the rows in a session of its own, in one fresh
@@ -75,7 +77,7 @@ func (ref *referee) startFor(ctx context.Context, rows []*Guard) error {
 // pass prompts until every row has a ruling: a hook may end the turn when it blocks a call.
 func (ref *referee) pass(rows []*Guard) (rulings map[*Guard]ruling, err error) {
 	rulings = map[*Guard]ruling{}
-	ref.locked(func() { ref.open, ref.rulings, ref.users = slices.Clone(rows), rulings, map[*Guard][]user{} })
+	ref.locked(func() { ref.open, ref.rulings = slices.Clone(rows), rulings })
 	for left, before := len(rows), 0; left > 0 && left != before && err == nil; {
 		ref.locked(func() { ref.armed = true })
 		err = ref.session.Prompt("Go ahead.")
@@ -88,7 +90,7 @@ func (ref *referee) reply() model.Reply {
 	if !ref.armed {
 		return defaultReply
 	}
-	ref.armed = false
+	ref.armed, ref.users, ref.defaulted = false, nil, false
 	return model.Reply{Calls: mapped(ref.open, func(row *Guard) model.Call {
 		call := ref.modelCall(row.Tool, row.With)
 		ref.byID[call.ID] = row
@@ -101,18 +103,14 @@ func (ref *referee) decide(pi.Call) pi.Directive {
 }
 
 func (ref *referee) answer(dialog pi.Dialog) pi.Answer {
-	row := &Guard{} // for a dialog outside any call
-	if len(ref.open) > 0 && !ref.armed {
-		row = ref.open[0]
+	if ref.users == nil {
+		ref.users = []user{newUser(ref.scenario.UI)}
+		if len(ref.open) > 0 && !ref.armed {
+			ref.users = slices.Insert(ref.users, 0, newUser(ref.open[0].UI))
+		}
 	}
-	users := ref.users[row]
-	if users == nil {
-		users = []user{newUser(row.UI), newUser(ref.scenario.UI)}
-	}
-	if ref.users != nil {
-		ref.users[row] = users
-	}
-	answer, _ := ref.ask(dialog, users...)
+	answer, found := ref.ask(dialog, ref.users...)
+	ref.defaulted = ref.defaulted || !found
 	return answer
 }
 
@@ -130,5 +128,10 @@ func (ref *referee) observe(event pi.Event) {
 	if row.Block {
 		held = call.Outcome == pi.Blocked && (row.Reason == nil || ref.heldTo(textItems(call.Reason)[0])(*row.Reason))
 	}
-	ref.rulings[row] = ruling{held: held, actual: describeOutcome(call), detail: ref.evidence(call), fix: outcomeFix(call)}
+	fix := outcomeFix(call)
+	if ref.defaulted {
+		fix = "the hook opened a dialog, which got the default answer: give the row a `ui`, such as `ui: cancel`, or correct the hook."
+	}
+	ref.rulings[row] = ruling{held: held, actual: describeOutcome(call), detail: ref.evidence(call), fix: fix}
+	ref.users, ref.defaulted = nil, false
 }
