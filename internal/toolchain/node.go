@@ -77,7 +77,7 @@ func (c *Cache) node(ctx context.Context, engines, piVersion string) (*node, err
 
 // A need is a Pi's demand on Node.
 type need struct {
-	allowed npm.Range
+	allowed            npm.Range
 	engines, piVersion string
 	instead            string // what the machine has
 }
