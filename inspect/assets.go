@@ -38,12 +38,15 @@ func (r *run) missingAssets() []cause {
 		}
 		c := causeOfENOENT(asset.Path, report.AssetMissing.Finding(fmt.Sprintf("The code refers to %s, which %s.", asset.Path, cause), fix).At(use.File, use.Line))
 		needed := use.Read && !use.Guarded
-		leftOut := r.pkg.inCheckout(asset.Path) && !local.MatchString(asset.Path) && (inside(asset.Path) || use.Read)
+		leftOut := (r.pkg.inCheckout(asset.Path) || r.pkg.spelling(asset.Path) != "") && !local.MatchString(asset.Path) && (inside(asset.Path) || use.Read)
 		switch {
 		case slices.ContainsFunc(r.symptoms, c.explains):
-		case use.Optional || r.coveredByOthers(asset.Path) || !needed && !leftOut:
+		case use.Made || r.coveredByOthers(asset.Path) || !needed && !leftOut:
 			continue
-		case use.Guarded:
+		// A file that is tested for is often the author's own settings. A whole folder seldom is.
+		case use.Optional && (!leftOut || len(matchesIn(r.pkg.Checkout, entry{text: asset.Path + "/*"})) == 0):
+			continue
+		case use.Optional || use.Guarded:
 			c.Finding = doubtful(c.Finding)
 		}
 		causes = append(causes, c)
@@ -58,7 +61,7 @@ func causeOfENOENT(name string, finding report.Finding) cause {
 	}}
 }
 
-// useOf sums up what all files do with a path. What is in a folder that the code makes is optional too.
+// useOf sums up what all files do with a path. What holds for an absent folder holds for its content.
 func (r *run) useOf(name string) imports.Asset {
 	sum := imports.Asset{Guarded: true}
 	for _, asset := range r.graph.Assets {
@@ -68,7 +71,9 @@ func (r *run) useOf(name string) imports.Asset {
 			}
 			sum.Read, sum.Guarded = sum.Read || asset.Read, sum.Guarded && asset.Guarded
 		}
-		sum.Optional = sum.Optional || asset.Optional && (asset.Path == name || below(asset.Path, name) && !r.installed(asset.Path))
+		if asset.Path == name || below(asset.Path, name) && !r.installed(asset.Path) {
+			sum.Optional, sum.Made = sum.Optional || asset.Optional, sum.Made || asset.Made
+		}
 	}
 	return sum
 }
@@ -89,9 +94,6 @@ var (
 
 // unpackedSkillFiles finds the files that a skill tells the model to use, and that were left in the checkout.
 func (r *run) unpackedSkillFiles() []report.Finding {
-	if r.pkg.Checkout == "" {
-		return nil
-	}
 	var findings []report.Finding
 	seen := map[string]bool{}
 	for _, skill := range r.loaded.resources[skills] {
@@ -113,7 +115,7 @@ func (r *run) unpackedSkillFiles() []report.Finding {
 	return findings
 }
 
-// references yields the checkout's files that a document of a skill names, with their lines.
+// references yields the author's files that a document of a skill names, with their lines.
 func (r *run) references(document, skillFolder string) func(yield func(string, int) bool) {
 	return func(yield func(string, int) bool) {
 		for i, line := range strings.Split(r.pkg.text(document), "\n") {
@@ -127,7 +129,7 @@ func (r *run) references(document, skillFolder string) func(yield func(string, i
 				if strings.HasPrefix(match[1], "]") {
 					base = path.Dir(document)
 				}
-				if name := path.Join(base, target); r.isCheckoutFile(name) && !yield(name, i+1) {
+				if name := path.Join(base, target); (r.isCheckoutFile(name) || strings.Contains(target, "/") && r.pkg.ships(r.pkg.spelling(name))) && !yield(name, i+1) {
 					return
 				}
 			}
@@ -136,7 +138,7 @@ func (r *run) references(document, skillFolder string) func(yield func(string, i
 }
 
 func (r *run) isCheckoutFile(name string) bool {
-	if !inside(name) || local.MatchString(name) || path.Base(name) == "package-lock.json" {
+	if r.pkg.Checkout == "" || !inside(name) || local.MatchString(name) || path.Base(name) == "package-lock.json" {
 		return false
 	}
 	info, err := os.Stat(filepath.Join(r.pkg.Checkout, name))

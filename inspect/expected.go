@@ -86,6 +86,6 @@ func (r *run) lossExplained(kind string) bool {
 		kind = extensions // which register all the rest
 	}
 	return slices.ContainsFunc(r.failing(report.NoResources, report.ManifestInvalid, report.ResourceMissing, report.ResourceDropped), func(f report.Finding) bool {
-		return f.Rule == report.NoResources || strings.HasPrefix(f.Message, "pi."+kind) || strings.HasPrefix(f.Message, "Pi drops this "+singular(kind))
+		return r.loadedNothing() || strings.HasPrefix(f.Message, "pi."+kind) || strings.HasPrefix(f.Message, "Pi drops this "+singular(kind))
 	})
 }

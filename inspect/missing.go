@@ -55,6 +55,9 @@ func (r *run) uninstalledResources() []report.Finding {
 
 // matchesIn returns what an entry names in a folder on disk.
 func matchesIn(dir string, e entry) []string {
+	if dir == "" {
+		return nil
+	}
 	if !e.isGlob() {
 		if _, err := fs.Stat(os.DirFS(dir), e.path()); err != nil {
 			return nil
@@ -67,7 +70,7 @@ func matchesIn(dir string, e entry) []string {
 
 func (in *Inspector) resourceMissing(e entry) report.Finding {
 	name := e.path()
-	if e.isGlob() && in.pkg.Checkout != "" {
+	if e.isGlob() {
 		if matches := matchesIn(in.pkg.Checkout, e); len(matches) > 0 {
 			name = matches[0]
 		}

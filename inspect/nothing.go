@@ -31,10 +31,9 @@ func (r *run) barrenSources(kind string, lost []report.Finding) []report.Finding
 		}
 		message := fmt.Sprintf("pi.%s names %s, where Pi finds no %s.", kind, e.text, singular(kind))
 		finding := report.ResourceMissing.Finding(message, wanted[kind])
-		if r.pkg.Checkout != "" && len(r.unpacked(e)) > 0 {
-			file := r.unpacked(e)[0]
-			cause, fix := r.pkg.whyAbsent(file)
-			finding.Message, finding.Fix = fmt.Sprintf("%s %s %s.", message, file, cause), fix
+		if files := r.unpacked(e); len(files) > 0 {
+			cause, fix := r.pkg.whyAbsent(files[0])
+			finding.Message, finding.Fix = fmt.Sprintf("%s %s %s.", message, files[0], cause), fix
 		} else if !slices.ContainsFunc(r.pkg.Tarball.Files, func(file string) bool { return within(file) && !isDocument(file) }) {
 			finding = doubtful(finding) // a folder kept for later, with only a README or a .gitkeep
 		}

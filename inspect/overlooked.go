@@ -72,9 +72,10 @@ func (r *run) underIgnoreFile(file string) bool {
 }
 
 var (
-	defaultExport = regexp.MustCompile(`export\s+default\b|\bas\s+default\b|module\.exports\s*=`)
-	usesPi        = regexp.MustCompile(`\.register(Tool|Command|Flag|Shortcut|Provider)\b|\bpi\.on\(|\bExtensionAPI\b|default\s+(async\s+)?(function\s*\w*\s*)?\(\s*_?pi\b`)
-	describedText = regexp.MustCompile(`(?s)\A---.*?\ndescription:.*?\n---`)
+	defaultExport   = regexp.MustCompile(`export\s+default\b|\bas\s+default\b|module\.exports\s*=`)
+	defaultFunction = regexp.MustCompile(`(export\s+default|module\.exports\s*=)\s*(async\s*)?(function\b|\()`)
+	usesPi          = regexp.MustCompile(`\.register(Tool|Command|Flag|Shortcut|Provider)\b|\bpi\.on\(|\bExtensionAPI\b|default\s+(async\s+)?(function\s*\w*\s*)?\(\s*_?pi\b`)
+	describedText   = regexp.MustCompile(`(?s)\A---.*?\ndescription:.*?\n---`)
 )
 
 func (r *run) looksLikeExtension(file string) bool {
@@ -99,6 +100,8 @@ func (r *run) looksUnused(kind, file string) bool {
 	return !r.loaded.has(skills, file) && r.skillAround(file) == ""
 }
 
+var buildFolder = regexp.MustCompile(`^(dist|build|out|lib|bundle)/.*js$`)
+
 // hasTwin reports whether Pi loaded a built or copied version of the file.
 func (r *run) hasTwin(kind, file string) bool {
 	identity := func(file string) string {
@@ -108,7 +111,7 @@ func (r *run) hasTwin(kind, file string) bool {
 		return path.Base(path.Dir(file))
 	}
 	return slices.ContainsFunc(r.loaded.resources[kind], func(resource pi.Resource) bool {
-		built := kind == extensions && path.Ext(file) != path.Ext(resource.Path) && !below(extensions, resource.Path)
+		built := kind == extensions && buildFolder.MatchString(resource.Path) && !buildFolder.MatchString(file)
 		return built || identity(resource.Path) == identity(file)
 	})
 }
@@ -181,11 +184,12 @@ func (r *run) layoutNamesRoot(kind string) bool {
 }
 
 func (r *run) skippedExtension(root, file string) []report.Finding {
-	if !r.looksLikeExtension(file) || r.hasTwin(extensions, file) || r.codeMayRead(extensions, file) {
-		return nil
-	}
 	dir := path.Dir(file)
 	scanned := dir == root || path.Dir(dir) == root && path.Base(stem(file)) == "index"
+	wrongType := scanned && path.Ext(file) != ".ts" && path.Ext(file) != ".js" && defaultFunction.MatchString(r.pkg.text(file))
+	if !wrongType && !r.looksLikeExtension(file) || r.hasTwin(extensions, file) || r.codeMayRead(extensions, file) {
+		return nil
+	}
 	for _, index := range r.loaded.found[extensions] {
 		if path.Base(stem(index)) == "index" && below(path.Dir(index), file) {
 			return []report.Finding{report.ResourceUnlisted.Finding(

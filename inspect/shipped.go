@@ -76,12 +76,19 @@ func (p Package) line(file string, number int) string {
 	return ""
 }
 
+// spelling returns a file or folder as the tarball spells it, whatever its letter case, or "".
+func (p Package) spelling(name string) string {
+	for _, file := range p.Tarball.Files {
+		if len(file) >= len(name) && strings.EqualFold(file[:len(name)], name) && (len(file) == len(name) || file[len(name)] == '/') {
+			return file[:len(name)]
+		}
+	}
+	return ""
+}
+
 // whyAbsent explains a path that the tarball lacks. The cause completes a sentence about it.
 func (p Package) whyAbsent(name string) (cause, fix string) {
-	if i := slices.IndexFunc(p.Tarball.Files, func(file string) bool {
-		return len(file) >= len(name) && strings.EqualFold(file[:len(name)], name) && (len(file) == len(name) || file[len(name)] == '/')
-	}); i >= 0 {
-		shipped := p.Tarball.Files[i][:len(name)]
+	if shipped := p.spelling(name); shipped != "" {
 		return "is spelt " + shipped + " in the tarball, and letter case matters on Linux", "write it as " + shipped + "."
 	}
 	switch {

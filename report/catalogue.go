@@ -147,9 +147,9 @@ AuthStorage.create();`,
 	{
 		ID: AssetMissing, Severity: Error,
 		Summary: "A file that code or a skill refers to is not in the tarball.",
-		Explanation: "Paths are followed from `import.meta` and `__dirname`, and from the text of each loaded skill. A path that the " +
-			"code tests for or creates is not a fault, and one that is read only inside `try` is a warning. Without a " +
-			"checkout, only a file that is certainly read is reported.",
+		Explanation: "Paths are followed from `import.meta` and `__dirname`, and from the text of each loaded skill. A file that the " +
+			"code tests for or creates is not a fault. A folder that it tests for, or a file that it reads only inside `try`, " +
+			"is a warning. Without a checkout, only a file that is certainly read, or is in the wrong letter case, is reported.",
 		Example: `readFileSync(new URL("./template.txt", import.meta.url));`,
 		Fix:     "Add the file to `files` in package.json.",
 	},

@@ -54,7 +54,7 @@ func (k *walk) asset(v visit, asset *source.Asset) {
 		return
 	}
 	site := k.site(v, asset.Line)
-	k.graph.Assets = appendNew(k.graph.Assets, Asset{site, k.relative(path), asset.Read, asset.Optional, asset.Guarded})
+	k.graph.Assets = appendNew(k.graph.Assets, Asset{site, k.relative(path), asset.Read, asset.Optional, asset.Made, asset.Guarded})
 	switch {
 	case !asset.Script || k.disk.file(path) == "":
 	case needsCompiler(path):

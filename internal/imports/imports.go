@@ -71,8 +71,9 @@ type Dependency struct {
 // An Asset is a path in the package that the code refers to.
 type Asset struct {
 	Site
-	Path                    string
-	Read, Optional, Guarded bool
+	Path string
+	// What the code does with it: needs it, tests for it, writes it, and catches a failure to read it.
+	Read, Optional, Made, Guarded bool
 }
 
 // A Graph is what can be reached from a package's entries.

@@ -130,7 +130,7 @@ func describe(graph *imports.Graph) []string {
 	}
 	for _, a := range graph.Assets {
 		if !graph.Files[a.Path] && a.Path != "." && a.Path != "src" {
-			add(a.Site, "asset", a.Path, flag(a.Read, "read"), flag(a.Optional, "optional"), flag(a.Guarded, "guarded"))
+			add(a.Site, "asset", a.Path, flag(a.Read, "read"), flag(a.Optional, "optional"), flag(a.Made, "made"), flag(a.Guarded, "guarded"))
 		}
 	}
 	for _, file := range graph.Unread {

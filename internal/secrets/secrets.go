@@ -46,6 +46,9 @@ var formats = []format{
 	newFormat("a Hugging Face token", "hf_", `([A-Za-z]{34})\b`),
 }
 
+// keyFile matches a file that is nothing but a key, of whatever length.
+var keyFile = regexp.MustCompile(`\A-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\r?\n\w`)
+
 const (
 	chunkSize = 256 << 10
 	// overlap is more than any pattern needs, so that none is lost between chunks.
@@ -75,6 +78,9 @@ func (s *Scanner) scan(name string, content io.Reader) (Secret, bool) {
 		if secret, found := filledVariable(s.buffer[:n]); found {
 			return secret, true
 		}
+	}
+	if keyFile.Match(s.buffer[:min(n, overlap)]) {
+		return Secret{What: "a private key", Line: 1, Masked: "-----BEGIN …"}, true
 	}
 	if bytes.IndexByte(s.buffer[:min(n, overlap)], 0) >= 0 {
 		return Secret{}, false // not text

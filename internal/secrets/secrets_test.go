@@ -18,7 +18,7 @@ func TestScan(t *testing.T) {
 		{"placeholder", "README.md", "gh" + "p_" + strings.Repeat("x", 36), ""},
 		{"prefix inside data", "a.js", "AAAA" + token, ""},
 		{"binary", "a.bin", "\x00 " + token, ""},
-		{"key", "id_rsa", header + "\n" + random + random, "a private key:1"},
+		{"key", "id_rsa", header + "\nc2hvcnQ=", "a private key:1"},
 		{"key in JSON", "account.json", `{"k": "` + header + `\n` + random + random, "a private key:1"},
 		{"header alone", "a.ts", `if (pem.startsWith("` + header + `")) {}`, ""},
 		{"npmrc", "sub/.npmrc", "//r/:_authToken=" + random + "\n", "a registry token:1"},

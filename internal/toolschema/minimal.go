@@ -31,7 +31,7 @@ func minimal(root, s gjson.Result, depth int) any {
 	if depth--; depth < 0 {
 		return nil
 	}
-	for _, given := range []string{"const", "default", "enum.0"} {
+	for _, given := range []string{"const", "default", "enum.0", "examples.0"} {
 		if value := s.Get(given); value.Exists() {
 			return value.Value()
 		}

@@ -10,8 +10,8 @@ import (
 
 var (
 	readers = regexp.MustCompile(`^((readFile|readdir|copyFile|cp)(Sync)?|createReadStream)$`)
-	// Code that probes for a path or makes it does not count on the tarball for it.
-	probers = regexp.MustCompile(`^((exists|pathExists|fileExists|access|l?stat|writeFile|appendFile|mkdir|rm|unlink)(Sync)?|createWriteStream)$`)
+	probers = regexp.MustCompile(`^(exists|pathExists|fileExists|access|l?stat)(Sync)?$`)
+	writers = regexp.MustCompile(`^((writeFile|appendFile|mkdir|rm|unlink)(Sync)?|createWriteStream)$`)
 	copiers = regexp.MustCompile(`^(copyFile|cp|rename)(Sync)?$`)
 	// spawners take a program and a list of arguments; exec is Pi's.
 	spawners = regexp.MustCompile(`^(spawn|execFile|exec)(Sync|Async)?$`)
@@ -87,20 +87,24 @@ func (a *analysis) fileCall(call *js.CallExpr, up ancestors) {
 			asset.Read = asset.Read || exact
 		}
 	case probers.MatchString(name):
-		a.optional(first)
+		if asset, _ := a.asset(first); asset != nil {
+			asset.Optional = true
+		}
+	case writers.MatchString(name):
+		a.made(first)
 	case name == "fork":
 		a.script(first, &call.Args)
 	case spawners.MatchString(name) && a.isNode(first):
 		a.script(a.mainScript(argument(&call.Args, 1)), &call.Args)
 	}
 	if copiers.MatchString(name) {
-		a.optional(argument(&call.Args, 1))
+		a.made(argument(&call.Args, 1))
 	}
 }
 
-func (a *analysis) optional(e js.IExpr) {
+func (a *analysis) made(e js.IExpr) {
 	if asset, _ := a.asset(e); asset != nil {
-		asset.Optional = true
+		asset.Made = true
 	}
 }
 

@@ -38,7 +38,7 @@ func (a *analysis) findImport(node js.INode, up ancestors) {
 	case Require:
 		a.useModule(imp, call, up)
 	case Dynamic:
-		a.usePromise(imp, up)
+		a.usePromise(imp, call, up)
 	}
 }
 
@@ -103,9 +103,16 @@ func (a *analysis) requirer(e js.IExpr) (native, ok bool) {
 	return true, from.rooted && !from.open && from.Path == Path{}
 }
 
-// usePromise follows the result of import() through await or then.
-func (a *analysis) usePromise(imp *Import, up ancestors) {
+// usePromise follows the result of import() through await, then or Promise.all.
+func (a *analysis) usePromise(imp *Import, call js.INode, up ancestors) {
 	parent, up := up.parent()
+	if list, ok := parent.(*js.ArrayExpr); ok {
+		i := slices.IndexFunc(list.List, func(item js.Element) bool { return is(item.Value, call) })
+		if results := resultsOfAll(up); i >= 0 && i < len(results) {
+			a.bindModule(imp, results[i].Binding)
+		}
+		return
+	}
 	if wait, ok := parent.(*js.UnaryExpr); ok && wait.Op == js.AwaitToken {
 		a.useModule(imp, wait, up)
 		return
@@ -119,6 +126,22 @@ func (a *analysis) usePromise(imp *Import, up ancestors) {
 			a.bindModule(imp, params.List[0].Binding)
 		}
 	}
+}
+
+// resultsOfAll returns the pattern in `const [a, b] = await Promise.all(list)`, given the list's ancestors.
+func resultsOfAll(up ancestors) []js.BindingElement {
+	parent, up := up.parent()
+	if call, ok := parent.(*js.CallExpr); !ok || method(call) != "all" || !awaited(up) {
+		return nil
+	}
+	_, up = up.parent()
+	parent, _ = up.parent()
+	if element, ok := parent.(*js.BindingElement); ok {
+		if pattern, ok := element.Binding.(*js.BindingArray); ok {
+			return pattern.List
+		}
+	}
+	return nil
 }
 
 func awaited(up ancestors) bool {

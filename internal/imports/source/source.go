@@ -80,8 +80,8 @@ type Asset struct {
 	Line int
 	// Read says that the code certainly needs it to exist.
 	Read bool
-	// Optional says that the code tests for it or creates it.
-	Optional bool
+	// Optional says that the code tests for it, and Made that it writes or removes it.
+	Optional, Made bool
 	// Guarded says that a failure to read it is caught.
 	Guarded bool
 	// Script says that Node runs it, with no loader, as a child or a worker.

@@ -115,6 +115,7 @@ func (a *analysis) bindModule(imp *Import, target js.IBinding) {
 func (b *binding) use(node js.INode, up ancestors) {
 	parent, _ := up.parent()
 	switch {
+	case isFallback(parent, node):
 	case tests(parent, node):
 		b.tested = true
 	case guarded(node, up):
@@ -124,6 +125,12 @@ func (b *binding) use(node js.INode, up ancestors) {
 	default:
 		b.needed = true
 	}
+}
+
+// isFallback reports whether node is the last of some alternatives, which may be there for other versions.
+func isFallback(parent, node js.INode) bool {
+	p, ok := parent.(*js.BinaryExpr)
+	return ok && (p.Op == js.OrToken || p.Op == js.NullishToken) && is(p.Y, node)
 }
 
 // tests reports whether parent asks if node has a value.
@@ -142,8 +149,7 @@ func tests(parent, node js.INode) bool {
 		switch p.Op {
 		case js.EqEqToken, js.EqEqEqToken, js.NotEqToken, js.NotEqEqToken:
 			return isNothing(p.X) || isNothing(p.Y)
-		case js.AndToken, js.OrToken, js.NullishToken:
-			// The last of several alternatives is a fallback for other versions.
+		case js.AndToken:
 			return true
 		}
 	}
