@@ -94,16 +94,20 @@ func runAlone(ctx context.Context, runtime sandbox.Runtime, use func(*Session) e
 	if err != nil {
 		return err
 	}
-	if err = ErrGone; session.Loaded() {
+	if session.Loaded() {
 		err = errors.Join(session.Prompt("Hello."), use(session))
 	}
 	end, closeErr := session.Close()
 	if closeErr != nil {
 		return closeErr
 	}
-	if err != nil || end.ExitCode != 0 {
+	if !session.Loaded() || err != nil || end.ExitCode != 0 {
+		evidence := end.Stderr
+		if hung := session.hung; hung != nil {
+			evidence += "\nIt " + hung.Error() + "."
+		}
 		return fmt.Errorf("with no package at all, Pi %s does not work here (exit code %d):\n%s\n  fix: try another Node with --node, or run `piverify cache clean`",
-			runtime.Version, end.ExitCode, proc.Excerpt(fmt.Sprintf("%v\n%s", err, end.Stderr), evidenceLines))
+			runtime.Version, end.ExitCode, proc.Excerpt(evidence, evidenceLines))
 	}
 	return nil
 }
