@@ -12,13 +12,14 @@ import (
 
 // Named returns the member of w that has this package name, or nil. Of several,
 // such as an aggregate and its namesake, it prefers one that can be published.
+// A fixture that a scan found may stand in for any package, and is never the one meant.
 func (w *Workspace) Named(name string) *Member {
 	if w == nil {
 		return nil
 	}
 	var found *Member
 	for _, m := range w.Members {
-		if m.Manifest == nil || m.Manifest.Name != name {
+		if m.Manifest == nil || m.Manifest.Name != name || (m.fixture && !w.declared) {
 			continue
 		}
 		if found == nil || (found.Manifest.Private && !m.Manifest.Private) || (found.Skip != "" && m.Skip == "") {

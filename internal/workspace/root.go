@@ -24,7 +24,7 @@ func (d *discovery) workspaceAt(root string) (*Workspace, error) {
 		return nil, err
 	}
 	// Without a declaration, libraries and fixtures alone do not make a monorepo.
-	isReal := func(m *Member) bool { return m.Dir != root && (declared || (!d.fixtures[m] && m.mayBePi())) }
+	isReal := func(m *Member) bool { return m.Dir != root && (declared || (!m.fixture && m.mayBePi())) }
 	if !slices.ContainsFunc(w.Members, isReal) {
 		d.workspaces[root] = nil
 		return nil, nil
@@ -34,7 +34,7 @@ func (d *discovery) workspaceAt(root string) (*Workspace, error) {
 }
 
 func (d *discovery) assemble(root string, dirs []string, declared bool) (*Workspace, error) {
-	w := &Workspace{Root: root}
+	w := &Workspace{Root: root, declared: declared}
 	if hasManifest(root) {
 		dirs = append([]string{root}, dirs...)
 	}
@@ -46,7 +46,7 @@ func (d *discovery) assemble(root string, dirs []string, declared bool) (*Worksp
 		if !slices.ContainsFunc(w.Members, m.same) {
 			m.Workspace = w
 			w.Members = append(w.Members, m)
-			d.fixtures[m] = isFixture(below(root, dir), declared)
+			m.fixture = isFixture(below(root, dir), declared)
 		}
 	}
 	return w, nil
@@ -69,7 +69,7 @@ func (d *discovery) inEnclosingWorkspace(dir string) (*Member, error) {
 		switch {
 		case declared && (m != nil || err != nil):
 			return m, err
-		case m != nil && !d.fixtures[m]:
+		case m != nil && !m.fixture:
 			if err != nil {
 				return nil, err
 			}

@@ -39,7 +39,7 @@ func (d *discovery) skipReason(m *Member, exclude []string) string {
 	}
 	isRoot := m.Dir == m.Root()
 	switch {
-	case d.fixtures[m]:
+	case m.fixture:
 		return "a fixture or example"
 	case m.Manifest == nil:
 		return ""

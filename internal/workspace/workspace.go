@@ -36,6 +36,8 @@ type Member struct {
 	Skip string
 	// Workspace is nil outside a monorepo.
 	Workspace *Workspace
+
+	fixture bool
 }
 
 // A Workspace is a monorepo.
@@ -43,6 +45,9 @@ type Workspace struct {
 	Root string
 	// Members includes libraries, private packages and a root that has a package.json.
 	Members []*Member
+
+	// declared is false when the members were found by a scan.
+	declared bool
 }
 
 // Root returns the root of the member's monorepo, or "".
@@ -78,7 +83,7 @@ func Discover(targets []string, options Options) ([]*Member, error) {
 	if len(targets) == 0 {
 		targets = []string{"."}
 	}
-	d := discovery{Options: options, cwd: fsx.Real("."), workspaces: map[string]*Workspace{}, fixtures: map[*Member]bool{}}
+	d := discovery{Options: options, cwd: fsx.Real("."), workspaces: map[string]*Workspace{}}
 	var members []*Member
 	for _, target := range targets {
 		found, err := d.target(target)
@@ -110,7 +115,6 @@ type discovery struct {
 	Options
 	cwd        string
 	workspaces map[string]*Workspace
-	fixtures   map[*Member]bool
 }
 
 func (d *discovery) target(target string) ([]*Member, error) {

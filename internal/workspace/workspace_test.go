@@ -150,6 +150,13 @@ func TestANamedPackageKnowsItsSiblings(t *testing.T) {
 	}
 }
 
+func TestAScannedFixtureIsNoSibling(t *testing.T) {
+	t.Chdir(testtree.New(t, files{"a/package.json": pi("a", `"dependencies": {"yaml": "1"}`), "fixtures/yaml/package.json": library("yaml")}))
+	if m := discover(t, workspace.Options{})[0]; m.Name != "a" || len(m.Needs()) > 0 {
+		t.Errorf("%s needs %v", m.Name, m.Needs())
+	}
+}
+
 func TestGitRouteVerifiesTheRootAlone(t *testing.T) {
 	t.Chdir(testtree.New(t, files{"package.json": pi("r", packages, private), "packages/a/package.json": pi("a")}))
 	options := workspace.Options{ShipsByGit: func(*workspace.Member) bool { return true }}
