@@ -118,3 +118,16 @@ func TestRegistryIsReachedPastTheUsersProxy(t *testing.T) {
 		t.Errorf("%s\n%s", result.Output(), registry.Npmrc())
 	}
 }
+
+func TestRegistryOfflineUsesWhatAnEarlierRunCached(t *testing.T) {
+	server, settings := userRegistry(t, pkg("dep", "1.0.0"))
+	cache := t.TempDir()
+	for _, offline := range []bool{false, true} {
+		spec := npmInstall(t, serve(t, settings, offline, pkg("@x/kit", "2.0.0", needs("dep", "1"))), "@x/kit")
+		spec.Args = append(spec.Args, "--cache", cache)
+		if result, err := proc.Run(t.Context(), spec); err != nil || result.ExitCode != 0 {
+			t.Fatalf("offline %t: %v\n%s", offline, err, result.Output())
+		}
+		server.Fail(testkit.Down)
+	}
+}

@@ -37,16 +37,13 @@ func (j *job) install(ctx context.Context, tarball *pack.Tarball, ready *readyPi
 		way += ready.Entry
 	}
 	return j.installs.get(installKey{tarball, way}, func() (*installed, error) {
-		registry, err := j.registry(ctx)
-		if err != nil {
-			return nil, err
-		}
 		source := sandbox.Source{Name: tarball.Manifest.Name, Tarball: tarball.Path, Repository: tarball.Repository, Commit: tarball.Commit}
-		options := sandbox.InstallOptions{Runtime: ready.runtime, Registry: registry, Way: way, Timeout: installTimeouts * j.timeout()}
+		options := sandbox.InstallOptions{Runtime: ready.runtime, Registry: j.registry(), Way: way, Timeout: installTimeouts * j.timeout()}
 		if tarball != j.tarball {
 			options.Way += tarball.Integrity
 		}
 		result := &installed{}
+		var err error
 		result.phase, err = j.work(ctx, stageInstall, "install", ready.Version, func() (ok bool, err error) {
 			result.install, result.finding, err = j.installWithSiblings(ctx, source, options)
 			return result.install != nil, err
@@ -59,8 +56,8 @@ func (j *job) install(ctx context.Context, tarball *pack.Tarball, ready *readyPi
 }
 
 // registry returns the install step's access to npm.
-func (j *job) registry(context.Context) (sandbox.Registry, error) {
-	return sandbox.Registry{Npmrc: j.npm.Npmrc(), Env: j.npm.Env(), Read: j.npm.Files(), CacheDir: j.npm.CacheDir, Offline: j.v.Offline}, nil
+func (j *job) registry() sandbox.Registry {
+	return sandbox.Registry{Npmrc: j.npm.Npmrc(), Env: j.npm.Env(), Read: j.npm.Files(), CacheDir: j.npm.CacheDir, Offline: j.v.Offline}
 }
 
 func hasInstallScript(manifest *pack.Manifest) bool {
