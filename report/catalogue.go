@@ -217,7 +217,7 @@ AuthStorage.create();`,
 		ID: UnknownEvent, Severity: Warning,
 		Summary:     "A hook waits for an event that this Pi never emits.",
 		Explanation: "Pi accepts a hook on any name. The events come from each Pi's own type declarations.",
-		Example:     `pi.on("session_strat", () => {});`,
+		Example:     `pi.on("session_started", () => {});`,
 		Fix:         "Correct the name. If the event is newer than some supported Pi and the package copes, `ignore` it by name.",
 	},
 	{
