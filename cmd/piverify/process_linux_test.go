@@ -125,15 +125,15 @@ func TestNextRunSweepsUpAfterAKill(t *testing.T) {
 }
 
 func TestMemory(t *testing.T) {
-	const flood = `const chunk = Buffer.alloc(1 << 16, %q);
-		for (let sent = 0; sent < 4e8; ) try { sent += fs.writeSync(%d, chunk); } catch {}`
+	// Opened again, the pipe blocks when it is full, which spares the CPU.
+	const flood = `fs.writeFileSync("/dev/%s", Buffer.alloc(2e8, "x"));`
 	for name, test := range map[string]struct {
 		body  string
 		asset int64
 		want  string
 	}{
-		"stderr":  {body: fmt.Sprintf(flood, "x", 2), want: `"status": "passed"`},
-		"stdout":  {body: fmt.Sprintf(flood, "x", 1), want: "stdout-noise"},
+		"stderr":  {body: fmt.Sprintf(flood, "stderr"), want: `"status": "passed"`},
+		"stdout":  {body: fmt.Sprintf(flood, "stdout"), want: "stdout-noise"},
 		"record":  {body: `pi.on("session_start", (_, ctx) => ctx.ui.notify("x".repeat(4e7)));`, want: "longer than the limit of 32 MiB"},
 		"notices": {body: `pi.on("session_start", (_, ctx) => { for (;;) ctx.ui.notify("x".repeat(1e4)); });`, want: "more than the limit"},
 		"tarball": {asset: 200e6, want: `"status": "passed"`},
