@@ -82,7 +82,7 @@ func (j *job) prepare(ctx context.Context) error {
 		j.runs = nil
 		return err
 	}
-	j.inspector = inspect.New(inspect.Package{Tarball: j.tarball, Checkout: j.member.Dir, Expect: j.config.Expect})
+	j.inspector = inspect.New(inspect.Package{Tarball: j.tarball, Checkout: j.member.Dir, Expect: j.config.Expect, Fails: j.staysAnError})
 	j.addFindings(j.inspector.Tarball()...)
 	if j.siblings.Blocked {
 		j.runs = nil
