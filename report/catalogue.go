@@ -209,7 +209,7 @@ AuthStorage.create();`,
 			"them. OpenAI refuses names outside `[A-Za-z0-9_-]{1,64}` and a top level that is not a plain object. Anthropic " +
 			"refuses odd parameter names. Both refuse tuples and invalid JSON Schema. OpenAI and Gemini refuse an array with " +
 			"no `items`. Gemini, on some routes, refuses untyped items, `uniqueItems`, and a required name that is not " +
-			"defined. These come from the providers' error messages in public bug reports; no provider is called.",
+			"defined. No provider is called, so these are doubts; most have been checked against error messages in public bug reports.",
 		Example: `parameters: { type: "object", properties: { tags: { type: "array" } } }`,
 		Fix:     "Change the schema as the finding says, or `ignore` the tool if it is not meant for that provider.",
 	},

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/piverify/piverify/internal/npm"
 	"github.com/piverify/piverify/internal/proc"
@@ -18,7 +17,6 @@ var (
 	notPublished  = regexp.MustCompile(`404 .*'(@?[^@'\s]+)@([^']*)' (?:is not in|could not be found)`)
 	noSuchVersion = regexp.MustCompile(`No matching version found for (@?[^@\s]+)@(.*)\.`)
 	chatter       = regexp.MustCompile(`(?m)^(Installing (npm|git):|npm (warn|WARN|notice) |npm (error|ERR!) (A complete log|Log files were|You can rerun)|Error: (npm|git) .* failed with code).*\n?`)
-	denied        = regexp.MustCompile(`EACCES|[Pp]ermission denied`)
 )
 
 // diagnose decides whose fault a failed install is. The finding's Name is the
@@ -49,7 +47,6 @@ func diagnose(name string, result proc.Result, err error) (*report.Finding, erro
 		finding = dependencyFinding(output)
 	}
 	finding.File, finding.Detail = "package.json", proc.Excerpt(chatter.ReplaceAllString(output, ""), 24)
-	finding = ExplainDenial(finding)
 	return &finding, nil
 }
 
@@ -80,15 +77,5 @@ func dependencyFinding(output string) report.Finding {
 		finding.Name, finding.Message = m[1], fmt.Sprintf("No version of the dependency %s matches %s, so `pi install` fails.", m[1], m[2])
 		finding.Fix = "ask for a version that is published."
 	}
-	return finding
-}
-
-// ExplainDenial says so in a finding whose evidence shows that the sandbox refused access to a file.
-func ExplainDenial(finding report.Finding) report.Finding {
-	if proc.CanConfine() != nil || !denied.MatchString(strings.Join([]string{finding.Message, finding.Actual, finding.Detail}, "\n")) {
-		return finding
-	}
-	finding.Fix = "the sandbox denies writes outside its own HOME, project and temp folders, and reads of your checkout and real HOME. " +
-		"Build paths from os.homedir(), os.tmpdir(), ctx.cwd or import.meta.url; a path that users do have can be listed in sandbox.read."
 	return finding
 }

@@ -44,9 +44,6 @@ func (s *Session) findings(how ending, result proc.Result) []report.Finding {
 		access.Name = host
 		findings = append(findings, access)
 	}
-	for i, finding := range findings {
-		findings[i] = sandbox.ExplainDenial(finding)
-	}
 	return findings
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/piverify/piverify/internal/proc"
@@ -38,6 +39,7 @@ func (j *job) present(p *report.Package) {
 		if f.Source == "" && f.Rule != report.SecretPacked {
 			f.Source = j.sourceLine(f.File, f.Line)
 		}
+		explainDenial(f)
 		clean(&f.Message, &f.Fix, &f.Source, &f.Name, &f.Expected, &f.Actual, &f.Detail)
 	}
 	for i := range p.Runs {
@@ -54,6 +56,19 @@ func (j *job) present(p *report.Package) {
 			}
 		}
 	}
+}
+
+var denied = regexp.MustCompile(`EACCES|[Pp]ermission denied`)
+
+// explainDenial names the sandbox in a finding whose evidence shows that access
+// to a file was refused. A file's own mode gives the same words, so the finding's fix stays.
+func explainDenial(f *report.Finding) {
+	if f.Rule == report.PackFailed || proc.CanConfine() != nil || !denied.MatchString(f.Message+"\n"+f.Actual+"\n"+f.Detail) {
+		return
+	}
+	f.Fix = "the sandbox denies writes outside its own HOME, project and temp folders, and reads of your checkout and real HOME. " +
+		"Build paths from os.homedir(), os.tmpdir(), ctx.cwd or import.meta.url, or list a path that users do have in sandbox.read. " +
+		"If that is not the cause, " + f.Fix
 }
 
 // sourceLine returns a line of the author's file, or else of the packed one.
