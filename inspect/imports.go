@@ -12,6 +12,21 @@ import (
 	"github.com/piverify/piverify/report"
 )
 
+// ReadAhead parses the code that Pi is likely to load, so that Run finds that
+// done. It is optional, and meant for the time when the package is being installed.
+func (in *Inspector) ReadAhead() {
+	var entries []imports.Entry
+	for _, file := range in.pkg.Tarball.Files {
+		if slices.ContainsFunc(in.layout.sources[extensions], func(e entry) bool {
+			root := e.root(file)
+			return root == file || scansFor(root, file)
+		}) {
+			entries = append(entries, imports.Entry{File: file})
+		}
+	}
+	in.walker.Walk(in.pkg.Tarball.Dir, entries, imports.Host{})
+}
+
 func (r *run) walkImports() {
 	defer r.phase("imports", time.Now())
 	var entries []imports.Entry

@@ -183,9 +183,14 @@ func (r *run) layoutNamesRoot(kind string) bool {
 	return slices.ContainsFunc(r.layout.sources[kind], func(e entry) bool { return e.path() == "." })
 }
 
-func (r *run) skippedExtension(root, file string) []report.Finding {
+// scansFor reports whether a file lies where Pi looks for extensions in the folder root.
+func scansFor(root, file string) bool {
 	dir := path.Dir(file)
-	scanned := dir == root || path.Dir(dir) == root && path.Base(stem(file)) == "index"
+	return dir == root || path.Dir(dir) == root && path.Base(stem(file)) == "index"
+}
+
+func (r *run) skippedExtension(root, file string) []report.Finding {
+	scanned := scansFor(root, file)
 	wrongType := scanned && path.Ext(file) != ".ts" && path.Ext(file) != ".js" && defaultFunction.MatchString(r.pkg.text(file))
 	if !wrongType && !r.looksLikeExtension(file) || r.hasTwin(extensions, file) || r.codeMayRead(extensions, file) {
 		return nil

@@ -153,7 +153,7 @@ func (h *Home) Close() (open string) {
 	for _, name := range append(h.passed, "PIVERIFY_SANDBOX", "NODE_COMPILE_CACHE", "TERM") {
 		delete(env, name)
 	}
-	open, err := writeOpener(h.root, h.Project, env, h.passed, h.Runtime.command())
+	open, err := writeOpener(h.root, h.Project, env, h.passed, h.Runtime.plainCommand())
 	if err != nil {
 		return ""
 	}

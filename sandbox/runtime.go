@@ -17,6 +17,8 @@ type Runtime struct {
 	Entry string
 	Node  string
 	NPM   string
+	// Snapshot, if set, is a startup snapshot that makes Node start sooner.
+	Snapshot string
 	// PackageDir is the folder of Pi's own package.json, if it has one.
 	PackageDir string
 	// Read lists the trees of Pi, Node and npm.
@@ -29,10 +31,13 @@ type Runtime struct {
 
 // Command returns the program and arguments that run this Pi with args.
 func (r Runtime) Command(args ...string) (path string, all []string) {
-	if r.Node == "" {
+	switch {
+	case r.Node == "":
 		return r.Entry, args
+	case r.Snapshot == "":
+		return r.Node, append([]string{r.Entry}, args...)
 	}
-	return r.Node, append([]string{r.Entry}, args...)
+	return r.Node, append([]string{"--snapshot-blob=" + r.Snapshot, r.Entry}, args...)
 }
 
 // CompileCache is the folder of Node's compile cache for this Pi. Packages can only read it.
@@ -40,7 +45,9 @@ func (r Runtime) CompileCache() string {
 	return filepath.Join(r.DataDir, "compile-cache")
 }
 
-func (r Runtime) command() []string {
+// plainCommand runs a Pi that has no probe to hide the snapshot from packages.
+func (r Runtime) plainCommand() []string {
+	r.Snapshot = ""
 	path, args := r.Command()
 	return append([]string{path}, args...)
 }
@@ -53,7 +60,7 @@ func (s *Slot) toolsFor(r Runtime) (string, error) {
 	if fsx.Exists(dir) {
 		return dir, nil
 	}
-	err := writeLauncher(dir, "pi", r.command()...)
+	err := writeLauncher(dir, "pi", r.plainCommand()...)
 	npx := filepath.Join(filepath.Dir(r.NPM), strings.Replace(filepath.Base(r.NPM), "npm", "npx", 1))
 	for name, program := range map[string]string{"node": r.Node, "npm": r.NPM, "npx": npx} {
 		if fsx.Exists(program) {

@@ -30,7 +30,9 @@ type Host struct {
 // HostOf asks a Pi what it offers, once, and keeps the answer with that Pi.
 // The same run, which has no package, seeds the Pi's compile cache.
 func HostOf(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
-	file := filepath.Join(runtime.DataDir, "host-"+probeDigest()+".json")
+	// A compile cache is valid only with the snapshot that it was made under.
+	_, snapshot := filepath.Split(runtime.Snapshot)
+	file := filepath.Join(runtime.DataDir, "host-"+probeDigest()+snapshot+".json")
 	if host := readHost(file); host != nil {
 		return host, nil
 	}

@@ -22,6 +22,8 @@ const probeTimeout = 30 * time.Second
 type node struct {
 	Path    string `json:"path"`
 	Version string `json:"version"`
+	// LacksSnapshot says that it was built without a startup snapshot. Only a probe sets it.
+	LacksSnapshot bool `json:"lacksSnapshot"`
 }
 
 // root returns the tree that Node was installed into.
@@ -141,7 +143,8 @@ func (c *Cache) probe(ctx context.Context, command string) (*node, error) {
 func askNode(ctx context.Context, path string) (*node, error) {
 	result, err := proc.Run(ctx, proc.Spec{
 		Name: "Node to give its version", Path: path, Env: neutralEnv(), Timeout: probeTimeout,
-		Args: []string{"-p", "JSON.stringify({version: process.versions.node, path: process.execPath})"},
+		Args: []string{"-p", "JSON.stringify({version: process.versions.node, path: process.execPath, " +
+			"lacksSnapshot: process.config.variables.node_use_node_snapshot === false})"},
 	})
 	if err != nil {
 		return nil, err

@@ -26,6 +26,8 @@ type Pi struct {
 	Node string
 	// NodeVersion and NodeRoot describe Node, or the Node for npm when Node is "".
 	NodeVersion, NodeRoot string
+	// NodeSnapshot is a file for that Node's --snapshot-blob, or "".
+	NodeSnapshot string
 	// NodeBin is the folder to put on PATH for that Node.
 	NodeBin string
 	// NPM is the npm command that goes with that Node, and NPMRoot the tree that it needs.
@@ -124,6 +126,7 @@ func (c *Cache) equip(ctx context.Context, pi *Pi, engines string, e entry) (*Pi
 	pi.Resolved = resolvedFrom(pi.PackageDir)
 	pi.DataDir = e.path("data-node-" + n.Version)
 	_ = os.MkdirAll(pi.DataDir, 0o755) // a read-only cache only costs time
+	pi.NodeSnapshot = c.snapshot(ctx, n, pi.DataDir)
 	return pi, nil
 }
 

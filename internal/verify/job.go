@@ -37,7 +37,8 @@ type job struct {
 	tarball   *pack.Tarball
 	inspector *inspect.Inspector
 	runs      []*run
-	fetching  conc.WaitGroup
+	// background is work that is started early, and that the runs would otherwise do.
+	background conc.WaitGroup
 
 	installs   memo[installKey, *installed]
 	companions memo[string, *pack.Tarball]
@@ -66,7 +67,7 @@ func (j *job) verify(ctx context.Context) {
 		j.runAll(ctx)
 		return nil
 	})
-	j.fetching.Wait()
+	j.background.Wait()
 	j.inspector = nil // its analysis is the bulk of a job's memory
 }
 
@@ -76,7 +77,7 @@ func (j *job) prepare(ctx context.Context) error {
 		return err
 	}
 	for _, r := range j.runs {
-		j.fetching.Go(func() { _, _ = j.pi(ctx, r.release) }) // the run meets any error again
+		j.background.Go(func() { _, _ = j.pi(ctx, r.release) }) // the run meets any error again
 	}
 	if err := j.packWithSiblings(ctx); err != nil || j.tarball == nil {
 		j.runs = nil
@@ -88,6 +89,9 @@ func (j *job) prepare(ctx context.Context) error {
 		j.runs = nil
 		return nil
 	}
+	j.background.Go(func() {
+		_ = j.v.pool.do(ctx, j.index, stageInstall, func() error { j.inspector.ReadAhead(); return nil }) // a failure costs only time
+	})
 	return j.resolveDefault(ctx)
 }
 

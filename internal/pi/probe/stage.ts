@@ -23,8 +23,10 @@ interface StagedSession {
   setActiveToolsByName(names: string[]): void;
 }
 
-/** Must run before the package loads, since it may read process.argv at once. */
+/** Must run before the package loads, since it may read the process's arguments at once. */
 export function stageProcess(stage: Stage | null): void {
+  // Users' Pi has no such flag, and a Worker that is given it does not start.
+  process.execArgv = process.execArgv.filter((flag) => !flag.startsWith("--snapshot-blob="));
   if (stage?.script) process.argv[1] = stage.script;
 }
 
