@@ -83,7 +83,7 @@ var catalogue = []Rule{
 	},
 	{
 		ID: HandlerError, Severity: Error,
-		Summary: "A hook, a command or an exercised tool threw.",
+		Summary: "A hook, a command, a shortcut or an exercised tool threw.",
 		Explanation: "Pi shows the error and carries on. Every run plays a start, a turn, a new session, a reload and a shutdown; when " +
 			"the package has tool hooks, the turn has one call to Pi's `read`. With `--exercise`, commands, tools and their " +
 			"renderers run too, and only programming faults count there, not a refusal such as a missing key.",

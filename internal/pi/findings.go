@@ -60,11 +60,13 @@ func (s *Session) packageExited() bool {
 	return s.seen.exit != nil && Place(s.options.Home, report.Finding{}, *s.seen.exit).File != ""
 }
 
-// HandlerError returns the finding for a hook or a command that threw.
+// HandlerError returns the finding for a hook, a command or a shortcut that threw.
 func HandlerError(home *sandbox.Home, thrown Thrown) report.Finding {
 	subject, name := fmt.Sprintf("The %s hook", thrown.Event), thrown.Event
 	if command, found := strings.CutPrefix(thrown.Path, "command:"); found {
 		subject, name = "The command /"+command, command
+	} else if key, found := strings.CutPrefix(thrown.Event, "shortcut:"); found {
+		subject, name = "The shortcut "+key, key
 	} else if strings.HasPrefix(thrown.Path, "<") {
 		subject = "The action " + thrown.Event
 	}

@@ -38,6 +38,16 @@ export function stopWatchingLoadErrors(): void {
   Reflect.deleteProperty(Error, Symbol.hasInstance);
 }
 
+/** Watches for as long as a step that loads the extensions again takes. */
+export async function watchingLoadErrors(step: () => Promise<unknown> | undefined): Promise<unknown> {
+  watchLoadErrors();
+  try {
+    return await step();
+  } finally {
+    stopWatchingLoadErrors();
+  }
+}
+
 export function watchCrashes(): void {
   // The probe's own frames must not crowd the package's out.
   Error.stackTraceLimit = Math.max(Error.stackTraceLimit, 30);

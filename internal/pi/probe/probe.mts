@@ -11,7 +11,7 @@ import { watchLoaders } from "./snapshot.ts";
 import { stageProcess } from "./stage.ts";
 import { watchTerminal } from "./terminal.ts";
 import type { ExtensionAPI, Host, Importer, Setup } from "./types.ts";
-import { watchShortcutUI } from "./ui.ts";
+import { watchShortcuts } from "./ui.ts";
 
 type Attach = (pi: ExtensionAPI) => void;
 
@@ -40,7 +40,7 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
     watchSessions(host, setup);
     if (setup.mode === "tui") {
       watchTerminal(host);
-      watchShortcutUI(host);
+      watchShortcuts(host);
     }
     watchLoadErrors();
   } catch (error) {

@@ -1,7 +1,7 @@
 // Follows the main session, through new sessions and reloads.
 
 import { ask, emit, handlers } from "./channel.ts";
-import { stackFor, stopWatchingLoadErrors } from "./errors.ts";
+import { stackFor, stopWatchingLoadErrors, watchingLoadErrors } from "./errors.ts";
 import { currentSession, follow, track } from "./settle.ts";
 import { isMainLoader, real, watchRegistrations } from "./snapshot.ts";
 import { stageSession } from "./stage.ts";
@@ -40,8 +40,8 @@ function watchBindings(bindings: Bindings): void {
     emit("error", { path: real(fault.extensionPath), event: fault.event, message, stack: fault.stack ?? stackFor(message) });
     onError?.(fault);
   };
-  handlers.reload = () => bindings.commandContextActions?.reload();
-  handlers.newSession = () => bindings.commandContextActions?.newSession();
+  handlers.reload = () => watchingLoadErrors(() => bindings.commandContextActions?.reload());
+  handlers.newSession = () => watchingLoadErrors(() => bindings.commandContextActions?.newSession());
 }
 
 function watchSession(session: Session, setup: Setup): void {

@@ -40,7 +40,7 @@ export interface Extension {
   tools: Map<string, { definition: ToolDefinition }>;
   commands: Map<string, Command>;
   flags: Map<string, unknown>;
-  shortcuts: Map<string, unknown>;
+  shortcuts: Map<string, { handler(context: unknown): unknown }>;
 }
 
 export interface ExtensionRuntime {
@@ -184,6 +184,7 @@ export interface InteractiveMode {
   renderer?: Screen;
   init(): Promise<void>;
   createExtensionUIContext(): UI;
+  setupExtensionShortcuts(...args: unknown[]): void;
   getUserInput(): Promise<string>;
   handleBashCommand(...args: unknown[]): Promise<unknown>;
   handleReloadCommand(...args: unknown[]): Promise<unknown>;

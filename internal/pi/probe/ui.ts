@@ -1,7 +1,8 @@
 // Reports what the package shows, and has piverify answer its dialogs.
 
-import { ask, emit } from "./channel.ts";
+import { ask, describe, emit } from "./channel.ts";
 import { track } from "./settle.ts";
+import { loadedExtensions, real } from "./snapshot.ts";
 import { awaitKeys } from "./terminal.ts";
 import type { Host, UI } from "./types.ts";
 import { firstSight, wrap } from "./wrap.ts";
@@ -41,8 +42,23 @@ export function watchUI(ui: UI): void {
   });
 }
 
-/** A shortcut's handler gets a UI of its own, which no session is bound to. */
-export function watchShortcutUI(host: Host): void {
+/** A shortcut's handler gets a UI of its own, which no session is bound to, and Pi shows its errors only on the screen. */
+export function watchShortcuts(host: Host): void {
+  wrap(host.InteractiveMode.prototype, "setupExtensionShortcuts", (proceed) => {
+    for (const { path, shortcuts } of loadedExtensions()) {
+      for (const [key, shortcut] of shortcuts) {
+        if (typeof shortcut.handler !== "function" || !firstSight(shortcut)) continue;
+        // An error that is thrown at once is left to end Pi, as it does for users.
+        wrap(shortcut, "handler", (handle) =>
+          Promise.resolve(handle()).catch((error: unknown) => {
+            emit("error", { path: real(path), event: `shortcut:${key}`, ...describe(error) });
+            throw error;
+          }),
+        );
+      }
+    }
+    return proceed();
+  });
   wrap(host.InteractiveMode.prototype, "createExtensionUIContext", (proceed) => {
     const ui = proceed();
     if (firstSight(ui)) watchUI(ui);
