@@ -87,6 +87,7 @@ func runAlone(ctx context.Context, runtime sandbox.Runtime, use func(*Session) e
 	}
 	defer home.Close()
 	home.Write = append(home.Write, runtime.CompileCache())
+	home.Setenv("JITI_FS_CACHE", "false") // so that the transpiler is loaded, and gets into the compile cache
 	server, err := model.Start(func(model.Request) model.Reply { return model.Reply{Text: "OK."} })
 	if err != nil {
 		return err
