@@ -24,7 +24,7 @@ type runFlags struct {
 func (f *runFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&f.options.Config, "config", "", "read `FILE` in place of piverify.yaml")
-	flags.IntVar(&f.options.Jobs, "jobs", 0, "run at most `N` things at once (default: the number of CPUs)")
+	flags.IntVar(&f.options.Jobs, "jobs", 0, "run at most `N` things at once (default: the number of CPUs, and at least 2)")
 	flags.DurationVar(&f.options.Timeout, "timeout", 0, "allow Pi's start and each step this `DURATION` (default 60s)")
 	flags.BoolVar(&f.options.Offline, "offline", false, "use only what is cached")
 	flags.StringVar(&f.options.Node, "node", "", "run Pi with the Node at `PATH`")
