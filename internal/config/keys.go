@@ -1,7 +1,6 @@
 package config
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/piverify/piverify/inspect"
@@ -21,7 +20,7 @@ var (
 	}
 )
 
-// shapes lists the keys of every kind of map that the loader reads.
+// shapes lists the keys of every kind of map that the loader reads. A test holds the JSON Schema to it.
 var shapes = map[string][]string{
 	"config":       slices.Concat(memberKeys, []string{"workspace"}),
 	"member":       memberKeys,
@@ -62,17 +61,7 @@ var shapes = map[string][]string{
 	"count":           {"min", "max"},
 }
 
-// Keys returns the keys that the loader accepts in each kind of map, such as
-// "config", "scenario" or "step". The JSON Schema is held to it.
-func Keys() map[string][]string {
-	return maps.Clone(shapes)
-}
-
-// MatcherFields returns the fields that a matcher may name beside its operators, by subject.
-func MatcherFields() map[string][]string {
-	return maps.Clone(subjectFields)
-}
-
+// subjectFields lists the fields that a matcher may name beside its operators.
 var subjectFields = map[string][]string{
 	"messages": {"role", "text"},
 	"tools":    {"name", "description", "parameters"},

@@ -49,8 +49,8 @@ func titledKeys(schema any, keys map[string][]string) {
 }
 
 func TestSchemaHasTheLoadersKeys(t *testing.T) {
-	want, got := config.Keys(), map[string][]string{}
-	for subject, fields := range config.MatcherFields() {
+	want, got := maps.Clone(config.Shapes), map[string][]string{}
+	for subject, fields := range config.SubjectFields {
 		want["matcher of "+subject] = slices.Concat(want["matcher"], fields)
 	}
 	titledKeys(schemaJSON(t), got)

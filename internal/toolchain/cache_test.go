@@ -206,7 +206,7 @@ func TestCleanSparesWhatIsInUseOrForeign(t *testing.T) {
 
 func TestUnusedEntriesArePruned(t *testing.T) {
 	w := newWorld(t)
-	longAgo := time.Now().Add(-toolchain.MaxAge - time.Hour)
+	longAgo := time.Now().Add(-31 * 24 * time.Hour)
 	for _, version := range []string{"0.73.1", "1.0.0"} {
 		w.check(os.Chtimes(filepath.Dir(w.get(version, online).Root), longAgo, longAgo))
 	}

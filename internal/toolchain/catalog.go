@@ -16,7 +16,7 @@ import (
 	"github.com/piverify/piverify/internal/npm"
 )
 
-// A catalog is what the registry has of Pi under both names, from Oldest on.
+// A catalog is what the registry has of Pi under both names, from oldestPi on.
 type catalog struct {
 	// Engines maps each version to the range of Node versions that it needs.
 	Engines map[string]string `json:"engines"`
@@ -143,7 +143,7 @@ func fetchCatalog(ctx context.Context, settings *npm.Settings) (*catalog, error)
 
 func (cat *catalog) add(p *npm.Packument) {
 	for version, manifest := range p.Versions {
-		if isVersion(version) && compareVersions(version, Oldest) >= 0 && published(version).Package == p.Name {
+		if isVersion(version) && compareVersions(version, oldestPi) >= 0 && published(version).Package == p.Name {
 			cat.Engines[version] = manifest.Node
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/piverify/piverify/internal/fsx"
 )
 
-// MaxAge is how long an entry stays in the cache without being used.
-const MaxAge = 30 * 24 * time.Hour
+// maxAge is how long an entry stays in the cache without being used.
+const maxAge = 30 * 24 * time.Hour
 
 // An Item describes a Pi or a Node in the cache.
 type Item struct {
@@ -97,10 +97,10 @@ func (c *Cache) Clean() (removed, inUse []Item, err error) {
 	return removed, inUse, errors.Join(err, c.removeNotes(func(string) bool { return true }))
 }
 
-// prune removes what has not been used for MaxAge. It runs whenever the cache
+// prune removes what has not been used for maxAge. It runs whenever the cache
 // has grown, and what it cannot remove stays for the next time.
 func (c *Cache) prune() {
-	old := func(path string) bool { return time.Since(lastUsed(path)) > MaxAge }
+	old := func(path string) bool { return time.Since(lastUsed(path)) > maxAge }
 	for _, e := range c.installs() {
 		if _, finished := e.record(); old(e.path()) || !finished {
 			_, _ = e.remove()

@@ -70,7 +70,7 @@ func localRelease(ctx context.Context, spec string) (Release, error) {
 		return Release{}, ctx.Err()
 	case !isVersion(version):
 		return Release{}, &report.InputError{Message: spec + " is not a Pi that can be run: it gives no version", Fix: fix}
-	case compareVersions(version, Oldest) < 0:
+	case compareVersions(version, oldestPi) < 0:
 		return Release{}, tooOld(version + " at " + spec)
 	}
 	release := published(version)

@@ -7,8 +7,8 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// Oldest is the first Pi release that piverify can drive.
-const Oldest = "0.73.1"
+// oldestPi is the first Pi release that piverify can drive.
+const oldestPi = "0.73.1"
 
 // Pi moved from one npm scope to another.
 const (

@@ -49,7 +49,7 @@ func parseSpec(text string) (spec, error) {
 	var err error
 	switch prefix, rest, _ := strings.Cut(text, ":"); {
 	case isVersion(bare):
-		if s.version = bare; compareVersions(bare, Oldest) < 0 {
+		if s.version = bare; compareVersions(bare, oldestPi) < 0 {
 			return s, tooOld(text)
 		}
 	case minorPattern.MatchString(bare):
@@ -77,8 +77,8 @@ func parseSpec(text string) (spec, error) {
 
 func tooOld(text string) error {
 	return &report.InputError{
-		Message: fmt.Sprintf("Pi %s is older than %s, the first release that piverify supports", text, Oldest),
-		Fix:     "use " + Oldest + " or newer",
+		Message: fmt.Sprintf("Pi %s is older than %s, the first release that piverify supports", text, oldestPi),
+		Fix:     "use " + oldestPi + " or newer",
 	}
 }
 
@@ -136,7 +136,7 @@ func (s spec) unmatched(cat *catalog) error {
 		return s.unknownTag(cat)
 	}
 	wanted := versionPattern.FindString(s.text)
-	if s.form == formMinor && compareVersions(wanted, Oldest) < 0 && !sameMinor(wanted, Oldest) {
+	if s.form == formMinor && compareVersions(wanted, oldestPi) < 0 && !sameMinor(wanted, oldestPi) {
 		return tooOld(s.text)
 	}
 	versions := cat.versions()
