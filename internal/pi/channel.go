@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"time"
 )
 
@@ -110,7 +111,7 @@ func (s *Session) handle(record probeRecord) any {
 		s.note(func(seen *observed) { seen.exit = cmp.Or(seen.exit, new(decode[Thrown](record.Data))) })
 	case "error":
 		thrown := decode[Thrown](record.Data)
-		s.noteError(thrown)
+		s.note(func(seen *observed) { seen.errors = addError(seen.errors, thrown) })
 		s.options.OnEvent(Event{Kind: KindError, Error: &thrown})
 	case "decide":
 		return s.options.OnCall(decode[Call](record.Data))
@@ -142,15 +143,12 @@ func (s *Session) note(change func(*observed)) {
 	change(&s.seen)
 }
 
-func (s *Session) noteError(thrown Thrown) {
-	s.note(func(seen *observed) {
-		for _, known := range seen.errors {
-			if known.Path == thrown.Path && known.Event == thrown.Event && known.Message == thrown.Message {
-				return
-			}
-		}
-		if len(seen.errors) < maxErrors {
-			seen.errors = append(seen.errors, thrown)
-		}
-	})
+// addError adds an error to a bounded list, unless it is a repeat.
+func addError(list []Thrown, thrown Thrown) []Thrown {
+	if len(list) >= maxErrors || slices.ContainsFunc(list, func(known Thrown) bool {
+		return known.Path == thrown.Path && known.Event == thrown.Event && known.Message == thrown.Message
+	}) {
+		return list
+	}
+	return append(list, thrown)
 }

@@ -83,6 +83,7 @@ func (s *Session) shutDown() ending {
 func (s *Session) requestExit() bool {
 	select {
 	case <-s.process.Done():
+		<-s.probeRead.done // its last words say whether it ended on purpose
 		return false
 	default:
 	}

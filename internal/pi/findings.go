@@ -18,7 +18,7 @@ const evidenceLines = 14
 func (s *Session) findings(how ending, result proc.Result) []report.Finding {
 	home := s.options.Home
 	var findings []report.Finding
-	for _, thrown := range s.seen.errors {
+	for _, thrown := range s.thrown() {
 		findings = append(findings, HandlerError(home, thrown))
 	}
 	switch {
@@ -45,6 +45,15 @@ func (s *Session) findings(how ending, result proc.Result) []report.Finding {
 		findings = append(findings, access)
 	}
 	return findings
+}
+
+// thrown chooses between the two accounts of the errors. Their streams are in no
+// order, so only at the end is it known whether the probe followed this Pi.
+func (s *Session) thrown() []Thrown {
+	if s.bound.fired() {
+		return s.seen.errors
+	}
+	return s.seen.rpcErrors
 }
 
 func (s *Session) crashed(how ending, result proc.Result) bool {

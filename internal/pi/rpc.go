@@ -64,9 +64,8 @@ func (s *Session) readRPC(line []byte) {
 		s.rpc.deliver(int(get("id").Int()), r)
 	// The probe sees to the rest, unless it cannot follow this Pi.
 	case "extension_error":
-		if !s.bound.fired() {
-			s.noteError(Thrown{Path: get("extensionPath").String(), Event: get("event").String(), Message: get("error").String()})
-		}
+		thrown := Thrown{Path: get("extensionPath").String(), Event: get("event").String(), Message: get("error").String()}
+		s.note(func(seen *observed) { seen.rpcErrors = addError(seen.rpcErrors, thrown) })
 	case "extension_ui_request":
 		switch get("method").String() {
 		case "confirm", "select", "input", "editor":

@@ -27,6 +27,17 @@ func TestResponseBehindNoise(t *testing.T) {
 	}
 }
 
+func TestRPCErrorThatOvertakesTheProbe(t *testing.T) {
+	s := idleSession(t)
+	s.options.OnEvent = func(Event) {}
+	s.readRPC([]byte(`{"type":"extension_error","extensionPath":"/a.ts","event":"session_start","error":"boom"}`))
+	s.readProbe([]byte(`{"kind":"bound"}`))
+	s.readProbe([]byte(`{"kind":"error","data":{"path":"/a.ts","event":"session_start","message":"boom","stack":"at /a.ts:2:1"}}`))
+	if got := s.thrown(); len(got) != 1 || got[0].Stack != "at /a.ts:2:1" {
+		t.Errorf("got %+v, want the one error with its stack", got)
+	}
+}
+
 func TestRecordLimit(t *testing.T) {
 	for start, want := range map[string]error{`{"type":"`: errRecordTooLong, "noise": nil} {
 		s := idleSession(t)

@@ -101,10 +101,11 @@ type Session struct {
 // observed is what a session has shown that findings are made from.
 type observed struct {
 	// broken is why the probe cannot follow this Pi's internals.
-	broken         string
-	errors         []Thrown
-	uncaught, exit *Thrown
-	noise          string
+	broken string
+	// errors come from the probe, with their stacks. rpcErrors are Pi's own account of them, without.
+	errors, rpcErrors []Thrown
+	uncaught, exit    *Thrown
+	noise             string
 	// last is the loader's state when Pi exited.
 	last *Snapshot
 }
