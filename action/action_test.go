@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/toolchain"
+	"github.com/piverify/piverify/internal/host/toolchain"
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 // runWith runs the Action with a script in the place of a cached binary.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sys/proc"
 )
 
 type metadata struct {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/imports"
+	"github.com/piverify/piverify/internal/source/imports"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/report"
 )
 

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 )

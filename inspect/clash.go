@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 )

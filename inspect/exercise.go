@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/piverify/piverify/internal/model"
-	"github.com/piverify/piverify/internal/pi"
-	"github.com/piverify/piverify/internal/toolschema"
+	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/source/toolschema"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 )

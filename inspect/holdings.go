@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/report"
 )
 

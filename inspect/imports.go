@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/piverify/piverify/internal/imports"
+	"github.com/piverify/piverify/internal/source/imports"
 	"github.com/piverify/piverify/report"
 )
 

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/piverify/piverify/internal/imports"
-	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/source/imports"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/piverify/piverify/internal/suggest"
+	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 	"github.com/tidwall/gjson"

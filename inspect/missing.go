@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/piverify/piverify/internal/imports"
+	"github.com/piverify/piverify/internal/source/imports"
 	"github.com/piverify/piverify/report"
 )
 

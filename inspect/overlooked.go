@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/report"
 )
 

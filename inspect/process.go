@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/piverify/piverify/internal/model"
-	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/sandbox"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/suggest"
-	"github.com/piverify/piverify/internal/toolschema"
+	"github.com/piverify/piverify/internal/source/toolschema"
+	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/report"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/secrets"
+	"github.com/piverify/piverify/internal/source/secrets"
 	"github.com/piverify/piverify/report"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 const manifestFile = "package.json"

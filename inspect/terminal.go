@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/piverify/piverify/internal/model"
-	"github.com/piverify/piverify/internal/pi"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sys/proc"
 )
 
 const version = "1.2.3-test.0"

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
 

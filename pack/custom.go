@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
 

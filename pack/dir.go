@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
 

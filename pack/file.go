@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/untar"
+	"github.com/piverify/piverify/internal/sys/untar"
 	"github.com/piverify/piverify/report"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/git"
-	"github.com/piverify/piverify/internal/untar"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/git"
+	"github.com/piverify/piverify/internal/sys/untar"
 	"github.com/piverify/piverify/report"
 )
 

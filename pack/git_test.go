@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/piverify/piverify/internal/testtree"
+	"github.com/piverify/piverify/internal/testkit/testtree"
 	"github.com/piverify/piverify/pack"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/piverify/piverify/internal/testtree"
+	"github.com/piverify/piverify/internal/testkit/testtree"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 )

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/npm"
+	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 // A packer is a package manager's way to write a tarball into a folder.

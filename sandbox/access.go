@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
 )
 
 // systemTrees hold programs, libraries and the system's settings.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/piverify/piverify/internal/npm"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
 

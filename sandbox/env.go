@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 // environ is an environment, by name.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/otiai10/copy"
 
-	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 // add puts an install into the Home. What install scripts wrote to their HOME

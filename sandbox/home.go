@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/netguard"
+	"github.com/piverify/piverify/internal/fake/netguard"
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 // HomeOptions add to what the slot's options give a Home.

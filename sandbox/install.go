@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/npm"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
 

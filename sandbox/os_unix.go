@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 // Where npm puts global modules and programs, below its prefix.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
 )
 
 // recordArgs stands in for npm, and writes down how it was called.

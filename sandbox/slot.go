@@ -27,9 +27,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/mask"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/mask"
+	"github.com/piverify/piverify/internal/sys/proc"
 )
 
 // The names in a slot.

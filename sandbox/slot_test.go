@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 func must(t *testing.T, err error) {

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/piverify/piverify/internal/pi"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
 

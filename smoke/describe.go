@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sys/proc"
 )
 
 // String says in words what the matcher asks for.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/host/pi"
 )
 
 // A user holds the answers of one UI, by kind of dialog.

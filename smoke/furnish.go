@@ -13,9 +13,9 @@ import (
 
 	"github.com/otiai10/copy"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/pi"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
 

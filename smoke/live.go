@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/piverify/piverify/internal/model"
+	"github.com/piverify/piverify/internal/fake/model"
 )
 
 const defaultTurns = 10

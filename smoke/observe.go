@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/piverify/piverify/internal/model"
-	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/host/pi"
 )
 
 // An observation is an item of some subject, or else a request from which several are read.

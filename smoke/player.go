@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/pi"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/proc"
 )
 
 // A player plays the steps of a scenario. The run's lock guards its fields.

@@ -6,8 +6,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/piverify/piverify/internal/model"
-	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/host/pi"
 )
 
 // A referee has the model make the calls of many rows in one reply, and lets none of them run.

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/piverify/piverify/internal/pi"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 )

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/piverify/piverify/internal/config"
-	"github.com/piverify/piverify/internal/npm"
-	"github.com/piverify/piverify/internal/pi"
+	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/testkit"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"

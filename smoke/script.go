@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/model"
+	"github.com/piverify/piverify/internal/fake/model"
 )
 
 var defaultReply = model.Reply{Text: "OK."}

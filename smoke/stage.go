@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/model"
-	"github.com/piverify/piverify/internal/pi"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 )

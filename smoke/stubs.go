@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/piverify/piverify/internal/stub"
+	"github.com/piverify/piverify/internal/fake/stub"
 )
 
 // A queue hands out the first reply whose condition holds, or else the next of

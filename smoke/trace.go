@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 // maxTrace bounds a trace, in bytes.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/otiai10/copy"
 
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/testkit"
 	"github.com/piverify/piverify/report"
 )

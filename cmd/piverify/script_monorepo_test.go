@@ -16,8 +16,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"github.com/piverify/piverify/internal/gate"
-	"github.com/piverify/piverify/internal/testtree"
+	"github.com/piverify/piverify/internal/monorepo/gate"
+	"github.com/piverify/piverify/internal/testkit/testtree"
 )
 
 func init() {

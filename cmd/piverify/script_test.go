@@ -38,10 +38,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/host/toolchain"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/testkit"
-	"github.com/piverify/piverify/internal/toolchain"
 )
 
 func TestMain(m *testing.M) {

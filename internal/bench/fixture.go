@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 const functionsPerFile = 150

@@ -16,8 +16,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
 )
 
 var versions = []string{"0.85.1", "1.6.0", "1.10.0"}

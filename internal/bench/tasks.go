@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/model"
-	"github.com/piverify/piverify/internal/npm"
-	"github.com/piverify/piverify/internal/proc"
+	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/host/toolchain"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/testkit"
-	"github.com/piverify/piverify/internal/toolchain"
 )
 
 // A bench has what the tasks share.

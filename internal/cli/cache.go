@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/piverify/piverify/internal/host/toolchain"
 	"github.com/piverify/piverify/internal/render"
-	"github.com/piverify/piverify/internal/toolchain"
 	"github.com/piverify/piverify/sandbox"
 )
 

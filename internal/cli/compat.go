@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/piverify/piverify/internal/pipeline"
 	"github.com/piverify/piverify/internal/render"
-	"github.com/piverify/piverify/internal/verify"
 )
 
 const aboutCompat = `compat finds the Pi releases on which one package passes, prints the peer range
@@ -29,7 +29,7 @@ func (a *app) compatCommand() *cobra.Command {
 			}
 			common.options.Targets = targets
 			options, done := a.withProgress(&common)
-			result, err := verify.Compat(command.Context(), options)
+			result, err := pipeline.Compat(command.Context(), options)
 			done()
 			if err != nil {
 				return err

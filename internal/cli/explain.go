@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
-	"github.com/piverify/piverify/internal/suggest"
+	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/report"
 )
 

@@ -10,14 +10,14 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/piverify/piverify/internal/pipeline"
 	"github.com/piverify/piverify/internal/render"
-	"github.com/piverify/piverify/internal/verify"
 	"github.com/piverify/piverify/report"
 )
 
 // runFlags are the flags of every command that runs packages.
 type runFlags struct {
-	options verify.Options
+	options pipeline.Options
 	verbose bool
 }
 
@@ -50,7 +50,7 @@ func (f *runFlags) check(command *cobra.Command) error {
 }
 
 // withProgress returns the flags' options with progress and logs going to stderr, until done is called.
-func (a *app) withProgress(f *runFlags) (options verify.Options, done func()) {
+func (a *app) withProgress(f *runFlags) (options pipeline.Options, done func()) {
 	progress := render.NewProgress(a.stderr, isTerminal(a.stderr))
 	options = f.options
 	options.Progress, options.Log = progress.Start, log.New(progress)

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/piverify/piverify/internal/cli/scaffold"
 	"github.com/piverify/piverify/internal/render"
-	"github.com/piverify/piverify/internal/scaffold"
 	"github.com/piverify/piverify/report"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/piverify/piverify/internal/fsx"
 	"github.com/piverify/piverify/internal/render"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/report"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/piverify/piverify/internal/verify"
+	"github.com/piverify/piverify/internal/pipeline"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 )
@@ -87,7 +87,7 @@ func (a *app) verify(ctx context.Context, common *runFlags, outputs *outputFlags
 		return err
 	}
 	options, done := a.withProgress(common)
-	result, err := verify.Run(ctx, options)
+	result, err := pipeline.Run(ctx, options)
 	done()
 	if err != nil {
 		return err

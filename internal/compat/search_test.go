@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/piverify/piverify/internal/npm"
+	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/report"
 )
 

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/piverify/piverify/inspect"
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/yamltree"
+	"github.com/piverify/piverify/internal/config/yamltree"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/smoke"
 )

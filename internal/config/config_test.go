@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/piverify/piverify/internal/fsx"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/report"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/suggest"
-	"github.com/piverify/piverify/internal/yamltree"
+	"github.com/piverify/piverify/internal/config/yamltree"
+	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/report"
 )
 

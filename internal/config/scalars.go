@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/piverify/piverify/internal/suggest"
-	"github.com/piverify/piverify/internal/yamltree"
+	"github.com/piverify/piverify/internal/config/yamltree"
+	"github.com/piverify/piverify/internal/sys/suggest"
 )
 
 func (d *decoder) text(n *node) string {

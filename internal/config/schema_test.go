@@ -15,7 +15,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/piverify/piverify/internal/config"
-	"github.com/piverify/piverify/internal/yamltree"
+	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/report"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/yamltree"
+	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/smoke"
 )
 

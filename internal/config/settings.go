@@ -12,8 +12,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/piverify/piverify/inspect"
-	"github.com/piverify/piverify/internal/suggest"
-	"github.com/piverify/piverify/internal/yamltree"
+	"github.com/piverify/piverify/internal/config/yamltree"
+	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/smoke"
 )

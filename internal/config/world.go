@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/fsx"
-	"github.com/piverify/piverify/internal/yamltree"
+	"github.com/piverify/piverify/internal/config/yamltree"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/smoke"
 )
 

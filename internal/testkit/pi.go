@@ -5,7 +5,7 @@ package testkit
 import (
 	"testing"
 
-	"github.com/piverify/piverify/internal/toolchain"
+	"github.com/piverify/piverify/internal/host/toolchain"
 )
 
 // The cache is opened before any test changes the environment, and stays open

@@ -1,0 +1,96 @@
+package pi
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/report"
+)
+
+// exitGrace is how long a Pi that has finished gets to exit.
+const exitGrace = 5 * time.Second
+
+// An End is how a session ended.
+type End struct {
+	proc.Result
+	// Findings are what went wrong with the process: load-failed, handler-error,
+	// crash, exit-hang, stdout-noise and network-access. They read the same
+	// whoever started the session, so that they merge.
+	Findings []report.Finding
+	// Snapshot is the loader's state when Pi exited, if it exited by itself. It is there after a fatal load too.
+	Snapshot *Snapshot
+	// Hung is set when print mode's turn, or a step, did not end in time. The caller reports it.
+	Hung *proc.TimeoutError
+}
+
+// ending is how Pi came to stop.
+type ending struct {
+	// asked: it was still running when we asked it to end, or had done its one job in print mode.
+	asked bool
+	// lingered: it had to be stopped. handles is what kept it alive.
+	lingered bool
+	handles  []Thrown
+}
+
+// Close has Pi shut down as it does for a user, stops it if it will not, and says how it went.
+func (s *Session) Close() (End, error) {
+	defer s.abort(nil)
+	how := s.shutDown()
+	result := s.process.Stop()
+	<-s.probeRead.done
+	if s.stdout != nil {
+		s.stdout.flush()
+	}
+	if s.terminal != nil {
+		s.terminal.close()
+		result.Stderr = s.terminal.output()
+	}
+	if s.ctx.Err() != nil {
+		return End{Result: result}, context.Cause(s.ctx)
+	}
+	end := End{Result: result, Snapshot: s.seen.last, Findings: s.findings(how, result)}
+	if s.loaded {
+		end.Hung = s.hung
+	}
+	return end, machineFault(end)
+}
+
+func (s *Session) shutDown() ending {
+	if !s.loaded || s.hung != nil {
+		return ending{}
+	}
+	if s.options.Mode == Print {
+		if _, err := step(s, "the turn of `pi -p` to end", s.finished.done); err != nil {
+			return ending{}
+		}
+	} else if !s.requestExit() {
+		// A package may end Pi on purpose, through ctx.shutdown().
+		return ending{asked: s.finished.fired()}
+	}
+	_, err := await(s, "Pi to exit", exitGrace, s.probeRead.done)
+	how := ending{asked: true}
+	if _, how.lingered = errors.AsType[*proc.TimeoutError](err); how.lingered && s.options.Mode == Print {
+		s.options.Timeout = time.Second // a Pi that is too busy to say costs no more than this
+		_ = s.ask("Pi's open handles", "handles", nil, &how.handles)
+		s.hung = nil
+	}
+	return how
+}
+
+// requestExit reports whether Pi was still there to be asked.
+func (s *Session) requestExit() bool {
+	select {
+	case <-s.process.Done():
+		<-s.probeRead.done // its last words say whether it ended on purpose
+		return false
+	default:
+	}
+	if s.options.Mode == TUI {
+		s.probe.send(map[string]any{"id": -1, "method": "quit"})
+	} else {
+		_ = s.process.Stdin.Close()
+	}
+	return true
+}

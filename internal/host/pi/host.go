@@ -1,0 +1,116 @@
+package pi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/sandbox"
+)
+
+// A Host is what one Pi offers to extensions.
+type Host struct {
+	// Modules maps each specifier that Pi supplies to the names that it exports.
+	Modules map[string][]string `json:"modules"`
+	// Events is empty for a Pi that ships no type declarations, such as a compiled binary.
+	Events []string `json:"events"`
+	// Commands are the slash commands of Pi's own terminal, or empty like Events.
+	Commands []string `json:"commands"`
+}
+
+// HostOf asks a Pi what it offers, once, and keeps the answer with that Pi.
+// The same run, which has no package, seeds the Pi's compile cache.
+func HostOf(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
+	// A compile cache is valid only with the snapshot that it was made under.
+	_, snapshot := filepath.Split(runtime.Snapshot)
+	file := filepath.Join(runtime.DataDir, "host-"+probeDigest()+snapshot+".json")
+	if host := readHost(file); host != nil {
+		return host, nil
+	}
+	if err := os.MkdirAll(runtime.CompileCache(), 0o755); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(runtime.DataDir, "host.lock"))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer func() { _ = lock.Unlock() }()
+	if host := readHost(file); host != nil {
+		return host, nil
+	}
+	host := &Host{Events: declaredEvents(runtime.PackageDir), Commands: declaredCommands(runtime.PackageDir)}
+	err := runAlone(ctx, runtime, func(s *Session) error {
+		// npm runs under this Node too, and an install of nothing loads most of it.
+		seed := Command(s.options.Home, "npm")
+		seed.Path, seed.Args, seed.Timeout = "npm", []string{"install", "--offline", "--no-audit"}, DefaultTimeout
+		_, _ = proc.Run(ctx, seed) // a failure costs only time
+		return s.ask("the modules that Pi supplies", "exports", candidateModules(runtime.PackageDir), &host.Modules)
+	})
+	if err != nil {
+		return nil, err
+	}
+	data, _ := json.Marshal(host)
+	return host, fsx.WriteFile(file, data, 0o644)
+}
+
+func readHost(file string) *Host {
+	var host Host
+	if data, err := os.ReadFile(file); err != nil || json.Unmarshal(data, &host) != nil || len(host.Modules) == 0 {
+		return nil
+	}
+	return &host
+}
+
+// Check returns an error unless a Pi starts, plays a turn and exits with no package at all.
+func Check(ctx context.Context, runtime sandbox.Runtime) error {
+	return runAlone(ctx, runtime, func(*Session) error { return nil })
+}
+
+func runAlone(ctx context.Context, runtime sandbox.Runtime, use func(*Session) error) error {
+	slot, err := sandbox.Claim(ctx, "pi:"+runtime.Entry, sandbox.Options{})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = slot.Close() }()
+	home, err := slot.Empty(runtime).NewHome(sandbox.HomeOptions{})
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	home.Write = append(home.Write, runtime.CompileCache())
+	home.Setenv("JITI_FS_CACHE", "false") // so that the transpiler is loaded, and gets into the compile cache
+	server, err := model.Start(func(model.Request) model.Reply { return model.Reply{Text: "OK."} })
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	session, err := Start(ctx, Options{Home: home, ModelURL: server.URL})
+	if err != nil {
+		return err
+	}
+	if session.Loaded() {
+		err = errors.Join(session.Prompt("Hello."), use(session))
+	}
+	end, closeErr := session.Close()
+	if closeErr != nil {
+		return closeErr
+	}
+	if !session.Loaded() || err != nil || end.ExitCode != 0 {
+		evidence := end.Stderr
+		if hung := session.hung; hung != nil {
+			evidence += "\nIt " + hung.Error() + "."
+		}
+		return fmt.Errorf("with no package at all, Pi %s does not work here (exit code %d):\n%s\n  fix: try another Node with --node, or run `piverify cache clean`",
+			runtime.Version, end.ExitCode, proc.Excerpt(evidence, evidenceLines))
+	}
+	return nil
+}

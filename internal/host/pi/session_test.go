@@ -1,0 +1,206 @@
+package pi
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/testkit"
+	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/sandbox"
+)
+
+const sample = `export default function (pi) {
+  pi.registerTool({
+    name: "greet", label: "greet", description: "Greets",
+    parameters: { type: "object", properties: { name: { type: "string" } }, required: ["name"] },
+    async execute(_id, args) {
+      if (args.name === "nobody") throw new TypeError("no one there");
+      return { content: [{ type: "text", text: "Hello " + args.name }], details: {} };
+    },
+  });
+  pi.on("tool_call", (event) => (event.input.name === "Eve" ? { block: true, reason: "not Eve" } : undefined));
+  pi.registerCommand("pick", { handler: async (_args, ctx) => ctx.ui.notify("picked " + (await ctx.ui.select("Which?", ["one", "two"]))) });
+  pi.registerCommand("boom", { handler: async (_args, ctx) => ctx.nothing() });
+  pi.registerProvider("own", { baseUrl: "http://127.0.0.1:1", apiKey: "none", api: "openai-completions", models: [] });
+}
+`
+
+func installSample(t *testing.T, runtime sandbox.Runtime) *sandbox.Install {
+	t.Helper()
+	archive, err := testkit.Archive("package", map[string]string{
+		"package.json": `{"name": "sample", "version": "1.0.0", "pi": {"extensions": ["index.ts"]}}`,
+		"index.ts":     sample,
+	})
+	must(t, err)
+	tarball := filepath.Join(t.TempDir(), "sample.tgz")
+	must(t, os.WriteFile(tarball, archive, 0o600))
+	settings, err := npm.Load(t.Context(), ".")
+	must(t, err)
+	slot, err := sandbox.Claim(t.Context(), "internal/host/pi", sandbox.Options{})
+	must(t, err)
+	t.Cleanup(func() { must(t, slot.Close()) })
+	install, finding, err := slot.Install(t.Context(), sandbox.Source{Name: "sample", Tarball: tarball},
+		sandbox.InstallOptions{Runtime: runtime, Registry: sandbox.Registry{Npmrc: settings.Npmrc(), Env: settings.Env()}})
+	if must(t, err); finding != nil {
+		t.Fatal(*finding)
+	}
+	return install
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// start starts a session whose model makes the given calls in its first reply.
+func start(t *testing.T, install *sandbox.Install, options Options, calls ...model.Call) *Session {
+	t.Helper()
+	home, err := install.NewHome(sandbox.HomeOptions{})
+	must(t, err)
+	server, err := model.Start(func(request model.Request) model.Reply {
+		defer func() { calls = nil }()
+		return model.Reply{Text: fmt.Sprintf("main is %t", request.Main), Calls: calls}
+	})
+	must(t, err)
+	t.Cleanup(func() { server.Close(); home.Close() })
+	options.Home, options.ModelURL = home, server.URL
+	session, err := Start(t.Context(), options)
+	must(t, err)
+	if !session.Loaded() {
+		end, err := session.Close()
+		t.Fatalf("Pi did not start: %+v, %v", end, err)
+	}
+	return session
+}
+
+func greet(name string) model.Call {
+	return model.Call{ID: "call_" + name, Name: "greet", Arguments: json.RawMessage(`{"name": "` + name + `"}`)}
+}
+
+func TestSessions(t *testing.T) {
+	for _, version := range []string{"0.73.1", "0.85.1", "1.10.0"} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			install := installSample(t, RuntimeOf(testkit.Pi(t, version)))
+			t.Run("rpc", func(t *testing.T) { testSteps(t, install, RPC) })
+			t.Run("tui", func(t *testing.T) { testSteps(t, install, TUI) })
+			t.Run("print", func(t *testing.T) {
+				end, err := start(t, install, Options{Mode: Print, Prompt: "-hi"}).Close()
+				if must(t, err); end.Stdout != "main is true\n" || end.ExitCode != 0 || len(end.Findings) > 0 {
+					t.Errorf("got %+v", end)
+				}
+			})
+		})
+	}
+}
+
+func testSteps(t *testing.T, install *sandbox.Install, mode Mode) {
+	var seen []string
+	session := start(t, install, Options{
+		Mode:     mode,
+		OnDialog: func(Dialog) Answer { return Answer{Index: 1, Show: mode == TUI} },
+		OnCall: func(call Call) Directive {
+			if call.ID == "call_mock" {
+				return Directive{Mock: json.RawMessage(`{"content": [{"type": "text", "text": "mocked"}]}`)}
+			}
+			return Directive{Withhold: call.ID == "call_held"}
+		},
+		OnEvent: func(event Event) {
+			switch {
+			case event.Call != nil && event.Call.Outcome == Ran:
+				seen = append(seen, event.Call.ID+" "+event.Call.Text)
+			case event.Call != nil:
+				seen = append(seen, event.Call.ID+" "+string(event.Call.Outcome))
+			case event.Kind == KindNotify || event.Kind == KindBash:
+				seen = append(seen, strings.TrimSpace(event.Text))
+			}
+		},
+	}, greet("Ada"), greet("Eve"), greet("nobody"), greet("mock"), greet("held"),
+		model.Call{ID: "call_empty", Name: "greet"}, model.Call{ID: "call_other", Name: "other"})
+
+	must(t, session.Prompt("Go"))
+	must(t, session.NewSession())
+	must(t, session.Reload())
+	must(t, session.Prompt("/pick"))
+	if mode == TUI {
+		if screen := session.Screen(); !strings.Contains(screen, "Which?") {
+			t.Errorf("no dialog on the screen:\n%s", screen)
+		}
+		must(t, session.Keys("\x1b[B", "\r"))
+	}
+	must(t, session.Bash("echo $((6*7))"))
+	must(t, session.Prompt("/boom"))
+	snapshot, err := session.Snapshot()
+	must(t, err)
+	end, err := session.Close()
+	must(t, err)
+
+	slices.Sort(seen)
+	want := []string{"42", "call_Ada Hello Ada", "call_Eve blocked", "call_empty invalid", "call_held withheld", "call_mock mocked", "call_nobody thrown", "call_other unknown", "picked two"}
+	if diff := cmp.Diff(want, seen); diff != "" {
+		t.Errorf("events (-want +got):\n%s", diff)
+	}
+	own := snapshot.extension(filepath.Join(install.Dir, "index.ts"))
+	if got := fmt.Sprint(snapshot.Partial, len(own.Tools), own.Commands, own.Hooks, own.Providers); got != "1 [pick boom] [tool_call] [own]" {
+		t.Errorf("snapshot: %s", got)
+	}
+	if f := end.Findings; len(f) != 1 || f[0].Rule != report.HandlerError || f[0].File != "index.ts" || f[0].Line != 12 {
+		t.Errorf("findings: %+v", f)
+	}
+}
+
+// A Pi whose classes cannot be wrapped stands for a future one with other internals.
+func TestPiWithOtherInternals(t *testing.T) {
+	t.Parallel()
+	runtime := RuntimeOf(testkit.Pi(t, "0.74.2"))
+	entry := filepath.Join(t.TempDir(), "pi.mjs")
+	must(t, os.WriteFile(entry, fmt.Appendf(nil, "const host = await import(%q);\nObject.freeze(host.DefaultResourceLoader.prototype);\nawait import(%q);\n",
+		filepath.Join(runtime.PackageDir, "dist", "index.js"), runtime.Entry), 0o600))
+	runtime.Entry = entry
+	install := installSample(t, runtime)
+
+	session := start(t, install, Options{}, greet("Ada"))
+	must(t, session.Prompt("Go"))
+	must(t, session.Prompt("/pick"))
+	must(t, session.Prompt("/boom"))
+	snapshot, err := session.Snapshot()
+	must(t, err)
+	end, err := session.Close()
+	must(t, err)
+	own := snapshot.extension(filepath.Join(install.Dir, "index.ts"))
+	if !strings.Contains(snapshot.Partial, "getExtensions") || len(own.Tools) != 1 || len(own.Commands) != 2 {
+		t.Errorf("snapshot: %+v", snapshot)
+	}
+	if len(end.Findings) != 1 || end.Findings[0].Name != "boom" {
+		t.Errorf("findings: %+v", end.Findings)
+	}
+
+	_, err = Start(t.Context(), Options{Home: session.options.Home, ModelURL: session.options.ModelURL, OnCall: func(Call) Directive { return Directive{} }})
+	if err == nil || !strings.Contains(err.Error(), "cannot play a scenario safely") {
+		t.Errorf("a session that must withhold calls started: %v", err)
+	}
+}
+
+func TestHostOf(t *testing.T) {
+	t.Parallel()
+	for version, want := range map[string]string{"0.74.2": "true false false 29", "1.10.0": "false true false 41"} {
+		host, err := HostOf(t.Context(), RuntimeOf(testkit.Pi(t, version)))
+		must(t, err)
+		got := fmt.Sprint(slices.Contains(host.Modules["@earendil-works/pi-coding-agent"], "AuthStorage"),
+			host.Modules["@mariozechner/pi-ai/compat"] != nil, host.Modules["chalk"] != nil, len(host.Events))
+		if got != want {
+			t.Errorf("Pi %s: AuthStorage, compat, chalk and events are %s, want %s", version, got, want)
+		}
+	}
+}

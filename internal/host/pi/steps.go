@@ -1,0 +1,86 @@
+package pi
+
+import (
+	"errors"
+
+	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/sandbox"
+)
+
+// Command returns the Spec of a confined process in a Home. The caller adds its Path and Args.
+func Command(home *sandbox.Home, name string) proc.Spec {
+	return proc.Spec{Name: name, Dir: home.Project, Env: home.Environ(), Confine: &proc.Policy{Read: home.Read, Write: home.Write}}
+}
+
+// Prompt does what a user does who types text, which may be a slash command, and waits for all that follows.
+func (s *Session) Prompt(text string) error {
+	const waitingFor = "the turn to end"
+	if s.options.Mode == TUI {
+		return s.submit(waitingFor, text)
+	}
+	if _, err := s.command("Pi to take the prompt", "prompt", map[string]any{"message": text}); err != nil {
+		return err
+	}
+	return s.settle(waitingFor, false)
+}
+
+// Bash runs the user's own shell command through Pi. Its result is an event of KindBash.
+func (s *Session) Bash(command string) error {
+	const waitingFor = "the shell command to end"
+	if s.options.Mode == TUI {
+		return s.submit(waitingFor, "!"+command)
+	}
+	if _, err := s.command(waitingFor, "bash", map[string]any{"command": command}); err != nil {
+		return err
+	}
+	return s.settle(waitingFor, false)
+}
+
+// NewSession does what /new does.
+func (s *Session) NewSession() error {
+	const waitingFor = "a new session to start"
+	if s.options.Mode == TUI {
+		return s.submit(waitingFor, "/new")
+	}
+	if _, err := s.command(waitingFor, "new_session", nil); err != nil {
+		return err
+	}
+	return s.settle(waitingFor, false)
+}
+
+// Reload does what /reload does. It does nothing on a Pi whose internals the
+// probe cannot follow, of which the Snapshot tells.
+func (s *Session) Reload() error {
+	const waitingFor = "the reload to end"
+	switch {
+	case s.options.Mode == TUI:
+		return s.submit(waitingFor, "/reload")
+	case !s.bound.fired():
+		return nil
+	}
+	if err := s.ask(waitingFor, "reload", nil, nil); err != nil {
+		return err
+	}
+	return s.settle(waitingFor, false)
+}
+
+// Settle waits until Pi has no work in hand, for a caller that has changed something from outside.
+func (s *Session) Settle() error {
+	return s.settle("Pi to be idle", true)
+}
+
+// settle waits until Pi is idle. In a terminal it also stops at a dialog that
+// waits for keys: one that has just opened, or with anyDialog an older one too.
+func (s *Session) settle(waitingFor string, anyDialog bool) error {
+	if s.options.Mode == TUI {
+		return s.settleScreen(waitingFor, anyDialog)
+	}
+	return s.ask(waitingFor, "settle", nil, nil)
+}
+
+// Failed reports whether a step's error is the package's doing, rather than a reason why no verdict is possible.
+func Failed(err error) bool {
+	_, refused := errors.AsType[*RefusedError](err)
+	_, timedOut := errors.AsType[*proc.TimeoutError](err)
+	return refused || timedOut || errors.Is(err, ErrGone)
+}

@@ -1,0 +1,163 @@
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/piverify/piverify/internal/sys/fsx"
+)
+
+// A Pi is an installed Pi with the Node that runs it. Its paths are absolute.
+type Pi struct {
+	Version string
+	// Root is the tree that must be readable for Pi to run.
+	Root string
+	// PackageDir holds Pi's package.json, or else its executable.
+	PackageDir string
+	// Entry is a JavaScript file for Node, or an executable.
+	Entry string
+	// Node is the executable that runs Entry, or "" when Entry runs by itself.
+	Node string
+	// NodeVersion and NodeRoot describe Node, or the Node for npm when Node is "".
+	NodeVersion, NodeRoot string
+	// NodeSnapshot is a file for that Node's --snapshot-blob, or "".
+	NodeSnapshot string
+	// NodeBin is the folder to put on PATH for that Node.
+	NodeBin string
+	// NPM is the npm command that goes with that Node, and NPMRoot the tree that it needs.
+	NPM, NPMRoot string
+	// Resolved has the versions of the sibling packages and of jiti that Pi was installed with.
+	Resolved map[string]string
+	// DataDir is for caches about this Pi under this Node. It goes when the Pi does.
+	DataDir string
+}
+
+// Get returns a release ready to run, after installing it and a Node for it
+// where the cache lacks them or they are damaged.
+func (c *Cache) Get(ctx context.Context, release Release) (*Pi, error) {
+	return c.pis.get(ctx, release, func() (*Pi, error) {
+		if release.Path != "" {
+			return c.localPi(ctx, release)
+		}
+		r, err := c.ensurePi(ctx, release, sizes)
+		if err != nil {
+			return nil, err
+		}
+		e := c.entry(kindPi, release.Version)
+		pi := &Pi{Version: release.Version, Root: e.path(r.Tree)}
+		pi.PackageDir = filepath.Join(pi.Root, "node_modules", release.Package)
+		if pi.Entry, err = entryOf(pi.PackageDir); err != nil {
+			return nil, err
+		}
+		return c.equip(ctx, pi, r.Engines, e)
+	})
+}
+
+// Repair compares every byte of a release and its Node with what was
+// installed, and rebuilds what differs. After a rebuild the paths have
+// changed, so call Get again.
+func (c *Cache) Repair(ctx context.Context, release Release) (rebuilt bool, err error) {
+	return c.repairs.get(ctx, release, func() (bool, error) {
+		before, _ := c.Get(ctx, release) // a Node that is too damaged to run fails here
+		if err := c.discardDamagedNodes(ctx); err != nil {
+			return false, err
+		}
+		c.nodes.forget()
+		if release.Path == "" {
+			if _, err := c.ensurePi(ctx, release, contents); err != nil {
+				return false, err
+			}
+		}
+		c.pis.forget()
+		after, err := c.Get(ctx, release)
+		if err != nil {
+			return false, err
+		}
+		return before == nil || after.Root != before.Root || after.NodeRoot != before.NodeRoot, nil
+	})
+}
+
+// ensurePi returns the record of a sound install of a published release.
+func (c *Cache) ensurePi(ctx context.Context, release Release, depth depth) (record, error) {
+	if !isVersion(release.Version) {
+		return record{}, fmt.Errorf("%q is not a version of Pi", release.Version)
+	}
+	e := c.entry(kindPi, release.Version)
+	e.hold(ctx)
+	r, damage := e.check(depth)
+	switch {
+	case damage == nil:
+		return r, nil
+	case c.opts.Offline && errors.Is(damage, errAbsent):
+		return r, c.notCached(release.Version)
+	case c.opts.Offline:
+		return r, fmt.Errorf("the cached Pi %s is damaged (%w): run once without --offline to rebuild it", release.Version, damage)
+	}
+	unlock, err := c.lockBuild(ctx, kindPi+"-"+release.Version, "Pi "+release.Version)
+	if err != nil {
+		return r, err
+	}
+	defer unlock()
+	if r, damage = e.check(depth); damage == nil {
+		return r, nil // another run built it meanwhile
+	}
+	if !errors.Is(damage, errAbsent) {
+		c.opts.Log.Warnf("The cached Pi %s is damaged: %v", release.Version, damage)
+	}
+	return c.installPi(ctx, e, release)
+}
+
+// equip completes a Pi with its Node and its data folder.
+func (c *Cache) equip(ctx context.Context, pi *Pi, engines string, e entry) (*Pi, error) {
+	n, err := c.node(ctx, engines, pi.Version)
+	if err != nil {
+		return nil, err
+	}
+	if pi.NPM, pi.NPMRoot, err = n.npm(); err != nil {
+		return nil, err
+	}
+	pi.Node, pi.NodeVersion, pi.NodeRoot, pi.NodeBin = n.Path, n.Version, n.root(), filepath.Dir(n.Path)
+	pi.Resolved = resolvedFrom(pi.PackageDir)
+	pi.DataDir = e.path("data-node-" + n.Version)
+	_ = os.MkdirAll(pi.DataDir, 0o755) // a read-only cache only costs time
+	pi.NodeSnapshot = c.snapshot(ctx, n, pi.DataDir)
+	return pi, nil
+}
+
+func readManifest(dir string) gjson.Result {
+	data, _ := os.ReadFile(filepath.Join(dir, "package.json")) // no file, no fields
+	return gjson.ParseBytes(data)
+}
+
+// entryOf returns the file behind a Pi package's command.
+func entryOf(packageDir string) (string, error) {
+	bin := readManifest(packageDir).Get("bin")
+	entry := filepath.Join(packageDir, cmp.Or(bin.Get("pi").Str, bin.Str))
+	if !isFile(entry) {
+		return "", fmt.Errorf("the package in %s has no pi command: choose another Pi version", packageDir)
+	}
+	return entry, nil
+}
+
+// resolvedFrom returns the versions that a Pi's floating dependencies have.
+func resolvedFrom(packageDir string) map[string]string {
+	resolved := map[string]string{}
+	for name := range readManifest(packageDir).Get("dependencies").Map() {
+		if !isOwnPackage(name) && filepath.Base(name) != "jiti" {
+			continue
+		}
+		for dir := packageDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if found := filepath.Join(dir, "node_modules", name); fsx.Exists(found) {
+				resolved[name] = readManifest(found).Get("version").Str
+				break
+			}
+		}
+	}
+	return resolved
+}

@@ -1,0 +1,144 @@
+// Package sibling decides which copy of each monorepo sibling a package's users
+// will get, and serves the copies that no registry has yet.
+package sibling
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/pack"
+	"github.com/piverify/piverify/report"
+)
+
+// A Resolver resolves the siblings of the packages of one run. It is safe for concurrent use.
+type Resolver struct {
+	// Open returns the settings that reach a member's registry, and an empty folder to download into.
+	Open func(context.Context, *workspace.Member) (settings *npm.Settings, scratch string, err error)
+	// Pack returns a member's tarball. It is called for each dependent, and must pack only once.
+	Pack func(context.Context, *workspace.Member) (*pack.Tarball, []report.Finding, error)
+	// Released lists the members that are taken to be published along with each other.
+	Released []*workspace.Member
+	// Offline takes every sibling for unpublished, since no registry can say.
+	Offline bool
+
+	packuments, copies sync.Map // of *workspace.Member to a memoised function
+}
+
+// A Set is what one package needs from its siblings.
+type Set struct {
+	// Unpublished holds the siblings to serve, each after those that it needs.
+	Unpublished []Sibling
+	Findings    []report.Finding
+	Notes       []string
+	// Blocked says that a finding makes an install pointless.
+	Blocked bool
+}
+
+// A Sibling is a member with its tarball.
+type Sibling struct {
+	Member  *workspace.Member
+	Tarball *pack.Tarball
+}
+
+// Resolve follows the packed manifest's dependencies through the member's monorepo.
+func (r *Resolver) Resolve(ctx context.Context, m *workspace.Member, tarball *pack.Tarball) (Set, error) {
+	w := walk{Resolver: r, owner: m, seen: map[*workspace.Member]bool{m: true}}
+	if m.Workspace == nil || tarball.Commit != "" {
+		return w.set, nil
+	}
+	err := w.manifest(ctx, tarball.Manifest, nil)
+	return w.set, err
+}
+
+type walk struct {
+	*Resolver
+	owner *workspace.Member
+	seen  map[*workspace.Member]bool
+	set   Set
+}
+
+func (w *walk) manifest(ctx context.Context, manifest *pack.Manifest, parent *need) error {
+	for _, n := range needsOf(manifest, w.owner.Workspace) {
+		n.parent = parent
+		if err := w.need(ctx, &n); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walk) need(ctx context.Context, n *need) error {
+	versions := n.versions
+	if versions == "latest" {
+		versions = "*"
+	}
+	wanted, err := npm.ParseRange(versions)
+	switch {
+	case err != nil || w.seen[n.member]:
+		return nil //nolint:nilerr // A path, a URL or a protocol is no sibling's tarball, and other rules judge it.
+	case n.member.Manifest.Private:
+		return w.private(ctx, n)
+	case !wanted.Contains(n.member.Version):
+		w.note("%s@%s comes from the registry: the monorepo has %s", n.member.Name, n.versions, n.member.Version)
+		return nil
+	}
+	w.seen[n.member] = true
+	local, findings, err := w.Pack(ctx, n.member)
+	if err != nil {
+		return fmt.Errorf("cannot pack the sibling %s: %w", n.member.Name, err)
+	}
+	if local == nil {
+		w.unpackable(n, findings)
+		return nil
+	}
+	if local.Commit != "" {
+		return nil // it ships by Git, so a registry has only what it has now
+	}
+	return w.choose(ctx, n, local)
+}
+
+// choose gives users the published copy where there is one, and else the packed one.
+func (w *walk) choose(ctx context.Context, n *need, local *pack.Tarball) error {
+	published, err := w.published(ctx, n.member, local)
+	if err != nil {
+		return fmt.Errorf("cannot tell whether the sibling %s is published: %w", n.member.Name, err)
+	}
+	if published != nil {
+		if len(published.differences) > 0 {
+			w.changed(n, published.differences)
+		}
+		return w.manifest(ctx, published.manifest, n)
+	}
+	if err := w.manifest(ctx, local.Manifest, n); err != nil {
+		return err
+	}
+	w.set.Unpublished = append(w.set.Unpublished, Sibling{n.member, local})
+	switch {
+	case w.Offline:
+		w.note("used the packed %s: offline, it cannot be compared with what is published", n.label())
+	case !slices.Contains(w.Released, n.member):
+		w.unpublished(n)
+	}
+	return nil
+}
+
+func (w *walk) private(ctx context.Context, n *need) error {
+	if !n.required() {
+		return nil
+	}
+	w.seen[n.member] = true
+	packument, err := w.packument(ctx, n.member, n.member.Name)
+	if err != nil {
+		return fmt.Errorf("cannot tell whether the sibling %s is published: %w", n.member.Name, err)
+	}
+	if version, found := packument.Pick(n.versions); found {
+		w.shadowed(n, version.Version)
+	} else {
+		w.unobtainable(n)
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/internal/config"
+	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/smoke"
+)
+
+// routeGit is the config's word for packages that users install from their repository.
+const routeGit = "git"
+
+// Plan returns the packages that Run would report on, in order, and does none of the work.
+func Plan(ctx context.Context, options Options) ([]*workspace.Member, error) {
+	v := newVerifier(options)
+	err := v.plan(ctx)
+	return v.members(), err
+}
+
+// plan makes a job for every package that the targets mean, with its settings.
+func (v *verifier) plan(ctx context.Context) (err error) {
+	if v.shard, err = workspace.ParseShard(v.Shard); err != nil {
+		return err
+	}
+	v.configs = &configs{named: v.Config, targets: v.Targets}
+	members, err := v.configs.discover()
+	if err != nil {
+		return err
+	}
+	for _, member := range members {
+		if err := v.planMember(member); err != nil {
+			return err
+		}
+	}
+	if len(v.selected()) == 0 {
+		return nothingToVerify(members)
+	}
+	for _, w := range v.workspaces() {
+		if err := v.planWorkspace(w); err != nil {
+			return err
+		}
+	}
+	v.resolver = v.newResolver(members)
+	if err := v.checkSelection(); err != nil {
+		return err
+	}
+	return v.narrow(ctx)
+}
+
+// planMember reads no config of a skipped package: a fixture's may be broken on purpose.
+func (v *verifier) planMember(member *workspace.Member) (err error) {
+	var settings config.Package
+	if member.Skip == "" {
+		if settings, err = v.configs.settings(member); err != nil {
+			return err
+		}
+	}
+	v.addJob(member, settings)
+	v.jobs[len(v.jobs)-1].configured = member.Skip == ""
+	return nil
+}
+
+func (v *verifier) planWorkspace(w *workspace.Workspace) error {
+	if w == nil {
+		return nil
+	}
+	planned := v.members()
+	for _, member := range w.Members {
+		if !slices.Contains(planned, member) {
+			v.bystanders = append(v.bystanders, &job{v: v, member: member})
+		}
+	}
+	if file, _ := v.configs.ofRoot(w.Root); file != nil && v.configs.isTarget(w.Root) &&
+		!slices.ContainsFunc(v.selected(), func(j *job) bool { return j.member.Dir == w.Root }) {
+		if own, _ := config.For(nil, file, "", w.Root); len(own.Playbook.Scenarios)+len(own.Expect.Kinds) > 0 {
+			v.note("The checks in %s were not run: they are for the root, which is not verified, and members do not inherit them.", filepath.Base(file.Path))
+		}
+	}
+	return v.configs.checkOverrides(w)
+}
+
+// narrow applies --since and then --shard, so that the shards share the changed packages evenly.
+func (v *verifier) narrow(ctx context.Context) error {
+	candidates := v.selected()
+	if v.Since != "" {
+		var named []string
+		if v.Config != "" {
+			named = append(named, fsx.Real(v.Config))
+		}
+		if err := workspace.Since(ctx, v.members(), v.Since, named...); err != nil {
+			return err
+		}
+	}
+	changed := v.selected()
+	v.shard.Apply(v.members())
+	for _, j := range candidates {
+		j.deferred, j.unchanged = j.member.Skip != "", !slices.Contains(changed, j)
+	}
+	switch {
+	case len(changed) == 0:
+		v.note("No package has changed since %s, so there is nothing to verify.", v.Since)
+	case len(v.selected()) == 0:
+		v.note("Shard %s has no package: the other shards verify all %d.", v.shard, len(changed))
+	}
+	return nil
+}
+
+func nothingToVerify(members []*workspace.Member) error {
+	lines := []string{"there is no Pi package to verify"}
+	for _, m := range members {
+		lines = append(lines, fmt.Sprintf("skipped %s: %s", m.Alone(), m.Skip))
+	}
+	return &report.InputError{
+		Message: strings.Join(lines, "\n"),
+		Fix:     "give a package a `pi` key in its package.json, or name one of these to verify it as it is.",
+	}
+}
+
+// leavesOut reports whether a run on the monorepo's root would verify a package that no target of this run means.
+func (v *verifier) leavesOut(w *workspace.Workspace) bool {
+	return slices.ContainsFunc(v.bystanders, func(j *job) bool { return j.member.Workspace == w && j.member.Skip == "" })
+}
+
+func (v *verifier) members() []*workspace.Member {
+	members := make([]*workspace.Member, len(v.jobs))
+	for i, j := range v.jobs {
+		members[i] = j.member
+	}
+	return members
+}
+
+func (v *verifier) selected() []*job {
+	return slices.DeleteFunc(slices.Clone(v.jobs), func(j *job) bool { return j.member.Skip != "" })
+}
+
+// checkSelection refuses a --run or a --live that would pass by playing nothing.
+func (v *verifier) checkSelection() error {
+	var scenarios []smoke.Scenario
+	var names []string
+	for _, j := range v.jobs {
+		for _, scenario := range j.config.Playbook.Scenarios {
+			scenarios, names = append(scenarios, scenario), append(names, fmt.Sprintf("%q", scenario.Name))
+		}
+	}
+	if v.Run != nil && !slices.ContainsFunc(scenarios, func(s smoke.Scenario) bool { return v.Run.MatchString(s.Name) }) {
+		return &report.InputError{
+			Message: fmt.Sprintf("--run %s matches no scenario", v.Run),
+			Fix:     cmp.Or(strings.Join(names, ", "), "none") + " can be selected; scenarios go in piverify.yaml.",
+		}
+	}
+	if v.Live != "" && !slices.ContainsFunc(scenarios, func(s smoke.Scenario) bool { return s.Live != nil }) {
+		return &report.InputError{Message: "--live is given, and no scenario is marked live", Fix: "add `live: true` to the scenarios that need a real model."}
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/piverify/piverify/report"
+)
+
+// A stage orders the work of one package: what others wait for, then what takes longest.
+type stage int
+
+const (
+	stagePack stage = iota
+	stageToolchain
+	stageInstall
+	stageInspect
+	stageScenario
+)
+
+// A pool lets a bounded number of tasks run at once. Of those that wait, the
+// earliest package goes first, and within it the earliest stage. A task must not wait for another.
+type pool struct {
+	mu      sync.Mutex
+	free    int
+	waiting []*waiter
+}
+
+type waiter struct {
+	job      int
+	stage    stage
+	admitted chan struct{}
+}
+
+func newPool(size int) *pool { return &pool{free: size} }
+
+// do runs task when its turn comes, unless ctx has ended by then.
+func (p *pool) do(ctx context.Context, job int, stage stage, task func() error) error {
+	w := &waiter{job: job, stage: stage, admitted: make(chan struct{})}
+	p.change(func() { p.waiting = append(p.waiting, w) })
+	<-w.admitted // running tasks end with their context, so this needs no other way out
+	defer p.change(func() { p.free++ })
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return guarded(task)
+}
+
+func (p *pool) change(update func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	update()
+	slices.SortStableFunc(p.waiting, func(a, b *waiter) int { return cmp.Or(cmp.Compare(a.job, b.job), cmp.Compare(a.stage, b.stage)) })
+	for ; p.free > 0 && len(p.waiting) > 0; p.free-- {
+		close(p.waiting[0].admitted)
+		p.waiting = p.waiting[1:]
+	}
+}
+
+// guarded turns a bug of ours into an error, so that it costs one result and is never a package's fault.
+func guarded(task func() error) (err error) {
+	defer func() {
+		if bug := recover(); bug != nil {
+			err = fmt.Errorf("internal error: %v\n  fix: please report this to piverify", bug)
+		}
+	}()
+	return task()
+}
+
+// work runs one announced and timed piece of the job's work on the pool. The task says whether it went well.
+func (j *job) work(ctx context.Context, stage stage, name, pi string, task func() (ok bool, err error)) (report.Phase, error) {
+	phase, label := report.Phase{Name: name}, j.member.Name+": "+name
+	if pi != "" {
+		label += " on Pi " + pi
+	}
+	err := j.v.pool.do(ctx, j.index, stage, func() (err error) {
+		started, done, ok := time.Now(), j.v.Progress(label), false
+		defer func() { done(ok && err == nil) }()
+		ok, err = task()
+		phase.DurationMS = time.Since(started).Milliseconds()
+		return err
+	})
+	return phase, err
+}
+
+// A memo computes each key's value once, for all who ask. The zero value is ready.
+type memo[K comparable, V any] struct {
+	mu     sync.Mutex
+	values map[K]func() (V, error)
+}
+
+func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	m.mu.Lock()
+	value, known := m.values[key]
+	if !known {
+		if m.values == nil {
+			m.values = map[K]func() (V, error){}
+		}
+		value = sync.OnceValues(compute)
+		m.values[key] = value
+	}
+	m.mu.Unlock()
+	return value()
+}

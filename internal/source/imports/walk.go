@@ -1,0 +1,206 @@
+package imports
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/internal/source/syntax"
+	"github.com/piverify/piverify/internal/sys/fsx"
+)
+
+// A loader is what runs a file, and so resolves its imports.
+type loader int
+
+const (
+	jitiImport  loader = iota // jiti, reached by import
+	jitiRequire               // jiti, reached by require
+	node
+)
+
+// A visit is a file and the way in which it was reached.
+type visit struct {
+	file   string
+	loader loader
+	// guarded says that a failure to load the file is caught.
+	guarded bool
+	// proven says that Pi has really loaded the file this way.
+	proven bool
+	// origin is the package's own import that leads to a file of a dependency.
+	origin Site
+}
+
+// A walk is the state of walking one install.
+type walk struct {
+	*Walker
+	root    string
+	host    Host
+	disk    *disk
+	graph   *Graph
+	visited map[visit]bool
+	modules map[string]parsed
+	native  map[string]bool
+	// hooked says that the package teaches Node to resolve more than it would.
+	hooked bool
+	// disproved are the imports that Pi has resolved, whatever this package thinks of them.
+	disproved map[Fault]bool
+}
+
+// Walk returns the graph of the package that is installed at root.
+func (w *Walker) Walk(root string, entries []Entry, host Host) *Graph {
+	k := &walk{
+		Walker: w, root: root, host: host, disk: newDisk(root),
+		graph:   &Graph{Files: map[string]bool{}},
+		visited: map[visit]bool{}, modules: map[string]parsed{}, native: map[string]bool{}, disproved: map[Fault]bool{},
+	}
+	for _, entry := range entries {
+		k.visit(visit{file: filepath.Join(root, entry.File), loader: jitiImport, proven: entry.Loaded})
+	}
+	k.graph.Faults = slices.DeleteFunc(k.graph.Faults, func(f Fault) bool { return k.disproved[f] })
+	for i, fault := range k.graph.Faults {
+		k.graph.Faults[i].Doubtful = fault.Doubtful || k.hooked && slices.Contains([]Problem{Unmapped, NeedsJiti, NeedsCompiler}, fault.Problem)
+	}
+	return k.graph
+}
+
+func (k *walk) visit(v visit) {
+	if v.loader != node && k.handsToNode(v) {
+		v.loader = node
+	}
+	// A dependency's fault is reported at the first import that leads to it.
+	key := v
+	if key.origin = (Site{}); k.visited[key] {
+		return
+	}
+	k.visited[key] = true
+	if v.origin == (Site{}) {
+		k.graph.Files[k.relative(v.file)] = true
+	}
+	if !syntax.IsCode(v.file) {
+		return
+	}
+	module, err := k.module(v.file)
+	if err != nil {
+		k.unreadable(v, err)
+		return
+	}
+	k.hooked = k.hooked || module.Hooks
+	for _, imp := range module.Imports {
+		k.follow(v, imp)
+	}
+	for _, asset := range module.Assets {
+		k.asset(v, asset)
+	}
+}
+
+func (k *walk) module(file string) (*syntax.Module, error) {
+	result, ok := k.modules[file]
+	if !ok {
+		result.module, result.err = k.parse(file)
+		k.modules[file] = result
+	}
+	return result.module, result.err
+}
+
+func (k *walk) unreadable(v visit, err error) {
+	var syntax *syntax.SyntaxError
+	switch file := k.relative(v.file); {
+	case errors.As(err, &syntax) && !v.proven:
+		k.report(v, syntax.Line, Fault{Problem: BadSyntax, Detail: syntax.Message, Doubtful: v.guarded})
+	case v.origin == (Site{}) && !slices.Contains(k.graph.Unread, file):
+		k.graph.Unread = append(k.graph.Unread, file)
+	}
+}
+
+func (k *walk) follow(v visit, imp *syntax.Import) {
+	specifier := k.specifier(v.file, imp)
+	if specifier == "" || isExternal(specifier) {
+		return
+	}
+	next := visit{loader: loaderFor(v.loader, imp), guarded: imp.Guarded || imp.AtLoad && v.guarded, proven: imp.Eager && v.proven}
+	if k.supplies(specifier, next.loader, imp) {
+		k.checkUses(v, imp)
+		return
+	}
+	var fault Fault
+	if next.file, fault = k.resolve(v.file, specifier, next.loader, imp); next.file == "" {
+		if !next.guarded && !k.probedFor(v.file, imp) {
+			fault = k.report(v, imp.Line, fault)
+			k.disproved[fault] = k.disproved[fault] || next.proven && fault.Problem != WrongCase
+		}
+		return
+	}
+	name := PackageName(specifier)
+	if name != "" && !next.guarded && v.origin == (Site{}) {
+		k.graph.Dependencies = appendNew(k.graph.Dependencies, Dependency{k.site(v, imp.Line), name})
+	}
+	if imp.Kind == syntax.Resolve || name != "" && !k.buildsOnPi(next.file) {
+		return
+	}
+	if next.origin = v.origin; name != "" && !k.isOwn(next.file) {
+		next.origin = k.site(v, imp.Line)
+	}
+	k.checkUses(v, imp)
+	k.visit(next)
+}
+
+// buildsOnPi reports whether a file is the package's own or part of a library for
+// Pi extensions. Other dependencies are the same under every Pi, and are trusted.
+func (k *walk) buildsOnPi(file string) bool {
+	manifest := k.disk.manifest(k.disk.scope(file))
+	if k.isOwn(file) {
+		return true
+	}
+	if k.hostPackage(manifest.Get("name").Str) {
+		return false
+	}
+	for name := range manifest.Get("peerDependencies").Map() {
+		if k.hostPackage(name) && strings.Contains(name, "/pi-") {
+			return true
+		}
+	}
+	return false
+}
+
+func (k *walk) hostPackage(name string) bool {
+	_, ok := k.host.Modules[name]
+	return ok
+}
+
+func (k *walk) isOwn(file string) bool {
+	return fsx.Within(k.root, file) && !slices.Contains(strings.Split(k.relative(file), "/"), "node_modules")
+}
+
+func (k *walk) relative(file string) string {
+	rel, err := filepath.Rel(k.root, file)
+	if err != nil {
+		return filepath.ToSlash(file)
+	}
+	return filepath.ToSlash(rel)
+}
+
+// site returns the author's line for a line of the visited file.
+func (k *walk) site(v visit, line int) Site {
+	if v.origin != (Site{}) {
+		return v.origin
+	}
+	return Site{k.relative(v.file), line}
+}
+
+func (k *walk) report(v visit, line int, fault Fault) Fault {
+	fault.Site = k.site(v, line)
+	if v.origin != (Site{}) {
+		fault.Via, fault.Target = k.disk.manifest(k.disk.scope(v.file)).Get("name").Str, ""
+		fault.Doubtful = true // the package may never use that part of the library
+	}
+	k.graph.Faults = appendNew(k.graph.Faults, fault)
+	return fault
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

@@ -1,0 +1,97 @@
+// Package syntax reads one JavaScript or TypeScript file and lists what it
+// needs in order to run: modules, names from those modules, and files beside it.
+// It never touches the disk, so its result holds for every Pi version.
+package syntax
+
+// A Module is what one file needs and offers.
+type Module struct {
+	// ESM says that the file has import or export statements.
+	ESM     bool
+	Imports []*Import
+	Assets  []*Asset
+	// Hooks says that the file changes how Node resolves modules.
+	Hooks bool
+	// Exports has every exported name. The value is nil unless the name is passed on from an import.
+	Exports map[string]*Origin
+	// Stars are the imports of `export * from`.
+	Stars []*Import
+	// Paths are the exported constants that hold a path.
+	Paths map[string]Path
+}
+
+// Kind is the way in which a module is asked for.
+type Kind int
+
+// The kinds of import.
+const (
+	Static  Kind = iota // import and export statements
+	Dynamic             // import()
+	Require             // require()
+	Resolve             // require.resolve() and import.meta.resolve(), which load nothing
+)
+
+// An Import is one request for a module.
+type Import struct {
+	// Specifier is empty when the module is named by a computed Path.
+	Specifier string
+	Path      *Path
+	Kind      Kind
+	Line      int
+	// Native says that it goes through createRequire, and so through Node alone.
+	Native bool
+	// Attributes says that it has a `with` clause.
+	Attributes bool
+	// AtLoad says that its failure would keep the file from loading, and Eager that it runs on every load.
+	AtLoad, Eager bool
+	// Guarded says that the code expects it to fail.
+	Guarded bool
+	// Uses are the names that the code relies on without testing for them.
+	Uses []Use
+}
+
+// A Use is a name that is taken from a module.
+type Use struct {
+	Name string
+	// Local is what the file calls it.
+	Local string
+	Line  int
+	// Doubtful says that the code may cope with the name's absence.
+	Doubtful bool
+}
+
+// An Origin is a name in another module.
+type Origin struct {
+	Import *Import
+	Name   string
+	Line   int
+}
+
+// A Path is a location that is computed from that of a module.
+type Path struct {
+	// Base is an imported constant. Without an Import, the base is the file itself.
+	Base Origin
+	// Rest is appended to the base, so "/.." is the file's folder.
+	Rest string
+}
+
+// An Asset is a path that the code builds, with what it does to it.
+type Asset struct {
+	Path Path
+	Line int
+	// Read says that the code certainly needs it to exist.
+	Read bool
+	// Optional says that the code tests for it, and Made that it writes or removes it.
+	Optional, Made bool
+	// Guarded says that a failure to read it is caught.
+	Guarded bool
+	// Script says that Node runs it, with no loader, as a child or a worker.
+	Script bool
+}
+
+// A SyntaxError says that a file is not a program.
+type SyntaxError struct {
+	Line    int
+	Message string
+}
+
+func (e *SyntaxError) Error() string { return e.Message }
