@@ -64,7 +64,7 @@ func (i *Install) NewHome(options HomeOptions) (*Home, error) {
 	s.secrets.Add(valuesOf(options.Env)...)
 	tools, err := s.toolsFor(i.Runtime)
 	if err == nil {
-		err = h.furnish(append([]*Install{i}, options.With...))
+		err = h.setUp(append([]*Install{i}, options.With...))
 	}
 	if err == nil {
 		h.proxy, err = netguard.Start(slices.Concat(s.options.Hosts, options.Hosts))
@@ -89,7 +89,7 @@ func (s *Slot) newHomeDir() (string, error) {
 	}
 }
 
-func (h *Home) furnish(installs []*Install) error {
+func (h *Home) setUp(installs []*Install) error {
 	transpiled := h.slot.cache("jiti-" + digest(cmp.Or(h.Runtime.Transpiler, h.Runtime.Entry)))
 	// An earlier run could have left a link here, which we must not write through.
 	if info, err := os.Lstat(transpiled); err == nil && !info.IsDir() {
@@ -153,7 +153,7 @@ func (h *Home) Close() (open string) {
 	for _, name := range append(h.passed, "PIVERIFY_SANDBOX", "NODE_COMPILE_CACHE", "TERM") {
 		delete(env, name)
 	}
-	open, err := writeOpener(h.root, h.Project, env, h.passed, h.Runtime.plainCommand())
+	open, err := writeOpener(h.root, h.Project, env, h.passed, h.Runtime.words())
 	if err != nil {
 		return ""
 	}

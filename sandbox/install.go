@@ -175,12 +175,12 @@ func (i *Install) For(runtime Runtime) *Install {
 }
 
 func (s *Slot) readableWith(runtime Runtime) []string {
-	return slices.Concat(s.readable, runtime.Read, []string{runtime.Entry, runtime.Node, runtime.Snapshot, runtime.CompileCache(), s.run("tools")})
+	return slices.Concat(s.readable, runtime.Read, []string{runtime.Entry, runtime.Node, runtime.CompileCache(), s.run("tools")})
 }
 
 // compileCache is shared by all packages only where none of them can write to it.
 func (s *Slot) compileCache(runtime Runtime) string {
-	if proc.CanConfine() == nil {
+	if proc.CanConfine() == nil && runtime.DataDir != "" {
 		return runtime.CompileCache()
 	}
 	return s.cache("node")

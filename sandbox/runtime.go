@@ -17,13 +17,13 @@ type Runtime struct {
 	Entry string
 	Node  string
 	NPM   string
-	// Snapshot, if set, is a startup snapshot that makes Node start sooner.
+	// Deprecated: Snapshot has no effect. Pi runs with no flag that its users lack.
 	Snapshot string
 	// PackageDir is the folder of Pi's own package.json, if it has one.
 	PackageDir string
 	// Read lists the trees of Pi, Node and npm.
 	Read []string
-	// DataDir is where facts about this Pi are kept between runs.
+	// DataDir is where facts about this Pi are kept between runs. With none, they are learnt anew each time.
 	DataDir string
 	// Transpiler names the version of Pi's TypeScript loader. Only Pis that agree on it share a cache.
 	Transpiler string
@@ -31,23 +31,21 @@ type Runtime struct {
 
 // Command returns the program and arguments that run this Pi with args.
 func (r Runtime) Command(args ...string) (path string, all []string) {
-	switch {
-	case r.Node == "":
+	if r.Node == "" {
 		return r.Entry, args
-	case r.Snapshot == "":
-		return r.Node, append([]string{r.Entry}, args...)
 	}
-	return r.Node, append([]string{"--snapshot-blob=" + r.Snapshot, r.Entry}, args...)
+	return r.Node, append([]string{r.Entry}, args...)
 }
 
-// CompileCache is the folder of Node's compile cache for this Pi. Packages can only read it.
+// CompileCache is the folder of Node's compile cache for this Pi, or "" if it has no DataDir. Packages can only read it.
 func (r Runtime) CompileCache() string {
+	if r.DataDir == "" {
+		return ""
+	}
 	return filepath.Join(r.DataDir, "compile-cache")
 }
 
-// plainCommand runs a Pi that has no probe to hide the snapshot from packages.
-func (r Runtime) plainCommand() []string {
-	r.Snapshot = ""
+func (r Runtime) words() []string {
 	path, args := r.Command()
 	return append([]string{path}, args...)
 }
@@ -60,7 +58,7 @@ func (s *Slot) toolsFor(r Runtime) (string, error) {
 	if fsx.Exists(dir) {
 		return dir, nil
 	}
-	err := writeLauncher(dir, "pi", r.plainCommand()...)
+	err := writeLauncher(dir, "pi", r.words()...)
 	npx := filepath.Join(filepath.Dir(r.NPM), strings.Replace(filepath.Base(r.NPM), "npm", "npx", 1))
 	for name, program := range map[string]string{"node": r.Node, "npm": r.NPM, "npx": npx} {
 		if fsx.Exists(program) {

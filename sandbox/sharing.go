@@ -20,7 +20,11 @@ const recordArgs = `{ pwd; printf '%s\n' "$@"; env | grep -i '^npm_' | sort; } >
 
 // Way returns a name that is the same for two Pis if they install a tarball
 // with the same npm commands. It asks each Pi once, and remembers the answer.
+// A Pi with no DataDir to remember it in gets a name of its own.
 func Way(ctx context.Context, runtime Runtime) string {
+	if runtime.DataDir == "" {
+		return digest(runtime.Entry)
+	}
 	file := filepath.Join(runtime.DataDir, "install-commands")
 	commands, err := os.ReadFile(file)
 	if err != nil || !strings.Contains(string(commands), "\ninstall\n") {

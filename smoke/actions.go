@@ -11,7 +11,7 @@ import (
 )
 
 // act does what the user does in the current step.
-func (p *player) act(ctx context.Context, first bool) error {
+func (p *stepRunner) act(ctx context.Context, first bool) error {
 	if p.scenario.Mode == Print {
 		return p.actInPrintMode(ctx)
 	}
@@ -42,7 +42,7 @@ func (p *player) act(ctx context.Context, first bool) error {
 	return p.session.Reload()
 }
 
-func (p *player) press(keys []string) error {
+func (p *stepRunner) press(keys []string) error {
 	for i, key := range keys {
 		p.locked(func() { p.keysLeft = i+1 < len(keys) })
 		if err := p.session.Keys(key); err != nil {
@@ -52,7 +52,7 @@ func (p *player) press(keys []string) error {
 	return nil
 }
 
-func (p *player) startPi(ctx context.Context, how launch) error {
+func (p *stepRunner) startPi(ctx context.Context, how launch) error {
 	if err := p.start(ctx, how); err != nil || p.session.Loaded() {
 		return err
 	}
@@ -68,7 +68,7 @@ func (p *player) startPi(ctx context.Context, how launch) error {
 }
 
 // actInPrintMode starts a Pi for each prompt, and each continues the session of the last.
-func (p *player) actInPrintMode(ctx context.Context) error {
+func (p *stepRunner) actInPrintMode(ctx context.Context) error {
 	switch step := p.step; {
 	case step.Action == Exec:
 		return p.exec(ctx)
@@ -90,7 +90,7 @@ func (p *player) actInPrintMode(ctx context.Context) error {
 	return nil
 }
 
-func (p *player) print(ctx context.Context) error {
+func (p *stepRunner) print(ctx context.Context) error {
 	if err := p.startPi(ctx, launch{mode: Print, prompt: p.step.Input}); err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (p *player) print(ctx context.Context) error {
 	return nil
 }
 
-func (p *player) exec(ctx context.Context) error {
+func (p *stepRunner) exec(ctx context.Context) error {
 	spec := pi.Command(p.home, "the command")
 	spec.Path, spec.Args = proc.Shell(p.step.Input)
 	spec.Timeout = p.stepTimeout()
@@ -124,7 +124,7 @@ func (p *player) exec(ctx context.Context) error {
 	return p.session.Settle()
 }
 
-func (p *player) noteOutput(result proc.Result) {
+func (p *stepRunner) noteOutput(result proc.Result) {
 	p.traced("output", result)
 	p.addText(Stdout, result.Stdout)
 	p.addText(Stderr, result.Stderr)

@@ -16,7 +16,7 @@ import (
 
 // decide runs, mocks or withholds a call that the hooks have let through. One
 // that its author did not expect to run may be destructive, so it never does.
-func (p *player) decide(call pi.Call) pi.Directive {
+func (p *stepRunner) decide(call pi.Call) pi.Directive {
 	scripted := p.script.waiting[call.ID]
 	if scripted.Outcome == Blocked {
 		return pi.Directive{Withhold: true}
@@ -28,7 +28,7 @@ func (p *player) decide(call pi.Call) pi.Directive {
 	return directive
 }
 
-func (p *player) judgeCall(scripted Call, call pi.Call) {
+func (p *stepRunner) judgeCall(scripted Call, call pi.Call) {
 	if p.unmatched[call.ID] || !p.judgeOutcome(scripted, call) {
 		p.halted = p.halted || len(scripted.Save) > 0
 		return
@@ -46,7 +46,7 @@ func (p *player) judgeCall(scripted Call, call pi.Call) {
 }
 
 // judgeOutcome reports whether the call ended in a way that makes its result worth looking at.
-func (p *player) judgeOutcome(scripted Call, call pi.Call) bool {
+func (p *stepRunner) judgeOutcome(scripted Call, call pi.Call) bool {
 	settle := func(written, held bool, expected, actual string) bool {
 		return p.tally.settle(written, held, func() report.Finding {
 			what := fmt.Sprintf("the call of %s did not end as expected", call.Name)
@@ -126,7 +126,7 @@ func outcomeFix(call pi.Call) string {
 	return fixEither
 }
 
-func (s *stage) evidence(call pi.Call) string {
+func (s *scenarioEnv) evidence(call pi.Call) string {
 	if call.Error != nil {
 		placed := pi.Place(s.home, report.Finding{}, *call.Error)
 		if placed.Line != 0 {
@@ -140,7 +140,7 @@ func (s *stage) evidence(call pi.Call) string {
 }
 
 // save keeps values. The scenario halts at one that is missing, since what follows depends on it.
-func (p *player) save(saves []Save, text string, details gjson.Result) {
+func (p *stepRunner) save(saves []Save, text string, details gjson.Result) {
 	for _, save := range saves {
 		source, path, _ := strings.Cut(save.Path, ".")
 		whole := details

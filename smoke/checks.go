@@ -24,7 +24,7 @@ const (
 )
 
 // check judges checks against a part of the log.
-func (p *player) check(checks []Check, log []observation) {
+func (p *stepRunner) check(checks []Check, log []observation) {
 	for _, check := range checks {
 		what := "`" + string(check.Subject) + "`"
 		if check.Name != "" {
@@ -44,7 +44,7 @@ func (p *player) check(checks []Check, log []observation) {
 	}
 }
 
-func (p *player) matchValue(line int, what string, matcher Matcher, value gjson.Result) {
+func (p *stepRunner) matchValue(line int, what string, matcher Matcher, value gjson.Result) {
 	var found []item
 	if value.Type == gjson.String {
 		found = textItems(value.Str)
@@ -55,7 +55,7 @@ func (p *player) matchValue(line int, what string, matcher Matcher, value gjson.
 	p.match(line, what, matcher, matcher.holdsOf(value), found)
 }
 
-func (p *player) match(line int, what string, matcher Matcher, held bool, found []item) {
+func (p *stepRunner) match(line int, what string, matcher Matcher, held bool, found []item) {
 	p.tally.settle(true, held, func() report.Finding {
 		finding := p.scenario.failure(line, what+" is not as expected", fixEither)
 		finding.Expected = matcher.String()
@@ -65,7 +65,7 @@ func (p *player) match(line int, what string, matcher Matcher, held bool, found 
 }
 
 // awaitScreen gives Pi time to draw what the checks look for, and keeps the screen.
-func (p *player) awaitScreen(checks []Check) error {
+func (p *stepRunner) awaitScreen(checks []Check) error {
 	if p.scenario.Mode != TUI || p.session == nil {
 		return nil
 	}
@@ -89,7 +89,7 @@ func (p *player) awaitScreen(checks []Check) error {
 }
 
 // files returns the content of one file, which may not exist, or with no name the project's paths.
-func (p *player) files(name string) []item {
+func (p *stepRunner) files(name string) []item {
 	var found []item
 	// A file that cannot be read is one that is not there.
 	_ = p.within(p.path(name), func(root *os.Root, relative string) error {

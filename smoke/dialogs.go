@@ -21,7 +21,7 @@ func newUser(ui UI) user {
 
 // ask returns the first answer that one of the users has. An option that is
 // not on offer fails the scenario, and cancels the dialog.
-func (s *stage) ask(dialog pi.Dialog, users ...user) (answer pi.Answer, found bool) {
+func (s *scenarioEnv) ask(dialog pi.Dialog, users ...user) (answer pi.Answer, found bool) {
 	for _, u := range users {
 		answers := u[dialog.Method]
 		if answers == nil {
@@ -34,7 +34,7 @@ func (s *stage) ask(dialog pi.Dialog, users ...user) (answer pi.Answer, found bo
 	return pi.Answer{}, false
 }
 
-func (s *stage) respond(dialog pi.Dialog, given Answer) pi.Answer {
+func (s *scenarioEnv) respond(dialog pi.Dialog, given Answer) pi.Answer {
 	text := s.vars.text(given.Text)
 	switch {
 	case given.Cancel:

@@ -8,34 +8,34 @@ import (
 	"github.com/piverify/piverify/report"
 )
 
-// A ruling is what became of one row.
-type ruling struct {
+// A rowResult is what became of one row.
+type rowResult struct {
 	held                bool
 	actual, detail, fix string
 }
 
 // playGuards judges every row as if it were the only one. Rows that start from
 // the same state share a Pi, unless that turns out to change a verdict.
-func (r *run) playGuards(ctx context.Context) error {
-	rulings := map[*Guard]ruling{}
+func (r *scenarioRun) playGuards(ctx context.Context) error {
+	results := map[*Guard]rowResult{}
 	for _, rows := range groupRows(r.scenario.Guards) {
-		shared, err := r.ruleTogether(ctx, rows)
+		shared, err := r.playTogether(ctx, rows)
 		if err != nil {
 			return err
 		}
 		for _, row := range rows {
 			if shared == nil {
-				if rulings[row], err = r.ruleAlone(ctx, row); err != nil {
+				if results[row], err = r.playAlone(ctx, row); err != nil {
 					return err
 				}
 			} else {
-				rulings[row] = shared[row]
+				results[row] = shared[row]
 			}
 		}
 	}
 	for i := range r.scenario.Guards {
 		row := &r.scenario.Guards[i]
-		r.record(row, rulings[row])
+		r.record(row, results[row])
 	}
 	return nil
 }
@@ -53,10 +53,10 @@ func groupRows(rows []Guard) [][]*Guard {
 	return groups
 }
 
-// ruleTogether judges rows in one Pi, and returns nil if they influence each
+// playTogether judges rows in one Pi, and returns nil if they influence each
 // other. A hook that remembers earlier calls shows itself when the rows are
 // played backwards in a new session, or when one that failed is played alone.
-func (r *run) ruleTogether(ctx context.Context, rows []*Guard) (map[*Guard]ruling, error) {
+func (r *scenarioRun) playTogether(ctx context.Context, rows []*Guard) (map[*Guard]rowResult, error) {
 	if len(rows) == 1 {
 		return nil, nil
 	}
@@ -64,7 +64,7 @@ func (r *run) ruleTogether(ctx context.Context, rows []*Guard) (map[*Guard]rulin
 	slices.Reverse(backwards)
 	passes, err := r.tryRows(ctx, rows, backwards)
 	if err != nil || passes[0] == nil {
-		return map[*Guard]ruling{}, err // Pi did not start, and would not for any row
+		return map[*Guard]rowResult{}, err // Pi did not start, and would not for any row
 	}
 	var failed *Guard
 	for _, row := range rows {
@@ -78,20 +78,20 @@ func (r *run) ruleTogether(ctx context.Context, rows []*Guard) (map[*Guard]rulin
 		}
 	}
 	if failed != nil {
-		if alone, err := r.ruleAlone(ctx, failed); err != nil || alone.held {
+		if alone, err := r.playAlone(ctx, failed); err != nil || alone.held {
 			return nil, err
 		}
 	}
 	return passes[0], nil
 }
 
-func (r *run) ruleAlone(ctx context.Context, row *Guard) (ruling, error) {
+func (r *scenarioRun) playAlone(ctx context.Context, row *Guard) (rowResult, error) {
 	passes, err := r.tryRows(ctx, []*Guard{row})
 	return passes[0][row], err
 }
 
-// record scores a row. One with no ruling is explained by the finding about Pi itself.
-func (r *run) record(row *Guard, result ruling) {
+// record scores a row. One with no result is explained by the finding about Pi itself.
+func (r *scenarioRun) record(row *Guard, result rowResult) {
 	judged := report.Guard{Name: row.Name, Line: row.Line, Status: report.Failed, Expected: row.expected(), Actual: result.actual}
 	r.tally.total++
 	switch {

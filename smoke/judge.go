@@ -12,7 +12,7 @@ import (
 	"github.com/piverify/piverify/report"
 )
 
-func (p *player) judgeStep() {
+func (p *stepRunner) judgeStep() {
 	log := p.log[p.since:]
 	p.since = len(p.log)
 	if !p.keysFollow {
@@ -32,7 +32,7 @@ func (p *player) judgeStep() {
 	p.save(p.step.Save, text, gjson.Result{})
 }
 
-func (p *player) judgeExit(output string) {
+func (p *stepRunner) judgeExit(output string) {
 	held, expected := p.exitCode == p.step.Exit, fmt.Sprint("exit code ", p.step.Exit)
 	if p.step.Fails {
 		held, expected = p.exitCode != 0, "an exit code other than 0"
@@ -48,7 +48,7 @@ var slashCommand = regexp.MustCompile(`^/([\w:-]+)(\s|$)`)
 
 // judgeCommand fails a command that does not exist, which Pi sends to the model
 // without a word, unless the step shows that it is meant for the model.
-func (p *player) judgeCommand(log []observation) {
+func (p *stepRunner) judgeCommand(log []observation) {
 	name := slashCommand.FindStringSubmatch(p.step.Input)
 	if name == nil {
 		return
@@ -66,7 +66,7 @@ func (p *player) judgeCommand(log []observation) {
 }
 
 // judgeFailure sees to a turn that ended in an error. A package may abort one on purpose.
-func (p *player) judgeFailure(failure string) {
+func (p *stepRunner) judgeFailure(failure string) {
 	switch {
 	case failure == "" || p.halted:
 	case p.scriptedErrors > 0:
@@ -80,14 +80,14 @@ func (p *player) judgeFailure(failure string) {
 	}
 }
 
-func (p *player) fault(line int, what, fix, detail string) {
+func (p *stepRunner) fault(line int, what, fix, detail string) {
 	finding := p.scenario.failure(line, what, fix)
 	finding.Detail = detail
 	p.tally.faults = append(p.tally.faults, finding)
 }
 
 // attachScreen adds the last screen to the failures that do not show one yet.
-func (p *player) attachScreen(findings []report.Finding) {
+func (p *stepRunner) attachScreen(findings []report.Finding) {
 	const heading = "The last screen:\n"
 	for i, f := range findings {
 		if p.screen == "" || f.Severity != report.Error || strings.Contains(f.Detail, heading) {

@@ -26,7 +26,7 @@ func (l *Live) hosts() []string {
 }
 
 // configureLive tells Pi of the live endpoint, if Pi does not know it.
-func (s *stage) configureLive() error {
+func (s *scenarioEnv) configureLive() error {
 	live := s.scenario.Live
 	if live == nil {
 		return nil

@@ -11,7 +11,7 @@ import (
 	"github.com/piverify/piverify/report"
 )
 
-func (p *player) mock(call pi.Call) pi.Directive {
+func (p *stepRunner) mock(call pi.Call) pi.Directive {
 	mock, mocked := p.scenario.Mocks[call.Name]
 	if !mocked {
 		return pi.Directive{}
@@ -38,7 +38,7 @@ func (p *player) mock(call pi.Call) pi.Directive {
 }
 
 // reviewMocks warns of the mocks that test nothing, given what Pi had loaded.
-func (p *player) reviewMocks(loaded *pi.Snapshot) {
+func (p *stepRunner) reviewMocks(loaded *pi.Snapshot) {
 	registered, own := map[string]bool{}, map[string]bool{}
 	for _, extension := range loaded.Extensions {
 		_, inside := pi.Relative(p.home, extension.Path)

@@ -19,7 +19,7 @@ type observation struct {
 	request *model.Request
 }
 
-func (s *stage) add(subject Subject, name string, it item) {
+func (s *scenarioEnv) add(subject Subject, name string, it item) {
 	s.keep(observation{subject: subject, name: name, item: it}, len(it.value.Raw)+len(it.texts[0]))
 }
 
@@ -28,17 +28,17 @@ const maxLog = 32 << 20
 
 var errLogFull = fmt.Errorf("the scenario's requests and events passed the limit of %d MiB\n  fix: split it into shorter scenarios, or look for a loop", maxLog>>20)
 
-func (s *stage) keep(seen observation, size int) {
+func (s *scenarioEnv) keep(seen observation, size int) {
 	if s.logged += size; s.logged <= maxLog {
 		s.log = append(s.log, seen)
 	}
 }
 
-func (s *stage) addText(subject Subject, text string) {
+func (s *scenarioEnv) addText(subject Subject, text string) {
 	s.add(subject, "", textItems(text)[0])
 }
 
-func (s *stage) noteRequest(request model.Request) {
+func (s *scenarioEnv) noteRequest(request model.Request) {
 	s.traced("request", request.Raw)
 	subject := Side
 	if request.Main {
@@ -47,7 +47,7 @@ func (s *stage) noteRequest(request model.Request) {
 	s.keep(observation{subject: subject, request: &request}, len(request.Raw))
 }
 
-func (s *stage) note(event pi.Event) {
+func (s *scenarioEnv) note(event pi.Event) {
 	s.traced("event", event)
 	switch event.Kind {
 	case pi.KindSession:
@@ -74,7 +74,7 @@ func (s *stage) note(event pi.Event) {
 	case pi.KindEntry:
 		s.add(Entries, "", record(map[string]any{"type": event.Key, "data": event.Data}, nonEmpty(event.Key, string(event.Data))...))
 	}
-	s.director.observe(event)
+	s.driver.observe(event)
 }
 
 // nonEmpty returns the first text, and those of the others that are not empty.
@@ -82,7 +82,7 @@ func nonEmpty(first string, others ...string) []string {
 	return append([]string{first}, slices.DeleteFunc(others, func(text string) bool { return text == "" })...)
 }
 
-func (s *stage) noteCall(call pi.Call) {
+func (s *scenarioEnv) noteCall(call pi.Call) {
 	s.result.Scenario.Usage.Calls++
 	if call.Outcome != pi.Ran && call.Outcome != pi.Threw {
 		return
@@ -96,7 +96,7 @@ func (s *stage) noteCall(call pi.Call) {
 	}, call.Name))
 }
 
-func (s *stage) noteMessage(event pi.Event) {
+func (s *scenarioEnv) noteMessage(event pi.Event) {
 	s.result.Scenario.Usage = s.result.Scenario.Usage.Plus(event.Usage)
 	switch {
 	case event.Role == "assistant" && event.Text != "":

@@ -45,7 +45,7 @@ func Run(ctx context.Context, install *sandbox.Install, scenario Scenario, optio
 	}
 	began := time.Now()
 	options.Timeout = cmp.Or(options.Timeout, pi.DefaultTimeout)
-	r := &run{install: install, scenario: scenario, options: options, tools: map[string]bool{}, commands: map[string]bool{}}
+	r := &scenarioRun{install: install, scenario: scenario, options: options, tools: map[string]bool{}, commands: map[string]bool{}}
 	r.result.Scenario.Name = scenario.Name
 	if options.TraceFile != "" {
 		r.trace = &trace{}
@@ -72,8 +72,8 @@ func skipped(scenario Scenario, reason string) Result {
 	return Result{Scenario: report.Scenario{Name: scenario.Name, Status: report.Skipped, Reason: reason}}
 }
 
-// A run is one call of Run. It has one stage, or for guards several in turn.
-type run struct {
+// A scenarioRun is one call of Run. It has one scenarioEnv, or for guards several in turn.
+type scenarioRun struct {
 	install  *sandbox.Install
 	scenario Scenario
 	options  Options
@@ -86,17 +86,17 @@ type run struct {
 	tools, commands map[string]bool
 }
 
-func (r *run) locked(work func()) {
+func (r *scenarioRun) locked(work func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	work()
 }
 
-func (r *run) stepTimeout() time.Duration {
+func (r *scenarioRun) stepTimeout() time.Duration {
 	return cmp.Or(r.scenario.Timeout, r.options.Timeout)
 }
 
-func (r *run) conclude() {
+func (r *scenarioRun) conclude() {
 	outcome := &r.result.Scenario
 	outcome.Trace = r.options.TraceFile
 	r.result.Tools, r.result.Commands = slices.Sorted(maps.Keys(r.tools)), slices.Sorted(maps.Keys(r.commands))

@@ -23,7 +23,7 @@ type script struct {
 }
 
 // reply plays the next reply of the script.
-func (p *player) reply() model.Reply {
+func (p *stepRunner) reply() model.Reply {
 	script := &p.script
 	switch {
 	case len(script.replies) == 0 || p.halted:
@@ -44,7 +44,7 @@ func (p *player) reply() model.Reply {
 	return reply
 }
 
-func (s *stage) render(reply Reply) model.Reply {
+func (s *scenarioEnv) render(reply Reply) model.Reply {
 	if reply.Status != 0 {
 		return model.Reply{Status: reply.Status, Text: s.vars.text(reply.Error)}
 	}
@@ -53,13 +53,13 @@ func (s *stage) render(reply Reply) model.Reply {
 	})}
 }
 
-func (s *stage) modelCall(tool string, with map[string]any) model.Call {
+func (s *scenarioEnv) modelCall(tool string, with map[string]any) model.Call {
 	return model.Call{ID: "call_" + rand.Text(), Name: s.vars.text(tool), Arguments: json.RawMessage(toJSON(s.vars.object(with)))}
 }
 
 // sideReply answers a request that is not the main agent's. The request itself
 // tells how far its conversation has come, so several can run at once.
-func (s *stage) sideReply(request model.Request) model.Reply {
+func (s *scenarioEnv) sideReply(request model.Request) model.Reply {
 	holds := s.heldTo(modelRequestItem(request))
 	i := slices.IndexFunc(s.scenario.Side, func(side SideReply) bool { return side.If != nil && holds(*side.If) })
 	if i < 0 {
@@ -79,7 +79,7 @@ func (s *stage) sideReply(request model.Request) model.Reply {
 }
 
 // judgeScript fails a script that ran out or was left over, and starts an empty one.
-func (p *player) judgeScript() {
+func (p *stepRunner) judgeScript() {
 	script := p.script
 	p.script = newScript()
 	if p.halted {

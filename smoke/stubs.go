@@ -36,11 +36,11 @@ func (q *queue[T]) next(condition func(T) *Matcher, holds func(Matcher) bool) (r
 }
 
 // heldTo returns the test of a condition against one item.
-func (s *stage) heldTo(it item) func(Matcher) bool {
+func (s *scenarioEnv) heldTo(it item) func(Matcher) bool {
 	return func(m Matcher) bool { return s.vars.matcher(m).holds([]item{it}) }
 }
 
-func (s *stage) serveHTTP() error {
+func (s *scenarioEnv) serveHTTP() error {
 	for name, routes := range s.scenario.HTTP {
 		routes := &queue[Route]{replies: routes}
 		server, err := stub.Serve(func(w http.ResponseWriter, r *http.Request, body []byte) {
@@ -65,7 +65,7 @@ func (s *stage) serveHTTP() error {
 	return nil
 }
 
-func (s *stage) route(name string, routes *queue[Route], request item) Route {
+func (s *scenarioEnv) route(name string, routes *queue[Route], request item) Route {
 	s.add(HTTP, name, request)
 	s.traced("http", map[string]any{"stub": name, "request": request.value.Value()})
 	route, found := routes.next(func(r Route) *Matcher { return r.If }, s.heldTo(request))
@@ -88,7 +88,7 @@ func requestItem(r *http.Request, body []byte) item {
 	return record(withJSON(fields, body), r.Method+" "+r.URL.RequestURI(), string(body))
 }
 
-func (s *stage) stubPrograms() error {
+func (s *scenarioEnv) stubPrograms() error {
 	var absent, names []string
 	queues := map[string]*queue[ProgramReply]{}
 	for name, program := range s.scenario.Bin {
@@ -119,12 +119,12 @@ func (s *stage) stubPrograms() error {
 	}
 	s.closers = append(s.closers, func() { server.Close() })
 	if queues["pi"] != nil {
-		s.inside.Script = stub.Script(s.home.Bin, "pi")
+		s.piSetup.Script = stub.Script(s.home.Bin, "pi")
 	}
 	return nil
 }
 
-func (s *stage) programReply(call stub.Call, replies *queue[ProgramReply]) stub.Reply {
+func (s *scenarioEnv) programReply(call stub.Call, replies *queue[ProgramReply]) stub.Reply {
 	called := record(map[string]any{"args": call.Args, "cwd": call.Cwd}, strings.Join(call.Args, " "))
 	s.add(Bin, call.Name, called)
 	s.traced("bin", call)

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"strings"
 
@@ -52,11 +53,12 @@ func (f *runFlags) check(command *cobra.Command) error {
 // withProgress returns the flags' options with progress and logs going to stderr, until done is called.
 func (a *app) withProgress(f *runFlags) (options pipeline.Options, done func()) {
 	progress := render.NewProgress(a.stderr, isTerminal(a.stderr))
-	options = f.options
-	options.Progress, options.Log = progress.Start, log.New(progress)
+	logger := log.New(progress)
 	if f.verbose {
-		options.Log.SetLevel(log.DebugLevel)
+		logger.SetLevel(log.DebugLevel)
 	}
+	options = f.options
+	options.Progress, options.Log = progress.Start, slog.New(logger)
 	return options, progress.Close
 }
 

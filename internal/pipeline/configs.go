@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/piverify/piverify/internal/config"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/memo"
 	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/report"
 )
@@ -17,14 +19,14 @@ type configs struct {
 	// named is the file from --config, which stands in for the one beside each target.
 	named   string
 	targets []string
-	loaded  memo[string, *config.File]
+	loaded  memo.Map[string, *config.File]
 }
 
 func (c *configs) load(path string) (*config.File, error) {
 	if path == "" {
 		return nil, nil
 	}
-	return c.loaded.get(path, func() (*config.File, error) { return config.Load(path) })
+	return c.loaded.Get(context.Background(), path, func() (*config.File, error) { return config.Load(path) })
 }
 
 func (c *configs) beside(dir string) (*config.File, error) {

@@ -36,7 +36,7 @@ func (j *job) install(ctx context.Context, tarball *pack.Tarball, ready *readyPi
 	if tarball.Repository != "" || hasInstallScript(tarball.Manifest) {
 		way += ready.Entry
 	}
-	return j.installs.get(installKey{tarball, way}, func() (*installed, error) {
+	return j.installs.Get(ctx, installKey{tarball, way}, func() (*installed, error) {
 		source := sandbox.Source{Name: tarball.Manifest.Name, Tarball: tarball.Path, Repository: tarball.Repository, Commit: tarball.Commit}
 		options := sandbox.InstallOptions{Runtime: ready.runtime, Registry: j.registry(), Way: way, Timeout: installTimeouts * j.timeout()}
 		if tarball != j.tarball {
@@ -85,7 +85,7 @@ func lineOf(manifest *pack.Manifest, name string) int {
 // companion installs another package for a scenario. Its faults are not the verified package's.
 func (r *run) companion(ctx context.Context, spec string) (*sandbox.Install, error) {
 	j := r.job
-	tarball, err := j.companions.get(spec, func() (*pack.Tarball, error) { return j.packCompanion(ctx, spec) })
+	tarball, err := j.companions.Get(ctx, spec, func() (*pack.Tarball, error) { return j.packCompanion(ctx, spec) })
 	if err != nil {
 		return nil, err
 	}

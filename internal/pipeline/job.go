@@ -16,6 +16,7 @@ import (
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/memo"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
@@ -40,8 +41,8 @@ type job struct {
 	// background is work that is started early, and that the runs would otherwise do.
 	background conc.WaitGroup
 
-	installs   memo[installKey, *installed]
-	companions memo[string, *pack.Tarball]
+	installs   memo.Map[installKey, *installed]
+	companions memo.Map[string, *pack.Tarball]
 
 	// started says that the job had its turn; err, why it has no verdict.
 	started bool
@@ -168,9 +169,9 @@ func (j *job) runAll(ctx context.Context) {
 	// A live scenario costs money, so it must never need a second run.
 	apart := slices.ContainsFunc(j.config.Playbook.Scenarios, j.playsLive)
 	each(j.runs, func(r *run) { r.play(ctx, apart) })
-	var changed memo[*installed, bool]
+	var changed memo.Map[*installed, bool]
 	again := slices.DeleteFunc(slices.Clone(j.runs), func(r *run) bool {
-		written, _ := changed.get(r.installed, func() (bool, error) {
+		written, _ := changed.Get(ctx, r.installed, func() (bool, error) {
 			return r.installed != nil && r.installed.install != nil && r.installed.install.Changed(), nil
 		})
 		return !written

@@ -6,12 +6,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
+	"log/slog"
 	"regexp"
 	"runtime"
 	"time"
 
-	"github.com/charmbracelet/log"
 	"github.com/sourcegraph/conc"
 	concpool "github.com/sourcegraph/conc/pool"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/host/toolchain"
 	"github.com/piverify/piverify/internal/sys/mask"
+	"github.com/piverify/piverify/internal/sys/memo"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
@@ -47,7 +47,7 @@ type Options struct {
 	Out string
 
 	// Log and Progress are optional. Progress announces a piece of work, and returns what ends it.
-	Log      *log.Logger
+	Log      *slog.Logger
 	Progress func(label string) (done func(ok bool))
 	// Inspected, if set, is given what each Pi made of each package. Calls may overlap.
 	Inspected func(target, pi string, result inspect.Result)
@@ -59,8 +59,8 @@ type verifier struct {
 	monorepo
 	pool      *pool
 	toolchain *toolchain.Cache
-	pis       memo[toolchain.Release, *readyPi]
-	repaired  memo[toolchain.Release, *readyPi]
+	pis       memo.Map[toolchain.Release, *readyPi]
+	repaired  memo.Map[toolchain.Release, *readyPi]
 	secrets   mask.Set
 	jobs      []*job
 	report    report.Report
@@ -89,7 +89,7 @@ func newVerifier(options Options) *verifier {
 	// Two at least, so that one hang does not hold up everything else.
 	options.Jobs = cmp.Or(options.Jobs, max(2, runtime.GOMAXPROCS(0)))
 	if options.Log == nil {
-		options.Log = log.New(io.Discard)
+		options.Log = slog.New(slog.DiscardHandler)
 	}
 	if options.Progress == nil {
 		options.Progress = func(string) func(bool) { return func(bool) {} }

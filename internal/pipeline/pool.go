@@ -86,23 +86,3 @@ func (j *job) work(ctx context.Context, stage stage, name, pi string, task func(
 	})
 	return phase, err
 }
-
-// A memo computes each key's value once, for all who ask. The zero value is ready.
-type memo[K comparable, V any] struct {
-	mu     sync.Mutex
-	values map[K]func() (V, error)
-}
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	m.mu.Lock()
-	value, known := m.values[key]
-	if !known {
-		if m.values == nil {
-			m.values = map[K]func() (V, error){}
-		}
-		value = sync.OnceValues(compute)
-		m.values[key] = value
-	}
-	m.mu.Unlock()
-	return value()
-}

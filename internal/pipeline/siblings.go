@@ -10,6 +10,7 @@ import (
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/monorepo/sibling"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/internal/sys/memo"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
@@ -22,7 +23,7 @@ type monorepo struct {
 	resolver *sibling.Resolver
 	// bystanders has a job for each member of a monorepo that no target means, and that may be needed as a sibling.
 	bystanders []*job
-	orders     memo[*workspace.Workspace, []*workspace.Member]
+	orders     memo.Map[*workspace.Workspace, []*workspace.Member]
 	// checkout is held alone by a pack that runs scripts, since those rewrite manifests and clear shared folders.
 	checkout sync.RWMutex
 }
@@ -127,7 +128,7 @@ func (j *job) builtBefore() []*job {
 	if w == nil || j.config.Route == routeGit {
 		return nil
 	}
-	order, _ := j.v.orders.get(w, func() ([]*workspace.Member, error) { return workspace.Order(w.Members), nil })
+	order, _ := j.v.orders.Get(context.Background(), w, func() ([]*workspace.Member, error) { return workspace.Order(w.Members), nil })
 	needs, installs := workspace.Reach(self, (*workspace.Member).Needs), workspace.Reach(self, (*workspace.Member).Installs)
 	var jobs []*job
 	for _, m := range order[:slices.Index(order, j.member)] {

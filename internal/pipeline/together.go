@@ -102,7 +102,7 @@ func companiesOf(jobs []*job, intended bool) []*company {
 	}
 	var companies []*company
 	for _, release := range releases {
-		for _, runs := range sibling.Companies(ready[release], (*run).asSibling) {
+		for _, runs := range sibling.LoadGroups(ready[release], (*run).asSibling) {
 			if slices.ContainsFunc(runs, func(r *run) bool { return !r.job.unchanged }) {
 				companies = append(companies, &company{runs: runs, intended: intended})
 			}

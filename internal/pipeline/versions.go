@@ -102,7 +102,7 @@ type readyPi struct {
 
 // pi returns a release ready to run, fetching it once for all jobs.
 func (j *job) pi(ctx context.Context, release toolchain.Release) (*readyPi, error) {
-	return j.v.pis.get(release, func() (ready *readyPi, err error) {
+	return j.v.pis.Get(ctx, release, func() (ready *readyPi, err error) {
 		err = j.v.pool.do(ctx, j.index, stageToolchain, func() (err error) {
 			if ready, err = j.v.fetch(ctx, release); ready != nil && err != nil {
 				ready, err = j.v.repair(ctx, release, err)
@@ -140,7 +140,7 @@ func (v *verifier) repair(ctx context.Context, release toolchain.Release, cause 
 // confirm is asked before a failure is blamed on a package. It returns the same
 // Pi if that works with no package, and otherwise a rebuilt one or an error.
 func (j *job) confirm(ctx context.Context, release toolchain.Release, suspect *readyPi) (*readyPi, error) {
-	return j.v.repaired.get(release, func() (ready *readyPi, err error) {
+	return j.v.repaired.Get(ctx, release, func() (ready *readyPi, err error) {
 		err = j.v.pool.do(ctx, j.index, stageToolchain, func() (err error) {
 			if ready, err = suspect, pi.Check(ctx, suspect.runtime); err != nil {
 				ready, err = j.v.repair(ctx, release, err)

@@ -30,9 +30,10 @@ type Host struct {
 // HostOf asks a Pi what it offers, once, and keeps the answer with that Pi.
 // The same run, which has no package, seeds the Pi's compile cache.
 func HostOf(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
-	// A compile cache is valid only with the snapshot that it was made under.
-	_, snapshot := filepath.Split(runtime.Snapshot)
-	file := filepath.Join(runtime.DataDir, "host-"+probeDigest()+snapshot+".json")
+	if runtime.DataDir == "" {
+		return askHost(ctx, runtime)
+	}
+	file := filepath.Join(runtime.DataDir, "host-"+probeDigest()+".json")
 	if host := readHost(file); host != nil {
 		return host, nil
 	}
@@ -47,19 +48,23 @@ func HostOf(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
 	if host := readHost(file); host != nil {
 		return host, nil
 	}
+	host, err := askHost(ctx, runtime)
+	if err != nil {
+		return nil, err
+	}
+	data, _ := json.Marshal(host)
+	return host, fsx.WriteFile(file, data, 0o644)
+}
+
+func askHost(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
 	host := &Host{Events: declaredEvents(runtime.PackageDir), Commands: declaredCommands(runtime.PackageDir)}
-	err := runAlone(ctx, runtime, func(s *Session) error {
+	return host, runAlone(ctx, runtime, func(s *Session) error {
 		// npm runs under this Node too, and an install of nothing loads most of it.
 		seed := Command(s.options.Home, "npm")
 		seed.Path, seed.Args, seed.Timeout = "npm", []string{"install", "--offline", "--no-audit"}, DefaultTimeout
 		_, _ = proc.Run(ctx, seed) // a failure costs only time
 		return s.ask("the modules that Pi supplies", "exports", candidateModules(runtime.PackageDir), &host.Modules)
 	})
-	if err != nil {
-		return nil, err
-	}
-	data, _ := json.Marshal(host)
-	return host, fsx.WriteFile(file, data, 0o644)
 }
 
 func readHost(file string) *Host {

@@ -11,7 +11,6 @@ import (
 func RuntimeOf(p *toolchain.Pi) sandbox.Runtime {
 	return sandbox.Runtime{
 		Version: p.Version, Entry: p.Entry, Node: p.Node, NPM: p.NPM, PackageDir: p.PackageDir, DataDir: p.DataDir,
-		Snapshot:   p.NodeSnapshot,
 		Read:       []string{p.Root, p.NodeRoot, p.NPMRoot},
 		Transpiler: cmp.Or(p.Resolved["jiti"], p.Resolved["@mariozechner/jiti"]),
 	}

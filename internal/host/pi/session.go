@@ -47,8 +47,8 @@ type Options struct {
 	Model string
 	// Live says that Model is a real one, whose requests are reported and not marked.
 	Live bool
-	// Stage is optional.
-	Stage *Stage
+	// Setup is optional.
+	Setup *Setup
 
 	// The callbacks are optional. They are called one at a time, in the order in
 	// which things happened, and must not call the Session. Every event of a step

@@ -77,7 +77,7 @@ func (s *Session) launch(intercept bool) error {
 	token := rand.Text()
 	setup, _ := json.Marshal(map[string]any{
 		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "entry": entry,
-		"mode": s.options.Mode, "intercept": intercept, "live": s.options.Live, "stage": s.options.Stage,
+		"mode": s.options.Mode, "intercept": intercept, "live": s.options.Live, "scenario": s.options.Setup,
 	})
 	spec := s.spec(entry)
 	spec.Env = append(spec.Env, "PIVERIFY_PROBE="+string(setup))

@@ -6,16 +6,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"sync"
 
-	"github.com/charmbracelet/log"
 	"github.com/gofrs/flock"
 
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/memo"
 )
 
 // The cache's folder may be shared, so everything here lies under one name.
@@ -36,7 +36,7 @@ type Options struct {
 	// NPM says how to reach the registry; nil means as from the working folder.
 	NPM *npm.Settings
 	// Log hears of downloads and fallbacks; it may be nil.
-	Log *log.Logger
+	Log *slog.Logger
 }
 
 // A Cache hands out Pi installs. It is safe for concurrent use, and answers
@@ -44,11 +44,11 @@ type Options struct {
 type Cache struct {
 	opts Options
 
-	catalogs memo[struct{}, *catalog]
-	pis      memo[Release, *Pi]
-	repairs  memo[Release, bool]
-	nodes    memo[string, *node] // by the range that they meet
-	probes   memo[string, *node] // by path
+	catalogs memo.Map[struct{}, *catalog]
+	pis      memo.Map[Release, *Pi]
+	repairs  memo.Map[Release, bool]
+	nodes    memo.Map[string, *node] // by the range that they meet
+	probes   memo.Map[string, *node] // by path
 
 	mu   sync.Mutex
 	held map[string]*flock.Flock
@@ -81,7 +81,7 @@ func Open(opts Options) (*Cache, error) {
 		}
 	}
 	if opts.Log == nil {
-		opts.Log = log.New(io.Discard)
+		opts.Log = slog.New(slog.DiscardHandler)
 	}
 	return &Cache{opts: opts, held: map[string]*flock.Flock{}}, nil
 }

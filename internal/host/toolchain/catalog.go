@@ -68,7 +68,7 @@ func (c *Cache) Releases(ctx context.Context) ([]Release, error) {
 // catalog returns a catalog that is not empty. Offline, or when the registry
 // fails, it is that registry's last answer, so a spec means what it meant then.
 func (c *Cache) catalog(ctx context.Context) (*catalog, error) {
-	return c.catalogs.get(ctx, struct{}{}, func() (*catalog, error) {
+	return c.catalogs.Get(ctx, struct{}{}, func() (*catalog, error) {
 		file := c.path("releases", digest(c.opts.NPM.RegistryFor(agentPackage), c.opts.NPM.RegistryFor(formerPackage))+".json")
 		if c.opts.Offline {
 			return c.offlineCatalog(file)
@@ -81,7 +81,7 @@ func (c *Cache) catalog(ctx context.Context) (*catalog, error) {
 		if cat = readCatalog(file); len(cat.Engines) == 0 || ctx.Err() != nil {
 			return nil, fmt.Errorf("cannot list Pi's releases: %w", err)
 		}
-		c.opts.Log.Warnf("Using an earlier list of Pi's releases, in which latest is %s: %v", cat.latest(), err)
+		c.opts.Log.Warn(fmt.Sprintf("Using an earlier list of Pi's releases, in which latest is %s: %v", cat.latest(), err))
 		cat.stale = err
 		return cat, nil
 	})

@@ -36,14 +36,14 @@ func (c *Cache) condaNode(ctx context.Context, conda string, need need) (*node, 
 	if err := os.MkdirAll(scratch, 0o755); err != nil {
 		return nil, c.unwritable(err)
 	}
-	c.opts.Log.Infof("%s; getting one from conda-forge with %s", need, filepath.Base(conda))
+	c.opts.Log.Info(fmt.Sprintf("%s; getting one from conda-forge with %s", need, filepath.Base(conda)))
 	// The answer is longer than what proc would capture.
 	var found strings.Builder
 	if err := runConda(ctx, conda, scratch, &found, "search", "--json", "nodejs"); err != nil {
 		return nil, err
 	}
 	return firstThatInstalls(ctx, condaOffers(found.String(), time.Now()), need, func(version string) (*node, error) {
-		c.opts.Log.Infof("Installing Node %s into the cache", version)
+		c.opts.Log.Info(fmt.Sprintf("Installing Node %s into the cache", version))
 		return c.buildNode(ctx, version, func(tree string, r *record) error {
 			r.Prefix = tree
 			if err := os.Remove(tree); err != nil { // conda wants to create it

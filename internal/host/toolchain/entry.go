@@ -163,7 +163,7 @@ func (c *Cache) lockBuild(ctx context.Context, name, what string) (func(), error
 	lock := c.newLock(name + ".build")
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
-		c.opts.Log.Infof("Waiting for another install of %s", what)
+		c.opts.Log.Info(fmt.Sprintf("Waiting for another install of %s", what))
 		waiting, cancel := context.WithTimeout(ctx, 2*installTimeout)
 		defer cancel()
 		_, err = lock.TryLockContext(waiting, lockPoll)

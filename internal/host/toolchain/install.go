@@ -35,7 +35,7 @@ func (c *Cache) installPi(ctx context.Context, e entry, release Release) (record
 	if err != nil {
 		return record{}, fmt.Errorf("cannot install Pi %s: %w", release.Version, err)
 	}
-	c.opts.Log.Infof("Installing Pi %s into the cache", release.Version)
+	c.opts.Log.Info(fmt.Sprintf("Installing Pi %s into the cache", release.Version))
 	return e.build(func(tree string, r *record) error {
 		r.Engines = engines
 		if err := writeJSON(filepath.Join(tree, "package.json"), map[string]any{"private": true, "overrides": pins}); err != nil {

@@ -22,8 +22,6 @@ const probeTimeout = 30 * time.Second
 type node struct {
 	Path    string `json:"path"`
 	Version string `json:"version"`
-	// LacksSnapshot says that it was built without a startup snapshot. Only a probe sets it.
-	LacksSnapshot bool `json:"lacksSnapshot"`
 }
 
 // root returns the tree that Node was installed into.
@@ -54,7 +52,7 @@ func (n *node) npm() (command, root string, err error) {
 // node returns a Node in the range that Pi needs: the one that was given, the
 // one on PATH, one in the cache, or a new one, in that order.
 func (c *Cache) node(ctx context.Context, engines, piVersion string) (*node, error) {
-	return c.nodes.get(ctx, engines, func() (*node, error) {
+	return c.nodes.Get(ctx, engines, func() (*node, error) {
 		need := newNeed(engines, piVersion)
 		if c.opts.Node != "" {
 			return c.givenNode(ctx, need)
@@ -67,7 +65,7 @@ func (c *Cache) node(ctx context.Context, engines, piVersion string) (*node, err
 			need.instead = "the node on PATH is " + own.Version
 		}
 		if cached := c.cachedNode(ctx, need); cached != nil {
-			c.opts.Log.Debugf("%s; using Node %s from the cache", need, cached.Version)
+			c.opts.Log.Debug(fmt.Sprintf("%s; using Node %s from the cache", need, cached.Version))
 			return cached, nil
 		}
 		if c.opts.Offline {
@@ -121,7 +119,7 @@ func (c *Cache) givenNode(ctx context.Context, need need) (*node, error) {
 // probe identifies the Node behind a command. The answer is kept for as long
 // as the file stays the same, unless it is a shim, whose answer can change.
 func (c *Cache) probe(ctx context.Context, command string) (*node, error) {
-	return c.probes.get(ctx, command, func() (*node, error) {
+	return c.probes.Get(ctx, command, func() (*node, error) {
 		path, err := exec.LookPath(command)
 		if err != nil {
 			return nil, err
@@ -143,8 +141,7 @@ func (c *Cache) probe(ctx context.Context, command string) (*node, error) {
 func askNode(ctx context.Context, path string) (*node, error) {
 	result, err := proc.Run(ctx, proc.Spec{
 		Name: "Node to give its version", Path: path, Env: neutralEnv(), Timeout: probeTimeout,
-		Args: []string{"-p", "JSON.stringify({version: process.versions.node, path: process.execPath, " +
-			"lacksSnapshot: process.config.variables.node_use_node_snapshot === false})"},
+		Args: []string{"-p", "JSON.stringify({version: process.versions.node, path: process.execPath})"},
 	})
 	if err != nil {
 		return nil, err

@@ -159,39 +159,6 @@ func TestNodeIsAskedOnlyWhenItChanges(t *testing.T) {
 	}
 }
 
-func TestSnapshotIsBuiltOnceAndRebuiltWhenDamaged(t *testing.T) {
-	w := newNodeWorld(t)
-	w.get("1.0.0", online)
-	// This Node has no snapshot of its own, writes one when asked to, and counts those.
-	node, builds := filepath.Join(fsx.Real(w.TempDir()), "node"), filepath.Join(w.TempDir(), "builds")
-	w.write(node, fmt.Sprintf(`#!/bin/sh
-case "$2" in
---build-snapshot) echo >> '%s'; echo sound > "${1#*=}" ;;
---eval) exit 0 ;;
-*) echo '{"version": "26.0.0", "path": %q, "lacksSnapshot": true}' ;;
-esac
-`, builds, node))
-	expect := func(when, wantContent string, wantBuilds int) string {
-		t.Helper()
-		pi, err := w.try("1.0.0", toolchain.Options{Node: node})
-		w.check(err)
-		content, _ := os.ReadFile(pi.NodeSnapshot)
-		count, _ := os.ReadFile(builds)
-		if string(content) != wantContent || len(count) != wantBuilds {
-			t.Fatalf("%s: the snapshot holds %q after %d builds, want %q after %d", when, content, len(count), wantContent, wantBuilds)
-		}
-		return pi.NodeSnapshot
-	}
-	expect("at first", "sound\n", 1)
-	file := expect("in the next run", "sound\n", 1)
-	w.rewrite(file, "sound", "wound")
-	expect("after damage", "sound\n", 2)
-	w.rewrite(node, "exit 0", "exit 14")
-	expect("with a Node that cannot start from it", "", 3)
-	w.rewrite(node, "true", "false")
-	expect("with a Node that has its own", "", 3)
-}
-
 func TestNoNpm(t *testing.T) {
 	w := newNodeWorld(t)
 	w.check(os.Remove(filepath.Join(w.bin, "npm")))

@@ -31,7 +31,7 @@ func (c *Cache) cachedNode(ctx context.Context, need need) *node {
 		if damage == nil {
 			return &node{Path: nodeIn(e.path(r.Tree)), Version: e.name}
 		}
-		c.opts.Log.Debugf("Passing over the cached Node %s: %v", e.name, damage)
+		c.opts.Log.Debug(fmt.Sprintf("Passing over the cached Node %s: %v", e.name, damage))
 	}
 	return nil
 }
@@ -48,7 +48,7 @@ func (c *Cache) discardDamagedNodes(ctx context.Context) error {
 	defer unlock()
 	for _, e := range c.entries(kindNode) {
 		if _, damage := e.check(contents); damage != nil && !errors.Is(damage, errAbsent) {
-			c.opts.Log.Warnf("The cached Node %s is damaged: %v", e.name, damage)
+			c.opts.Log.Warn(fmt.Sprintf("The cached Node %s is damaged: %v", e.name, damage))
 			if err := os.Remove(e.path(recordName)); err != nil {
 				return c.unwritable(err)
 			}
@@ -74,7 +74,7 @@ func (c *Cache) fetchNode(ctx context.Context, need need) (*node, error) {
 		if err == nil || ctx.Err() != nil {
 			return n, err
 		}
-		c.opts.Log.Warnf("Cannot get Node from conda-forge: %v", err)
+		c.opts.Log.Warn(fmt.Sprintf("Cannot get Node from conda-forge: %v", err))
 	}
 	n, err := c.officialNode(ctx, need)
 	if err != nil {

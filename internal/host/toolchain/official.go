@@ -28,7 +28,7 @@ var errChecksum = errors.New("does not match its published SHA-256 checksum")
 // officialNode installs a build from nodejs.org or NODEJS_ORG_MIRROR.
 func (c *Cache) officialNode(ctx context.Context, need need) (*node, error) {
 	mirror := strings.TrimRight(cmp.Or(os.Getenv("NODEJS_ORG_MIRROR"), officialMirror), "/")
-	c.opts.Log.Infof("%s; getting an official build", need)
+	c.opts.Log.Info(fmt.Sprintf("%s; getting an official build", need))
 	index, err := c.readURL(ctx, mirror+"/index.json")
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (c *Cache) officialNode(ctx context.Context, need need) (*node, error) {
 		offers = append(offers, offer{version: strings.TrimPrefix(release.Get("version").Str, "v"), lts: release.Get("lts").Str != ""})
 	}
 	return firstThatInstalls(ctx, offers, need, func(version string) (*node, error) {
-		c.opts.Log.Infof("Installing Node %s into the cache", version)
+		c.opts.Log.Info(fmt.Sprintf("Installing Node %s into the cache", version))
 		return c.buildNode(ctx, version, func(tree string, _ *record) error {
 			name := archiveName(version, runtime.GOOS, runtime.GOARCH)
 			archive := tree + "-" + name

@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,7 +27,7 @@ func (c *Cache) Default(ctx context.Context, peers map[string]string) (required,
 	}
 	chosen, advised := readPeers(peers).choose(cat)
 	if len(chosen) == 0 {
-		c.opts.Log.Warnf("No Pi release from %s on meets the package's peer ranges; using latest", oldestPi)
+		c.opts.Log.Warn(fmt.Sprintf("No Pi release from %s on meets the package's peer ranges; using latest", oldestPi))
 		chosen = []string{cat.latest()}
 	}
 	return releasesOf(chosen), releasesOf(advised), nil

@@ -26,8 +26,6 @@ type Pi struct {
 	Node string
 	// NodeVersion and NodeRoot describe Node, or the Node for npm when Node is "".
 	NodeVersion, NodeRoot string
-	// NodeSnapshot is a file for that Node's --snapshot-blob, or "".
-	NodeSnapshot string
 	// NodeBin is the folder to put on PATH for that Node.
 	NodeBin string
 	// NPM is the npm command that goes with that Node, and NPMRoot the tree that it needs.
@@ -41,7 +39,7 @@ type Pi struct {
 // Get returns a release ready to run, after installing it and a Node for it
 // where the cache lacks them or they are damaged.
 func (c *Cache) Get(ctx context.Context, release Release) (*Pi, error) {
-	return c.pis.get(ctx, release, func() (*Pi, error) {
+	return c.pis.Get(ctx, release, func() (*Pi, error) {
 		if release.Path != "" {
 			return c.localPi(ctx, release)
 		}
@@ -63,18 +61,18 @@ func (c *Cache) Get(ctx context.Context, release Release) (*Pi, error) {
 // installed, and rebuilds what differs. After a rebuild the paths have
 // changed, so call Get again.
 func (c *Cache) Repair(ctx context.Context, release Release) (rebuilt bool, err error) {
-	return c.repairs.get(ctx, release, func() (bool, error) {
+	return c.repairs.Get(ctx, release, func() (bool, error) {
 		before, _ := c.Get(ctx, release) // a Node that is too damaged to run fails here
 		if err := c.discardDamagedNodes(ctx); err != nil {
 			return false, err
 		}
-		c.nodes.forget()
+		c.nodes.Clear()
 		if release.Path == "" {
 			if _, err := c.ensurePi(ctx, release, contents); err != nil {
 				return false, err
 			}
 		}
-		c.pis.forget()
+		c.pis.Clear()
 		after, err := c.Get(ctx, release)
 		if err != nil {
 			return false, err
@@ -108,7 +106,7 @@ func (c *Cache) ensurePi(ctx context.Context, release Release, depth depth) (rec
 		return r, nil // another run built it meanwhile
 	}
 	if !errors.Is(damage, errAbsent) {
-		c.opts.Log.Warnf("The cached Pi %s is damaged: %v", release.Version, damage)
+		c.opts.Log.Warn(fmt.Sprintf("The cached Pi %s is damaged: %v", release.Version, damage))
 	}
 	return c.installPi(ctx, e, release)
 }
@@ -126,7 +124,6 @@ func (c *Cache) equip(ctx context.Context, pi *Pi, engines string, e entry) (*Pi
 	pi.Resolved = resolvedFrom(pi.PackageDir)
 	pi.DataDir = e.path("data-node-" + n.Version)
 	_ = os.MkdirAll(pi.DataDir, 0o755) // a read-only cache only costs time
-	pi.NodeSnapshot = c.snapshot(ctx, n, pi.DataDir)
 	return pi, nil
 }
 

@@ -15,10 +15,10 @@ import (
 // maxSource is the size of the largest file that is searched for imports.
 const maxSource = 4 << 20
 
-// Companies returns the groups of two or more packages that users might install
+// LoadGroups returns the groups of two or more packages that users might install
 // side by side: all that are no aggregate, and each aggregate with those of
 // them that it does not hold.
-func Companies[T any](packages []T, describe func(T) Sibling) [][]T {
+func LoadGroups[T any](packages []T, describe func(T) Sibling) [][]T {
 	var plain, aggregates []T
 	for _, p := range packages {
 		if slices.ContainsFunc(packages, func(other T) bool { return describe(p).holds(describe(other)) }) {
@@ -27,14 +27,14 @@ func Companies[T any](packages []T, describe func(T) Sibling) [][]T {
 			plain = append(plain, p)
 		}
 	}
-	companies := [][]T{plain}
+	groups := [][]T{plain}
 	for _, aggregate := range aggregates {
 		others := slices.DeleteFunc(slices.Clone(plain), func(p T) bool {
 			return holdsThrough(describe(aggregate), describe(p), aggregates, describe)
 		})
-		companies = append(companies, append(others, aggregate))
+		groups = append(groups, append(others, aggregate))
 	}
-	return slices.DeleteFunc(companies, func(company []T) bool { return len(company) < 2 })
+	return slices.DeleteFunc(groups, func(group []T) bool { return len(group) < 2 })
 }
 
 // holdsThrough is holds for an aggregate of aggregates.

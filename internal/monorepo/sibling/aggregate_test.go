@@ -8,7 +8,7 @@ import (
 	"github.com/piverify/piverify/internal/monorepo/workspace"
 )
 
-func TestCompanies(t *testing.T) {
+func TestLoadGroups(t *testing.T) {
 	const apart, together = "[[@x/a b] [b all]]", "[[all @x/a b]]"
 	with := func(name, text string, more ...string) files {
 		f := pkg("all", "1.0.0", more...)
@@ -34,9 +34,9 @@ func TestCompanies(t *testing.T) {
 			"@x/a": {Member: &workspace.Member{Dir: "/repo/a"}, Tarball: packed(t, pkg("@x/a", "1.0.0"))},
 			"b":    {Member: &workspace.Member{Dir: "/repo/b"}, Tarball: packed(t, pkg("b", "1.0.0"))},
 		}
-		got := fmt.Sprint(sibling.Companies([]string{"all", "@x/a", "b"}, func(name string) sibling.Sibling { return describe[name] }))
+		got := fmt.Sprint(sibling.LoadGroups([]string{"all", "@x/a", "b"}, func(name string) sibling.Sibling { return describe[name] }))
 		if got != tc.want {
-			t.Errorf("%s: companies = %s, want %s", name, got, tc.want)
+			t.Errorf("%s: groups = %s, want %s", name, got, tc.want)
 		}
 	}
 }

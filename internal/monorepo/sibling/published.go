@@ -13,7 +13,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
@@ -46,7 +45,7 @@ func release(version string) string {
 
 // published returns nil when the registry lacks the packed version.
 func (r *Resolver) published(ctx context.Context, m *workspace.Member, local *pack.Tarball) (*publishedCopy, error) {
-	return once(&r.copies, m, func() (*publishedCopy, error) {
+	return r.copies.Get(ctx, m, func() (*publishedCopy, error) {
 		packument, err := r.packument(ctx, m, local.Manifest.Name)
 		if err != nil {
 			return nil, err
@@ -138,7 +137,7 @@ func digest(path string) ([]byte, error) {
 
 // packument returns what the registry has under the member's name, which may be nothing.
 func (r *Resolver) packument(ctx context.Context, m *workspace.Member, name string) (*npm.Packument, error) {
-	return once(&r.packuments, m, func() (*npm.Packument, error) {
+	return r.packuments.Get(ctx, m, func() (*npm.Packument, error) {
 		if r.Offline {
 			return &npm.Packument{}, nil
 		}
@@ -152,9 +151,4 @@ func (r *Resolver) packument(ctx context.Context, m *workspace.Member, name stri
 		}
 		return packument, err
 	})
-}
-
-func once[T any](memo *sync.Map, m *workspace.Member, compute func() (T, error)) (T, error) {
-	stored, _ := memo.LoadOrStore(m, sync.OnceValues(compute))
-	return stored.(func() (T, error))()
 }

@@ -6,10 +6,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/internal/sys/memo"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 )
@@ -25,7 +25,8 @@ type Resolver struct {
 	// Offline takes every sibling for unpublished, since no registry can say.
 	Offline bool
 
-	packuments, copies sync.Map // of *workspace.Member to a memoised function
+	packuments memo.Map[*workspace.Member, *npm.Packument]
+	copies     memo.Map[*workspace.Member, *publishedCopy]
 }
 
 // A Set is what one package needs from its siblings.

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/tidwall/gjson"
+
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 // A disk looks files up by listing their folders, so that letter case matters,

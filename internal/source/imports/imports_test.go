@@ -9,8 +9,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/piverify/piverify/internal/source/imports"
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/piverify/piverify/internal/source/imports"
 )
 
 var host = imports.Host{Modules: map[string][]string{

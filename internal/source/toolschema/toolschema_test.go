@@ -5,8 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/piverify/piverify/internal/source/toolschema"
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/piverify/piverify/internal/source/toolschema"
 )
 
 func object(properties string) string {

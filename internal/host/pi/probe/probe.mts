@@ -8,7 +8,7 @@ import "./exercise.ts";
 import { listExports } from "./exports.ts";
 import { watchSessions } from "./session.ts";
 import { watchLoaders } from "./snapshot.ts";
-import { stageProcess } from "./stage.ts";
+import { setUpProcess } from "./scenario.ts";
 import { watchTerminal } from "./terminal.ts";
 import type { ExtensionAPI, Host, Importer, Setup } from "./types.ts";
 import { watchShortcuts } from "./ui.ts";
@@ -31,7 +31,7 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
   await open(setup);
   watchCrashes();
   handlers.exports = (candidates: string[]) => listExports(candidates, load);
-  stageProcess(setup.stage);
+  setUpProcess(setup.scenario);
   if (setup.mode === "print") watchHandles();
   let broken = "";
   try {

@@ -4,7 +4,7 @@ import { ask, emit, handlers } from "./channel.ts";
 import { stackFor, stopWatchingLoadErrors, watchingLoadErrors } from "./errors.ts";
 import { currentSession, follow, track } from "./settle.ts";
 import { isMainLoader, real, watchRegistrations } from "./snapshot.ts";
-import { stageSession } from "./stage.ts";
+import { setUpSession } from "./scenario.ts";
 import { textOf, watchTools } from "./tools.ts";
 import type { Bindings, Host, Message, Session, Setup } from "./types.ts";
 import { watchUI } from "./ui.ts";
@@ -45,7 +45,7 @@ function watchBindings(bindings: Bindings): void {
 }
 
 function watchSession(session: Session, setup: Setup): void {
-  stageSession(session, setup.stage);
+  setUpSession(session, setup.scenario);
   watchTools(session.agent, setup);
   session.subscribe(({ type, message }) => {
     if (type === "message_end" && message && message.role !== "toolResult") emit("message", describeMessage(message));

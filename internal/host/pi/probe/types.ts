@@ -1,6 +1,6 @@
 // The parts of Pi that the probe touches. Most are internal, so each is checked before use.
 
-import type { Stage } from "./stage.ts";
+import type { Scenario } from "./scenario.ts";
 
 export type Fn = (this: never, ...args: never[]) => unknown;
 export type Json = Record<string, unknown>;
@@ -209,5 +209,5 @@ export interface Setup {
   intercept: boolean;
   /** The model is a real one: report its requests, and leave them as they are. */
   live: boolean;
-  stage: Stage | null;
+  scenario: Scenario | null;
 }

@@ -2,14 +2,14 @@ package pi
 
 import "time"
 
-// The kinds of event that a Stage adds.
+// The kinds of event that a Setup adds.
 const (
 	KindSession Kind = "session" // a session has begun; Key is the file in which Pi will save it
-	KindLimit   Kind = "limit"   // a request was refused, being one more than Stage.Requests
+	KindLimit   Kind = "limit"   // a request was refused, being one more than Setup.Requests
 )
 
-// A Stage is what a scenario arranges inside Pi before the package's session_start hooks run.
-type Stage struct {
+// A Setup is what a scenario arranges inside Pi before the package's session_start hooks run.
+type Setup struct {
 	// Entries are put into the first session, or with Reseed into each.
 	Entries []Entry `json:"entries,omitempty"`
 	Reseed  bool    `json:"reseed,omitempty"`

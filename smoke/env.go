@@ -13,24 +13,24 @@ import (
 	"github.com/piverify/piverify/sandbox"
 )
 
-// A director decides what the model, the tools and the user do on a stage.
+// A driver decides what the model, the tools and the user do in a scenarioEnv.
 // Its methods are called with the run's lock held.
-type director interface {
+type driver interface {
 	reply() model.Reply
 	decide(pi.Call) pi.Directive
 	answer(pi.Dialog) pi.Answer
 	observe(pi.Event)
 }
 
-// A stage is one furnished HOME with its servers, and the Pi that runs in it, one at a time.
-type stage struct {
-	*run
-	director director
+// A scenarioEnv is one prepared HOME with its servers, and the Pi that runs in it, one at a time.
+type scenarioEnv struct {
+	*scenarioRun
+	driver   driver
 	home     *sandbox.Home
 	closers  []func()
 	modelURL string
-	// inside is arranged in each Pi process.
-	inside  pi.Stage
+	// piSetup is arranged in each Pi process.
+	piSetup pi.Setup
 	session *pi.Session
 
 	// The run's lock guards the rest.
@@ -42,8 +42,8 @@ type stage struct {
 	sessionFile string
 }
 
-// newStage furnishes a stage. The caller must close it.
-func (r *run) newStage(ctx context.Context, d director) (*stage, error) {
+// newEnv sets up a scenarioEnv. The caller must close it.
+func (r *scenarioRun) newEnv(ctx context.Context, d driver) (*scenarioEnv, error) {
 	options := sandbox.HomeOptions{With: r.options.Companions}
 	if live := r.scenario.Live; live != nil {
 		options.Env, options.Hosts = live.Env, live.hosts()
@@ -52,7 +52,7 @@ func (r *run) newStage(ctx context.Context, d director) (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{run: r, director: d, home: home, vars: variables{}}
+	s := &scenarioEnv{scenarioRun: r, driver: d, home: home, vars: variables{}}
 	s.vars.setText("package", home.Package)
 	s.vars.setText("project", home.Project)
 	s.vars.setText("home", home.Dir)
@@ -66,7 +66,7 @@ func (r *run) newStage(ctx context.Context, d director) (*stage, error) {
 	return s, nil
 }
 
-func (s *stage) close() {
+func (s *scenarioEnv) close() {
 	if s.session != nil {
 		_, _ = s.session.Close() // the error that cut the run short is already on its way
 	}
@@ -83,38 +83,38 @@ type launch struct {
 	dir, prompt string
 }
 
-func (s *stage) start(ctx context.Context, how launch) (err error) {
+func (s *scenarioEnv) start(ctx context.Context, how launch) (err error) {
 	options := pi.Options{
 		Home: s.home, Mode: pi.Mode(how.mode), Dir: how.dir, Prompt: how.prompt, Timeout: max(s.options.Timeout, s.scenario.Timeout),
 		Size:     proc.Size{Columns: cmp.Or(s.scenario.Columns, 80), Rows: cmp.Or(s.scenario.Rows, 24)},
 		ModelURL: s.modelURL, Model: s.scenario.Provider,
 		OnEvent: func(event pi.Event) { s.locked(func() { s.note(event) }) },
 		OnDialog: func(dialog pi.Dialog) (answer pi.Answer) {
-			s.locked(func() { answer = s.director.answer(dialog) })
+			s.locked(func() { answer = s.driver.answer(dialog) })
 			return answer
 		},
 		OnCall: func(call pi.Call) (directive pi.Directive) {
-			s.locked(func() { directive = s.director.decide(call) })
+			s.locked(func() { directive = s.driver.decide(call) })
 			return directive
 		},
 	}
 	s.locked(func() {
-		options.Args, options.Stage = s.args(), new(s.inside)
+		options.Args, options.Setup = s.args(), new(s.piSetup)
 		if live := s.scenario.Live; live != nil {
 			options.Model, options.Live = s.options.Live, true
-			options.Stage.Requests = new(live.turns() - s.result.Scenario.Usage.Turns)
+			options.Setup.Requests = new(live.turns() - s.result.Scenario.Usage.Turns)
 		}
 	})
 	if s.session, err = pi.Start(ctx, options); err != nil {
 		return err
 	}
 	s.session.SetTimeout(s.stepTimeout())
-	s.inside.Entries = nil // they are now part of the session
+	s.piSetup.Entries = nil // they are now part of the session
 	s.result.Terminal = s.result.Terminal || how.mode == TUI
 	return nil
 }
 
-func (s *stage) args() []string {
+func (s *scenarioEnv) args() []string {
 	args := s.vars.texts(s.scenario.Args)
 	if s.sessionFile != "" && fsx.Exists(s.sessionFile) {
 		args = append(args, "--session", s.sessionFile)
@@ -127,7 +127,7 @@ func (s *stage) args() []string {
 }
 
 // stop ends Pi, if it is running, and keeps its findings.
-func (s *stage) stop() (pi.End, error) {
+func (s *scenarioEnv) stop() (pi.End, error) {
 	if s.session == nil {
 		return pi.End{}, nil
 	}
@@ -146,7 +146,7 @@ func (s *stage) stop() (pi.End, error) {
 }
 
 // report keeps a finding that is not about an expectation, once.
-func (r *run) report(finding report.Finding) {
+func (r *scenarioRun) report(finding report.Finding) {
 	if !slices.ContainsFunc(r.result.Findings, func(f report.Finding) bool { return f.Message == finding.Message && f.Line == finding.Line }) {
 		r.result.Findings = append(r.result.Findings, finding)
 	}
@@ -157,12 +157,12 @@ func died(findings []report.Finding) bool {
 	return slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Rule == report.Crash || f.Rule == report.LoadFailed })
 }
 
-func (s *stage) serveModel() error {
+func (s *scenarioEnv) serveModel() error {
 	server, err := model.Start(func(request model.Request) (reply model.Reply) {
 		s.locked(func() {
 			s.noteRequest(request)
 			if request.Main {
-				reply = s.director.reply()
+				reply = s.driver.reply()
 			} else {
 				reply = s.sideReply(request)
 			}
@@ -178,11 +178,11 @@ func (s *stage) serveModel() error {
 	return nil
 }
 
-func (s *stage) traced(kind string, data any) {
+func (s *scenarioEnv) traced(kind string, data any) {
 	s.trace.add(kind, data, s.home.Mask)
 }
 
-func (s *stage) entries(entries []Entry) []pi.Entry {
+func (s *scenarioEnv) entries(entries []Entry) []pi.Entry {
 	return mapped(entries, func(e Entry) pi.Entry {
 		return pi.Entry{Type: e.Type, Data: s.vars.value(e.Data), Role: e.Role, Text: s.vars.text(e.Text)}
 	})
@@ -195,8 +195,8 @@ var (
 )
 
 // activate turns a dormant tool on, so that naming it in a guard or a mock is enough.
-func (s *stage) activate(tool string) {
-	if slices.Contains(dormantTools, tool) && !slices.Contains(s.inside.Tools, tool) {
-		s.inside.Tools = append(s.inside.Tools, tool)
+func (s *scenarioEnv) activate(tool string) {
+	if slices.Contains(dormantTools, tool) && !slices.Contains(s.piSetup.Tools, tool) {
+		s.piSetup.Tools = append(s.piSetup.Tools, tool)
 	}
 }

@@ -4,7 +4,7 @@ import { emit } from "./channel.ts";
 import type { Json, Session } from "./types.ts";
 import { wrap } from "./wrap.ts";
 
-export interface Stage {
+export interface Scenario {
   entries?: { type?: string; data?: unknown; role?: string; text?: string }[];
   reseed?: boolean;
   tools?: string[];
@@ -15,7 +15,7 @@ export interface Stage {
 
 type Stream = (model: Json, ...rest: unknown[]) => unknown;
 
-interface StagedSession {
+interface ScenarioSession {
   agent: { state: { messages: unknown[]; model?: Json }; streamFn: Stream; streamFunction?: Stream };
   sessionManager: Session["sessionManager"] & { getSessionFile(): string | undefined; buildSessionContext(): { messages: unknown[] } };
   refreshContext?(): void;
@@ -24,23 +24,21 @@ interface StagedSession {
 }
 
 /** Must run before the package loads, since it may read the process's arguments at once. */
-export function stageProcess(stage: Stage | null): void {
-  // Users' Pi has no such flag, and a Worker that is given it does not start.
-  process.execArgv = process.execArgv.filter((flag) => !flag.startsWith("--snapshot-blob="));
-  if (stage?.script) process.argv[1] = stage.script;
+export function setUpProcess(scenario: Scenario | null): void {
+  if (scenario?.script) process.argv[1] = scenario.script;
 }
 
-export function stageSession(main: Session, stage: Stage | null): void {
-  if (!stage) return;
-  const session = main as unknown as StagedSession;
+export function setUpSession(main: Session, scenario: Scenario | null): void {
+  if (!scenario) return;
+  const session = main as unknown as ScenarioSession;
   emit("session", { key: session.sessionManager.getSessionFile() });
-  if (stage.entries) seed(session, stage.entries);
-  if (!stage.reseed) delete stage.entries;
-  if (stage.tools) session.setActiveToolsByName([...new Set([...session.getActiveToolNames(), ...stage.tools])]);
-  if (stage.baseUrl !== undefined || stage.requests !== undefined) watchStream(session.agent, stage);
+  if (scenario.entries) seed(session, scenario.entries);
+  if (!scenario.reseed) delete scenario.entries;
+  if (scenario.tools) session.setActiveToolsByName([...new Set([...session.getActiveToolNames(), ...scenario.tools])]);
+  if (scenario.baseUrl !== undefined || scenario.requests !== undefined) watchStream(session.agent, scenario);
 }
 
-function seed(session: StagedSession, entries: NonNullable<Stage["entries"]>): void {
+function seed(session: ScenarioSession, entries: NonNullable<Scenario["entries"]>): void {
   const { sessionManager: manager, agent } = session;
   const nothing = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
   const usage = { ...nothing, totalTokens: 0, cost: { ...nothing, total: 0 } };
@@ -54,14 +52,14 @@ function seed(session: StagedSession, entries: NonNullable<Stage["entries"]>): v
   else agent.state.messages = manager.buildSessionContext().messages;
 }
 
-function watchStream(agent: StagedSession["agent"], stage: Stage): void {
+function watchStream(agent: ScenarioSession["agent"], scenario: Scenario): void {
   const name = agent.streamFunction ? "streamFunction" : "streamFn";
   const stream = agent[name] as Stream;
   wrap(agent, name, (_proceed, _agent, model, ...rest) => {
-    if (stage.requests !== undefined && stage.requests-- <= 0) {
+    if (scenario.requests !== undefined && scenario.requests-- <= 0) {
       emit("limit");
       throw new Error("piverify's limit on turns was reached");
     }
-    return stream(stage.baseUrl ? { ...model, baseUrl: stage.baseUrl } : model, ...rest);
+    return stream(scenario.baseUrl ? { ...model, baseUrl: scenario.baseUrl } : model, ...rest);
   });
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
-// A player plays the steps of a scenario. The run's lock guards its fields.
-type player struct {
-	*stage
+// A stepRunner plays the steps of a scenario. The run's lock guards its fields.
+type stepRunner struct {
+	*scenarioEnv
 	step Step
 	last bool
 	// keysFollow says that the next step presses keys, so this one may end in the middle of a turn.
@@ -36,13 +36,13 @@ type player struct {
 	unusable error
 }
 
-func (r *run) playSteps(ctx context.Context) (err error) {
-	p := &player{script: newScript(), ownUser: newUser(r.scenario.UI), unmatched: map[string]bool{}, usedMocks: map[string]bool{}}
-	if p.stage, err = r.newStage(ctx, p); err != nil {
+func (r *scenarioRun) playSteps(ctx context.Context) (err error) {
+	p := &stepRunner{script: newScript(), ownUser: newUser(r.scenario.UI), unmatched: map[string]bool{}, usedMocks: map[string]bool{}}
+	if p.scenarioEnv, err = r.newEnv(ctx, p); err != nil {
 		return err
 	}
 	defer p.close()
-	p.tally.total, p.inside.Entries = r.scenario.expectations(), p.entries(r.scenario.Entries)
+	p.tally.total, p.piSetup.Entries = r.scenario.expectations(), p.entries(r.scenario.Entries)
 	for tool := range r.scenario.Mocks {
 		p.activate(tool)
 	}
@@ -57,7 +57,7 @@ func (r *run) playSteps(ctx context.Context) (err error) {
 }
 
 // play plays and judges one step. Pi's start-up belongs to the first.
-func (p *player) play(ctx context.Context, i int) (stop bool, err error) {
+func (p *stepRunner) play(ctx context.Context, i int) (stop bool, err error) {
 	steps := p.scenario.Steps
 	p.locked(func() {
 		p.step, p.last = steps[i], i+1 == len(steps)
@@ -87,7 +87,7 @@ func (p *player) play(ctx context.Context, i int) (stop bool, err error) {
 }
 
 // absorb turns the package's part in an error into a finding, and returns any other error.
-func (p *player) absorb(err error) error {
+func (p *stepRunner) absorb(err error) error {
 	if !pi.Failed(err) {
 		return err
 	}
@@ -114,7 +114,7 @@ func (p *player) absorb(err error) error {
 }
 
 // stopPi ends Pi. If it had died, its own finding is the only one.
-func (p *player) stopPi() (pi.End, error) {
+func (p *stepRunner) stopPi() (pi.End, error) {
 	end, err := p.stop()
 	p.locked(func() {
 		if died(end.Findings) {
@@ -129,7 +129,7 @@ func (p *player) stopPi() (pi.End, error) {
 }
 
 // finish ends Pi, and judges what is expected of the whole scenario, shutdown included.
-func (p *player) finish() error {
+func (p *stepRunner) finish() error {
 	var halted bool
 	p.locked(func() { halted = p.halted })
 	if !halted {
@@ -148,14 +148,14 @@ func (p *player) finish() error {
 	return nil
 }
 
-func (p *player) answer(dialog pi.Dialog) pi.Answer {
+func (p *stepRunner) answer(dialog pi.Dialog) pi.Answer {
 	answer, found := p.ask(dialog, p.stepUser, p.ownUser)
 	answer.Show = !found && (p.keysFollow || p.keysLeft || p.last && p.looksFor(dialog))
 	return answer
 }
 
 // looksFor reports whether the step expects the dialog itself on the screen.
-func (p *player) looksFor(dialog pi.Dialog) bool {
+func (p *stepRunner) looksFor(dialog pi.Dialog) bool {
 	drawn := strings.Join(append([]string{dialog.Title, dialog.Message}, dialog.Options...), "\n")
 	return slices.ContainsFunc(p.step.Expect, func(check Check) bool {
 		wanted := p.vars.matcher(check.Matcher)
@@ -163,7 +163,7 @@ func (p *player) looksFor(dialog pi.Dialog) bool {
 	})
 }
 
-func (p *player) observe(event pi.Event) {
+func (p *stepRunner) observe(event pi.Event) {
 	switch event.Kind {
 	case pi.KindCall:
 		if scripted, waiting := p.script.waiting[event.Call.ID]; waiting {

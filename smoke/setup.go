@@ -20,7 +20,7 @@ import (
 )
 
 // path makes a path of the playbook absolute.
-func (s *stage) path(name string) string {
+func (s *scenarioEnv) path(name string) string {
 	name = filepath.FromSlash(s.vars.text(name))
 	if rest, inHome := strings.CutPrefix(name, "~"+string(filepath.Separator)); inHome {
 		return filepath.Join(s.home.Dir, rest)
@@ -31,9 +31,9 @@ func (s *stage) path(name string) string {
 	return filepath.Join(s.home.Project, name)
 }
 
-// within works on a path through the stage's folder that holds it. The package
+// within works on a path through the scenario's folder that holds it. The package
 // may have left links there, and piverify itself is not confined.
-func (s *stage) within(path string, work func(root *os.Root, name string) error) error {
+func (s *scenarioEnv) within(path string, work func(root *os.Root, name string) error) error {
 	for _, dir := range []string{s.home.Project, s.home.Package, s.home.Dir, s.home.Temp} {
 		if name, err := filepath.Rel(dir, path); err == nil && fsx.Within(dir, path) {
 			root, err := os.OpenRoot(dir)
@@ -47,11 +47,11 @@ func (s *stage) within(path string, work func(root *os.Root, name string) error)
 	return errors.New("it is outside the scenario's folders")
 }
 
-func (s *stage) inputError(message string, err error, fix string) error {
+func (s *scenarioEnv) inputError(message string, err error, fix string) error {
 	return &report.InputError{File: s.scenario.File, Line: s.scenario.Line, Message: message + ": " + err.Error(), Fix: fix}
 }
 
-func (s *stage) writeFiles() error {
+func (s *scenarioEnv) writeFiles() error {
 	if fixture := s.scenario.Fixture; fixture != "" {
 		if err := copyFixture(fixture, s.home.Project); err != nil {
 			return fmt.Errorf("cannot copy the fixture: %w", err)
@@ -76,7 +76,7 @@ func copyFixture(from, to string) error {
 	})
 }
 
-func (s *stage) writeFile(path string, content []byte) error {
+func (s *scenarioEnv) writeFile(path string, content []byte) error {
 	if path == filepath.Join(s.home.AgentDir, "settings.json") {
 		// The file that is there is what installs the package.
 		var settings map[string]any
@@ -98,7 +98,7 @@ func (s *stage) writeFile(path string, content []byte) error {
 	})
 }
 
-func (s *stage) commit(ctx context.Context) error {
+func (s *scenarioEnv) commit(ctx context.Context) error {
 	if s.scenario.Branch == "" {
 		return nil
 	}
@@ -123,11 +123,11 @@ func (s *stage) commit(ctx context.Context) error {
 }
 
 // configure sets the environment and Pi's settings.
-func (s *stage) configure() error {
+func (s *scenarioEnv) configure() error {
 	for name, value := range s.scenario.Env {
 		s.home.Setenv(name, s.vars.text(value))
 	}
-	s.inside.BaseURL = s.vars.text(s.scenario.ProviderURL)
+	s.piSetup.BaseURL = s.vars.text(s.scenario.ProviderURL)
 	trust := "never"
 	if s.scenario.Trust {
 		trust = "always"
