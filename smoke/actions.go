@@ -13,36 +13,31 @@ import (
 // act does what the user does in the current step.
 func (p *stepRunner) act(ctx context.Context, first bool) error {
 	if p.scenario.Mode == Print {
-		return p.actInPrintMode(ctx)
+		if p.action.print == nil {
+			return nil
+		}
+		return p.action.print(p, ctx)
 	}
 	if first {
 		if err := p.startPi(ctx, launch{mode: p.scenario.Mode}); err != nil {
 			return err
 		}
 	}
-	switch step := p.step; {
-	case step.Action == Exec:
-		return p.exec(ctx)
-	case step.Action == Do && step.Input == Restart:
-		if end, err := p.stopPi(); err != nil || died(end.Findings) {
-			return err
-		}
-		return p.startPi(ctx, launch{mode: p.scenario.Mode})
-	case p.session == nil:
+	if p.session == nil && !p.action.worksWithoutPi {
 		return &pi.RefusedError{Reason: "The package shut Pi down in an earlier step; `do: restart` starts it again."}
-	case step.Action == When:
-		return p.session.Prompt(step.Input)
-	case step.Action == Bash:
-		return p.session.Bash(step.Input)
-	case step.Action == Keys:
-		return p.press(slices.Concat(mapped(step.Keys, keystrokes)...))
-	case step.Input == NewSession:
-		return p.session.NewSession()
 	}
-	return p.session.Reload()
+	return p.action.play(p, ctx)
 }
 
-func (p *stepRunner) press(keys []string) error {
+func (p *stepRunner) restart(ctx context.Context) error {
+	if end, err := p.stopPi(); err != nil || died(end.Findings) {
+		return err
+	}
+	return p.startPi(ctx, launch{mode: p.scenario.Mode})
+}
+
+func (p *stepRunner) press(context.Context) error {
+	keys := slices.Concat(mapped(p.step.Keys, keystrokes)...)
 	for i, key := range keys {
 		p.locked(func() { p.keysLeft = i+1 < len(keys) })
 		if err := p.session.Keys(key); err != nil {
@@ -67,30 +62,25 @@ func (p *stepRunner) startPi(ctx context.Context, how launch) error {
 	return cmp.Or(err, pi.ErrGone)
 }
 
-// actInPrintMode starts a Pi for each prompt, and each continues the session of the last.
-func (p *stepRunner) actInPrintMode(ctx context.Context) error {
-	switch step := p.step; {
-	case step.Action == Exec:
-		return p.exec(ctx)
-	case step.Action == When:
-		return p.print(ctx)
-	case step.Action == Bash:
-		// Print mode has no way to run the user's own command.
-		if err := p.startPi(ctx, launch{mode: RPC}); err != nil {
-			return err
-		}
-		if err := p.session.Bash(step.Input); err != nil {
-			return err
-		}
-		_, err := p.stopPi()
+// bashInPrintMode uses RPC mode, since print mode has no way to run the user's own command.
+func (p *stepRunner) bashInPrintMode(ctx context.Context) error {
+	if err := p.startPi(ctx, launch{mode: RPC}); err != nil {
 		return err
-	case step.Input == NewSession:
-		p.locked(func() { p.sessionFile = "" })
 	}
+	if err := p.session.Bash(p.step.Input); err != nil {
+		return err
+	}
+	_, err := p.stopPi()
+	return err
+}
+
+func (p *stepRunner) forgetSession(context.Context) error {
+	p.locked(func() { p.sessionFile = "" })
 	return nil
 }
 
-func (p *stepRunner) print(ctx context.Context) error {
+// promptInPrintMode starts a Pi for one prompt, which continues the session of the last.
+func (p *stepRunner) promptInPrintMode(ctx context.Context) error {
 	if err := p.startPi(ctx, launch{mode: Print, prompt: p.step.Input}); err != nil {
 		return err
 	}

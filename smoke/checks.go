@@ -30,15 +30,7 @@ func (p *stepRunner) check(checks []Check, log []observation) {
 		if check.Name != "" {
 			what += " for " + check.Name
 		}
-		var found []item
-		switch check.Subject {
-		case Screen:
-			found = textItems(p.screen)
-		case Files:
-			found = p.files(check.Name)
-		default:
-			found = items(log, check)
-		}
+		found := p.items(log, check)
 		matcher := p.vars.matcher(check.Matcher)
 		p.match(check.Line, what, matcher, matcher.holds(found), found)
 	}

@@ -21,12 +21,12 @@ func (p *stepRunner) judgeStep() {
 	if p.halted {
 		return
 	}
-	text := strings.Join(mapped(items(log, Check{Subject: Text}), func(it item) string { return it.texts[0] }), "\n")
-	switch p.step.Action {
-	case Bash, Exec:
+	text := strings.Join(mapped(loggedItems(log, Check{Subject: Text}), func(it item) string { return it.texts[0] }), "\n")
+	if p.action.Exits {
 		p.judgeExit(text)
-	case When:
-		p.judgeCommand(log)
+	}
+	if p.action.judge != nil {
+		p.action.judge(p, log)
 	}
 	p.check(p.step.Expect, log)
 	p.save(p.step.Save, text, gjson.Result{})
@@ -54,11 +54,11 @@ func (p *stepRunner) judgeCommand(log []observation) {
 		return
 	}
 	typed := Matcher{Equals: []byte(toJSON(strings.TrimSpace(p.step.Input)))}
-	if !typed.holds(received(log, User)) {
+	if !typed.holds(p.items(log, Check{Subject: User})) {
 		p.commands[name[1]] = true
 		return
 	}
-	aboutModel := func(check Check) bool { return slices.Contains([]Subject{User, Messages, Requests}, check.Subject) }
+	aboutModel := func(check Check) bool { return check.subject().showsPrompt }
 	if len(p.step.Model) == 0 && !slices.ContainsFunc(p.step.Expect, aboutModel) {
 		p.fault(p.step.Line, fmt.Sprintf("/%s is no command, template or skill, so it went to the model as text", name[1]),
 			"correct its name, or give the step a `model` if that is meant.", "")

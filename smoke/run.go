@@ -38,8 +38,12 @@ type Result struct {
 }
 
 // Run plays a scenario against an install. What does not hold is a finding;
-// an error means that no verdict was possible. Several may run at once.
+// an error means that no verdict was possible. A scenario with an unknown word
+// is a [*report.InputError]. Several may run at once.
 func Run(ctx context.Context, install *sandbox.Install, scenario Scenario, options Options) (Result, error) {
+	if err := scenario.validate(); err != nil {
+		return Result{}, err
+	}
 	if scenario.Live != nil && options.Live == "" {
 		return skipped(scenario, "it needs a real model: pass --live PROVIDER/MODEL"), nil
 	}

@@ -14,8 +14,9 @@ import (
 // A stepRunner plays the steps of a scenario. The run's lock guards its fields.
 type stepRunner struct {
 	*scenarioEnv
-	step Step
-	last bool
+	step   Step
+	action action
+	last   bool
 	// keysFollow says that the next step presses keys, so this one may end in the middle of a turn.
 	keysFollow bool
 	// keysLeft says that this step has more keys to press.
@@ -60,7 +61,7 @@ func (r *scenarioRun) playSteps(ctx context.Context) (err error) {
 func (p *stepRunner) play(ctx context.Context, i int) (stop bool, err error) {
 	steps := p.scenario.Steps
 	p.locked(func() {
-		p.step, p.last = steps[i], i+1 == len(steps)
+		p.step, p.action, p.last = steps[i], steps[i].action(), i+1 == len(steps)
 		p.keysFollow = !p.last && steps[i+1].Action == Keys
 		p.step.Input, p.step.Keys = p.vars.text(p.step.Input), p.vars.texts(p.step.Keys)
 		p.stepUser, p.exitCode = newUser(p.step.UI), 0

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/smoke"
 )
 
@@ -12,45 +13,37 @@ func (d *decoder) checks(n *node, s *smoke.Scenario, action smoke.Action) []smok
 	if isMap(n) && len(n.Items) == 0 {
 		d.fail(n, "expect is empty, which checks nothing", "add an expectation, or remove it.")
 	}
-	d.forbidUnobservable(n, s, action)
 	var checks []smoke.Check
 	for _, item := range d.pairs(n) {
-		subject := smoke.Subject(item.Key)
-		switch {
-		case !slices.Contains(subjectKeys, item.Key):
-		case subject == smoke.Files:
+		subject := grammar.Find(subjects, item.Key, "")
+		d.onlyIn(subject.Only, item, s, action)
+		switch subject.Form {
+		case "": // exit and error belong to the step, and any other key has been refused
+		case grammar.Paths:
 			checks = append(checks, d.fileChecks(item)...)
-		case subject == smoke.Bin || subject == smoke.HTTP:
-			checks = append(checks, d.stubChecks(item, s)...)
+		case grammar.Stubs:
+			checks = append(checks, d.stubChecks(item, subject, s)...)
 		default:
-			checks = append(checks, smoke.Check{Line: item.Line, Subject: subject, Matcher: d.subjectMatcher(item, item.Key)})
+			checks = append(checks, smoke.Check{Line: item.Line, Subject: smoke.Subject(item.Key), Matcher: d.subjectMatcher(item, subject)})
 		}
 	}
 	return checks
 }
 
-func (d *decoder) forbidUnobservable(n *node, s *smoke.Scenario, action smoke.Action) {
-	if s.Mode != smoke.TUI {
-		d.forbid(n, "needs a terminal", "add `mode: tui` to the scenario.", "screen")
-	}
-	if s.Mode != smoke.Print && action != smoke.Exec {
-		d.forbid(n, "is only seen in print mode and in run steps", "add `mode: print` to the scenario, or use `text`.", "stdout", "stderr")
-	}
-	if action != smoke.Bash && action != smoke.Exec {
-		d.forbid(n, "concerns a bash or run step", "for a tool call, put `expect` beside its `calls`.", "exit", "error")
+// onlyIn refuses a key that stands outside its scope.
+func (d *decoder) onlyIn(scope grammar.Scope, n *node, s *smoke.Scenario, action smoke.Action) {
+	if n != nil && !scope.Allows(string(s.Mode), string(action)) {
+		d.fail(n, n.Key+" "+scope.Why, scope.Fix)
 	}
 }
 
 // subjectMatcher reads a matcher. Where things are counted, a bare number is their count.
-func (d *decoder) subjectMatcher(n *node, subject string) smoke.Matcher {
-	counted := !slices.Contains([]string{"text", "system", "user", "stdout", "stderr", "screen", "status", "widget"}, subject)
-	if counted && (isInteger(n) || n.Get("min") != nil || n.Get("max") != nil) {
+func (d *decoder) subjectMatcher(n *node, subject grammar.Term) smoke.Matcher {
+	isCount := isInteger(n) || n.Get("min") != nil || n.Get("max") != nil
+	if subject.Form != grammar.Matcher && isCount || subject.Form == grammar.Count && isScalar(n) {
 		return smoke.Matcher{Count: d.count(n)}
 	}
-	if subject == "requests" && isScalar(n) {
-		return smoke.Matcher{Count: d.count(n)}
-	}
-	return d.matcher(n, scope{fields: subjectFields[subject]})
+	return d.matcher(n, scope{fields: subject.Fields})
 }
 
 // fileChecks reads a map from paths to their content, or else a matcher on the project's paths.
@@ -67,7 +60,7 @@ func (d *decoder) fileChecks(n *node) []smoke.Check {
 		case exists != nil && len(file.Items) == 1:
 			check.Matcher = existence(d.boolean(exists))
 		default:
-			check.Matcher = d.matcher(file, scope{fields: subjectFields["files"]})
+			check.Matcher = d.matcher(file, scopeOf(smoke.Files))
 		}
 		checks = append(checks, check)
 	}
@@ -81,7 +74,7 @@ func existence(exists bool) smoke.Matcher {
 	return smoke.Matcher{Count: &smoke.Range{}}
 }
 
-func (d *decoder) stubChecks(n *node, s *smoke.Scenario) []smoke.Check {
+func (d *decoder) stubChecks(n *node, subject grammar.Term, s *smoke.Scenario) []smoke.Check {
 	if isMap(n) && len(n.Items) == 0 {
 		d.fail(n, n.Key+" is empty, which checks nothing", "name a stub, and say what it must receive.")
 	}
@@ -96,7 +89,7 @@ func (d *decoder) stubChecks(n *node, s *smoke.Scenario) []smoke.Check {
 				fmt.Sprintf("add it to the scenario's `%s`.", n.Key))
 		}
 		checks = append(checks, smoke.Check{
-			Line: stub.Line, Subject: smoke.Subject(n.Key), Name: stub.Key, Matcher: d.subjectMatcher(stub, n.Key),
+			Line: stub.Line, Subject: smoke.Subject(n.Key), Name: stub.Key, Matcher: d.subjectMatcher(stub, subject),
 		})
 	}
 	return checks

@@ -17,7 +17,7 @@ import (
 	"github.com/piverify/piverify/report"
 )
 
-var update = flag.Bool("update", false, "rewrite testdata/everything.json")
+var update = flag.Bool("update", false, "rewrite testdata/everything.json and the generated part of the JSON schema")
 
 // settings reads a config as if it lay in testdata.
 func settings(t *testing.T, source string) Package {

@@ -1,3 +1,4 @@
 package config
 
-var Shapes, SubjectFields = shapes, subjectFields
+// Shapes and Update are for the tests of the JSON schema.
+var Shapes, Update = shapes, update

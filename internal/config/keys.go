@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/piverify/piverify/inspect"
+	"github.com/piverify/piverify/internal/config/grammar"
+	"github.com/piverify/piverify/smoke"
 )
 
 var (
@@ -11,13 +13,10 @@ var (
 	inheritedKeys = []string{"pi", "advisory", "timeout", "rules", "ignore", "exercise", "route", "pack", "sandbox", "live"}
 	memberKeys    = slices.Concat(inheritedKeys, []string{"expect", "guards", "scenarios"})
 	worldKeys     = []string{"args", "env", "files", "fixture", "git", "trust", "settings", "companions", "bin", "http", "ui"}
-	actionKeys    = []string{"when", "bash", "run", "do", "keys"}
 	dialogKinds   = []string{"confirm", "select", "input", "editor"}
 	operatorKeys  = []string{"equals", "contains", "matches", "all", "any", "not", "count"}
-	subjectKeys   = []string{
-		"text", "system", "user", "messages", "tools", "requests", "side", "calls", "notify", "dialogs",
-		"status", "widget", "entries", "sent", "stdout", "stderr", "screen", "files", "bin", "http",
-	}
+
+	actions, subjects = smoke.Grammar()
 )
 
 // shapes lists the keys of every kind of map that the loader reads. A test holds the JSON Schema to it.
@@ -43,9 +42,9 @@ var shapes = map[string][]string{
 	"size":            {"columns", "rows"},
 	"provider":        {"model", "url"},
 	"git":             {"branch"},
-	"step":            slices.Concat(actionKeys, []string{"model", "ui", "expect", "save"}),
-	"step expect":     slices.Concat(subjectKeys, []string{"exit", "error"}),
-	"scenario expect": subjectKeys,
+	"step":            slices.Concat(grammar.Keys(actions), []string{"model", "ui", "expect", "save"}),
+	"step expect":     slices.Concat(grammar.Keys(subjects), []string{"exit", "error"}),
+	"scenario expect": grammar.Keys(subjects),
 	"reply":           {"says", "calls", "with", "expect", "save", "error"},
 	"call":            {"calls", "with", "expect", "save"},
 	"call expect":     {"text", "error", "blocked", "reason", "details", "mocked"},
@@ -60,27 +59,6 @@ var shapes = map[string][]string{
 	"matcher":         operatorKeys,
 	"count":           {"min", "max"},
 }
-
-// subjectFields lists the fields that a matcher may name beside its operators.
-var subjectFields = map[string][]string{
-	"messages": {"role", "text"},
-	"tools":    {"name", "description", "parameters"},
-	"requests": {"model", "system", "user", "body"},
-	"side":     {"model", "system", "user", "body"},
-	"calls":    {"tool", "with", "text", "details", "error", "mocked"},
-	"notify":   {"text", "level"},
-	"dialogs":  {"kind", "title", "message", "options"},
-	"status":   {"key", "text", "cleared"},
-	"widget":   {"key", "text", "cleared"},
-	"entries":  {"type", "data"},
-	"sent":     {"type", "text", "details"},
-	"files":    {"json"},
-	"bin":      {"args", "cwd"},
-	"http":     {"method", "path", "query", "headers", "body", "json"},
-}
-
-// openFields hold JSON of any shape, so a matcher on them may name any field.
-var openFields = []string{"details", "data", "parameters", "body", "json", "query", "headers"}
 
 // synonyms are the words that people guess for a key, which no spelling check would find.
 var synonyms = map[string][]string{

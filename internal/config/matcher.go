@@ -2,21 +2,27 @@ package config
 
 import (
 	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/smoke"
 )
 
 // A scope says which fields a matcher may name beside its operators.
 type scope struct {
-	fields []string
+	fields grammar.Fields
 	// open allows any field, for JSON of the package's own.
 	open bool
 	// arguments is open, and reads a key such as "matches" as an argument's name.
 	arguments bool
+}
+
+func scopeOf(subject smoke.Subject) scope {
+	return scope{fields: grammar.Find(subjects, string(subject), "").Fields}
 }
 
 func (s scope) isOperator(n *node) bool {
@@ -94,19 +100,16 @@ func (d *decoder) operator(m *smoke.Matcher, n *node, s scope) {
 }
 
 func (d *decoder) field(n *node, s scope) smoke.Field {
-	var inner scope
+	kind := s.fields[n.Key]
 	switch {
 	case s.open || s.arguments:
-		inner.open = true
-	case !slices.Contains(s.fields, n.Key):
-		d.unknownKey(n, "a matcher", slices.Concat(operatorKeys, s.fields))
-	case n.Key == "with":
-		inner.arguments = true
-	case slices.Contains([]string{"error", "mocked", "cleared"}, n.Key):
+		kind = grammar.JSON
+	case kind == "":
+		d.unknownKey(n, "a matcher", slices.Concat(operatorKeys, slices.Sorted(maps.Keys(s.fields))))
+	case kind == grammar.Boolean:
 		return smoke.Field{Path: n.Key, Matcher: smoke.Matcher{Equals: json.RawMessage(encode(d.boolean(n)))}}
-	default:
-		inner.open = slices.Contains(openFields, n.Key)
 	}
+	inner := scope{open: kind == grammar.JSON, arguments: kind == grammar.Arguments}
 	return smoke.Field{Path: n.Key, Matcher: d.matcher(n, inner)}
 }
 

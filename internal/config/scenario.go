@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/smoke"
 )
@@ -36,9 +37,7 @@ func (d *decoder) scenario(n *node) smoke.Scenario {
 		Side:      listOf(n.Get("side"), d.sideReply),
 		Entries:   listOf(n.Get("entries"), d.entry),
 	}
-	if s.Mode != smoke.TUI {
-		d.forbid(n, "needs a terminal", "add `mode: tui` to the scenario.", "size")
-	}
+	d.onlyIn(grammar.Terminal, n.Get("size"), &s, "")
 	s.Provider, s.ProviderURL = d.provider(n.Get("provider"))
 	d.providerInArgs(&s, n)
 	s.Columns, s.Rows = d.size(n.Get("size"))
@@ -113,18 +112,21 @@ func (d *decoder) size(n *node) (columns, rows int) {
 
 func (d *decoder) step(n *node, s *smoke.Scenario) smoke.Step {
 	d.object(n, "step")
-	action := d.oneOf(n, "a step", actionKeys...)
-	step := smoke.Step{Line: n.Line, Action: smoke.Action(action.Key), UI: d.ui(n.Get("ui"))}
-	switch step.Action {
-	case smoke.Do:
-		step.Input = d.choice(action, smoke.NewSession, smoke.Reload, smoke.Restart)
-	case smoke.Keys:
-		step.Keys = someOf(d, action, d.needle)
-		if s.Mode != smoke.TUI {
-			d.forbid(n, "needs a terminal", "add `mode: tui` to the scenario.", "keys")
-		}
+	input := d.oneOf(n, "a step", grammar.Keys(actions)...)
+	action := grammar.Find(actions, input.Key, "")
+	step := smoke.Step{Line: n.Line, Action: smoke.Action(input.Key), UI: d.ui(n.Get("ui"))}
+	switch action.Form {
+	case grammar.Word:
+		step.Input = d.choice(input, grammar.Words(actions, input.Key)...)
+		action = grammar.Find(actions, input.Key, step.Input)
+	case grammar.Texts:
+		step.Keys = someOf(d, input, d.needle)
 	default:
-		step.Input = d.word(action)
+		step.Input = d.word(input)
+	}
+	d.onlyIn(action.Only, input, s, step.Action)
+	if !action.Exits {
+		d.forbid(n.Get("expect"), "concerns a bash or run step", "for a tool call, put `expect` beside its `calls`.", "exit", "error")
 	}
 	if s.Live != nil {
 		d.forbid(n, "has no effect when the model is live", "remove it, and use `expect.calls` to check what the model did.", "model")

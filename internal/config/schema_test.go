@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"os"
@@ -9,14 +10,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"text/template"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/piverify/piverify/internal/config"
+	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/smoke"
 )
 
 const schemaPath = "../../piverify.schema.json"
@@ -50,8 +54,11 @@ func titledKeys(schema any, keys map[string][]string) {
 
 func TestSchemaHasTheLoadersKeys(t *testing.T) {
 	want, got := maps.Clone(config.Shapes), map[string][]string{}
-	for subject, fields := range config.SubjectFields {
-		want["matcher of "+subject] = slices.Concat(want["matcher"], fields)
+	_, subjects := smoke.Grammar()
+	for _, subject := range subjects {
+		if subject.Fields != nil {
+			want["matcher of "+subject.Key] = slices.AppendSeq(slices.Clone(want["matcher"]), maps.Keys(subject.Fields))
+		}
 	}
 	titledKeys(schemaJSON(t), got)
 	if diff := cmp.Diff(want, got, inAnyOrder); diff != "" {
@@ -59,14 +66,44 @@ func TestSchemaHasTheLoadersKeys(t *testing.T) {
 	}
 }
 
-func TestSchemaHasEveryRule(t *testing.T) {
-	var want []any
-	for _, rule := range report.Rules() {
-		want = append(want, string(rule.ID))
+// actionsByKey gives the actions that share a key, such as do, one description.
+func actionsByKey(actions []grammar.Term) []grammar.Term {
+	var merged []grammar.Term
+	for _, key := range grammar.Keys(actions) {
+		action := grammar.Find(actions, key, "")
+		var sentences []string
+		for _, word := range grammar.Words(actions, key) {
+			sentences = append(sentences, word+" "+grammar.Find(actions, key, word).Description)
+			action.Description = strings.Join(sentences, " ")
+		}
+		merged = append(merged, action)
 	}
-	definitions, _ := schemaJSON(t)["definitions"].(map[string]any)
-	if diff := cmp.Diff(map[string]any{"enum": want}, definitions["ruleId"]); diff != "" {
-		t.Errorf("rules (-catalogue +schema):\n%s", diff)
+	return merged
+}
+
+// The schema is written by hand up to its definition of ruleId, and generated from there on.
+func TestSchemaFollowsTheGrammarAndTheRules(t *testing.T) {
+	actions, subjects := smoke.Grammar()
+	generated := template.Must(template.New("schema.json.tmpl").Funcs(template.FuncMap{
+		"words": func(key string) []string { return grammar.Words(actions, key) },
+		"json": func(value any) (string, error) {
+			data, err := json.Marshal(value)
+			return string(data), err
+		},
+	}).ParseFiles("testdata/schema.json.tmpl"))
+	written, _, _ := strings.Cut(string(contentOf(t, schemaPath)), `    "ruleId": {`)
+	want := bytes.NewBufferString(written)
+	data := map[string]any{"Rules": report.Rules(), "Actions": actionsByKey(actions), "Subjects": subjects, "Plain": grammar.Term{}}
+	if err := generated.Execute(want, data); err != nil {
+		t.Fatal(err)
+	}
+	if *config.Update {
+		if err := os.WriteFile(schemaPath, want.Bytes(), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff(want.String(), string(contentOf(t, schemaPath))); diff != "" {
+		t.Errorf("%s is stale; run `go test ./internal/config -update` (-want +got):\n%s", schemaPath, diff)
 	}
 }
 

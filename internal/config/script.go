@@ -153,7 +153,7 @@ func (d *decoder) sideReply(n *node) smoke.SideReply {
 		return smoke.SideReply{Model: d.script(n)}
 	}
 	d.object(n, "side reply")
-	side := smoke.SideReply{If: d.optionalMatcher(n.Get("if"), scope{fields: subjectFields["side"]})}
+	side := smoke.SideReply{If: d.optionalMatcher(n.Get("if"), scopeOf(smoke.Side))}
 	switch answer := d.oneOf(n, "a side reply", "says", "error", "model"); answer.Key {
 	case "says":
 		side.Model = []smoke.Reply{{Line: n.Line, Says: d.text(answer)}}

@@ -142,7 +142,7 @@ func (d *decoder) programReply(n *node) smoke.ProgramReply {
 	d.object(n, "bin reply")
 	d.atMostOne(n, "output", "jsonl")
 	return smoke.ProgramReply{
-		If:     d.optionalMatcher(n.Get("if"), scope{fields: subjectFields["bin"]}),
+		If:     d.optionalMatcher(n.Get("if"), scopeOf(smoke.Bin)),
 		Output: d.body(n.Get("output")), Stderr: d.text(n.Get("stderr")), JSONL: someOf(d, n.Get("jsonl"), value),
 		Exit: d.integer(n.Get("exit"), 0, 255), Delay: d.duration(n.Get("delay"), "ms"),
 		Files: mapOf(d, n.Get("files"), d.fileContent),
@@ -168,7 +168,7 @@ func (d *decoder) route(n *node) smoke.Route {
 	}
 	d.object(n, "http reply")
 	route := smoke.Route{
-		If:      d.optionalMatcher(n.Get("if"), scope{fields: subjectFields["http"]}),
+		If:      d.optionalMatcher(n.Get("if"), scopeOf(smoke.HTTP)),
 		Status:  cmp.Or(d.integer(n.Get("status"), 200, 599), http.StatusOK),
 		Headers: mapOf(d, n.Get("headers"), d.text),
 	}

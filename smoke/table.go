@@ -1,0 +1,169 @@
+package smoke
+
+import (
+	"context"
+	"slices"
+
+	"github.com/piverify/piverify/internal/config/grammar"
+	"github.com/piverify/piverify/internal/host/pi"
+)
+
+// Grammar describes the actions and subjects that [Run] knows. The config
+// reader and the JSON schema are derived from it.
+func Grammar() (actionTerms, subjectTerms []grammar.Term) {
+	return mapped(actions, func(a action) grammar.Term { return a.Term }), mapped(subjects, func(s subject) grammar.Term { return s.Term })
+}
+
+// An action is one thing that a step can do.
+type action struct {
+	grammar.Term
+	// play acts on the Pi that is running, or that has ended if worksWithoutPi is set.
+	play           func(*stepRunner, context.Context) error
+	worksWithoutPi bool
+	// print acts in print mode, where no Pi runs between steps. Without it there is nothing to do.
+	print func(*stepRunner, context.Context) error
+	// judge checks what every step with this action must satisfy.
+	judge func(*stepRunner, []observation)
+}
+
+var actions = []action{
+	{
+		Term:  grammar.Term{Key: "when", Form: grammar.Text, Description: "What the user types: a prompt or a /command."},
+		play:  func(p *stepRunner, _ context.Context) error { return p.session.Prompt(p.step.Input) },
+		print: (*stepRunner).promptInPrintMode, judge: (*stepRunner).judgeCommand,
+	},
+	{
+		Term:  grammar.Term{Key: "bash", Form: grammar.Text, Exits: true, Description: "The user's own shell command, through Pi."},
+		play:  func(p *stepRunner, _ context.Context) error { return p.session.Bash(p.step.Input) },
+		print: (*stepRunner).bashInPrintMode,
+	},
+	{
+		Term: grammar.Term{Key: "run", Form: grammar.Text, Exits: true, Description: "Any command, against the installed copy."},
+		play: (*stepRunner).exec, print: (*stepRunner).exec, worksWithoutPi: true,
+	},
+	{
+		Term:  do(NewSession, "starts an empty session."),
+		play:  func(p *stepRunner, _ context.Context) error { return p.session.NewSession() },
+		print: (*stepRunner).forgetSession,
+	},
+	{
+		Term: do(Reload, "loads the extensions again."),
+		play: func(p *stepRunner, _ context.Context) error { return p.session.Reload() },
+	},
+	{
+		Term: do(Restart, "continues the session in a new Pi process."),
+		play: (*stepRunner).restart, worksWithoutPi: true,
+	},
+	{
+		Term: grammar.Term{Key: "keys", Form: grammar.Texts, Only: grammar.Terminal, Description: "Keys to press, in tui mode."},
+		play: (*stepRunner).press,
+	},
+}
+
+func do(word, description string) grammar.Term {
+	return grammar.Term{Key: string(Do), Form: grammar.Word, Word: word, Description: description}
+}
+
+// A subject is one thing that an expectation can look at.
+type subject struct {
+	grammar.Term
+	// inEvent returns the subject's items in an event of Pi's, which go into the log.
+	inEvent func(pi.Event) []item
+	// read returns the items that a check looks at. Without it they are those in the log.
+	read func(*stepRunner, []observation, Check) []item
+	// showsPrompt says that what the user typed is among the items.
+	showsPrompt bool
+}
+
+const (
+	stringField  = grammar.String
+	booleanField = grammar.Boolean
+	jsonField    = grammar.JSON
+)
+
+var (
+	requestFields = grammar.Fields{"model": stringField, "system": stringField, "user": stringField, "body": jsonField}
+	statusFields  = grammar.Fields{"key": stringField, "text": stringField, "cleared": booleanField}
+	outputScope   = grammar.Scope{
+		Modes: []string{string(Print)}, Actions: []string{string(Exec)},
+		Why: "is only seen in print mode and in run steps", Fix: "add `mode: print` to the scenario, or use `text`.",
+	}
+)
+
+var subjects = []subject{
+	{Term: term(Text, grammar.Matcher, "The text of the result.", nil), inEvent: resultText},
+	{Term: term(System, grammar.Matcher, "The system prompt that the model received.", nil), read: received(systemItems)},
+	{Term: term(User, grammar.Matcher, "The user-role messages that the model received.", nil), read: received(userItems), showsPrompt: true},
+	{
+		Term: term(Messages, grammar.Counted, "All messages that the model received.", grammar.Fields{"role": stringField, "text": stringField}),
+		read: received(messageItems), showsPrompt: true,
+	},
+	{
+		Term: term(Tools, grammar.Counted, "The tools that the model was offered.",
+			grammar.Fields{"name": stringField, "description": stringField, "parameters": jsonField}),
+		read: received(toolItems),
+	},
+	{Term: term(Requests, grammar.Count, "The requests to the model, or their number.", requestFields), showsPrompt: true},
+	{Term: term(Side, grammar.Counted, "The requests that the package itself made to a model.", requestFields)},
+	{
+		Term: term(Calls, grammar.Counted, "The tool calls that ran.", grammar.Fields{
+			"tool": stringField, "with": grammar.Arguments, "text": stringField, "details": jsonField, "error": booleanField, "mocked": booleanField,
+		}),
+		inEvent: callThatRan,
+	},
+	{
+		Term:    term(Notify, grammar.Counted, "The notices that were shown.", grammar.Fields{"text": stringField, "level": stringField}),
+		inEvent: ofKind(pi.KindNotify, noticeItem),
+	},
+	{
+		Term: term(Dialogs, grammar.Counted, "The dialogs that were opened.",
+			grammar.Fields{"kind": stringField, "title": stringField, "message": stringField, "options": stringField}),
+		inEvent: ofKind(pi.KindDialog, dialogItem),
+	},
+	{Term: term(Status, grammar.Matcher, "The status texts that were set.", statusFields), inEvent: ofKind(pi.KindStatus, statusItem)},
+	{Term: term(Widget, grammar.Matcher, "The widgets that were set.", statusFields), inEvent: ofKind(pi.KindWidget, statusItem)},
+	{
+		Term:    term(Entries, grammar.Counted, "The entries that were added to the session.", grammar.Fields{"type": stringField, "data": jsonField}),
+		inEvent: ofKind(pi.KindEntry, entryItem),
+	},
+	{
+		Term: term(Sent, grammar.Counted, "The custom messages that the package sent.",
+			grammar.Fields{"type": stringField, "text": stringField, "details": jsonField}),
+		inEvent: customMessage,
+	},
+	{Term: grammar.Term{Key: string(Stdout), Form: grammar.Matcher, Only: outputScope, Description: "Standard output, in print mode and run steps."}},
+	{Term: grammar.Term{Key: string(Stderr), Form: grammar.Matcher, Only: outputScope, Description: "Standard error, in print mode and run steps."}},
+	{
+		Term: grammar.Term{Key: string(Screen), Form: grammar.Matcher, Only: grammar.Terminal, Description: "What the terminal shows, in tui mode."},
+		read: func(p *stepRunner, _ []observation, _ Check) []item { return textItems(p.screen) },
+	},
+	{
+		Term: term(Files, grammar.Paths, "Contents by path, or a matcher on the project's paths.", grammar.Fields{"json": jsonField}),
+		read: func(p *stepRunner, _ []observation, check Check) []item { return p.files(check.Name) },
+	},
+	{Term: term(Bin, grammar.Stubs, "The calls that each stub program received.", grammar.Fields{"args": stringField, "cwd": stringField})},
+	{Term: term(HTTP, grammar.Stubs, "The requests that each server received.", grammar.Fields{
+		"method": stringField, "path": stringField, "query": jsonField, "headers": jsonField, "body": jsonField, "json": jsonField,
+	})},
+}
+
+func term(key Subject, form grammar.Form, description string, fields grammar.Fields) grammar.Term {
+	return grammar.Term{Key: string(key), Form: form, Description: description, Fields: fields}
+}
+
+// action returns the step's entry in the table, or the zero value.
+func (s Step) action() action {
+	return first(actions, func(a action) bool { return a.Key == string(s.Action) && (a.Form != grammar.Word || a.Word == s.Input) })
+}
+
+// subject returns the check's entry in the table, or the zero value.
+func (c Check) subject() subject {
+	return first(subjects, func(s subject) bool { return s.Key == string(c.Subject) })
+}
+
+func first[T any](list []T, test func(T) bool) (found T) {
+	if i := slices.IndexFunc(list, test); i >= 0 {
+		return list[i]
+	}
+	return found
+}
