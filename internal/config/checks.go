@@ -43,24 +43,24 @@ func (d *decoder) subjectMatcher(n *node, subject grammar.Term) smoke.Matcher {
 	if subject.Form != grammar.Matcher && isCount || subject.Form == grammar.Count && isScalar(n) {
 		return smoke.Matcher{Count: d.count(n)}
 	}
-	return d.matcher(n, scope{fields: subject.Fields})
+	return d.matcher(n, matcherFields{named: subject.Fields})
 }
 
 // fileChecks reads a map from paths to their content, or else a matcher on the project's paths.
 func (d *decoder) fileChecks(n *node) []smoke.Check {
 	if !slices.ContainsFunc(n.Items, func(item *node) bool { return isMap(n) && !slices.Contains(operatorKeys, item.Key) }) {
-		return []smoke.Check{{Line: n.Line, Subject: smoke.Files, Matcher: d.matcher(n, scope{})}}
+		return []smoke.Check{{Line: n.Line, Subject: smoke.Files, Matcher: d.matcher(n, matcherFields{})}}
 	}
 	var checks []smoke.Check
 	for _, file := range n.Items {
 		check := smoke.Check{Line: file.Line, Subject: smoke.Files, Name: d.sandboxPath(file, file.Key, true)}
 		switch exists := file.Get("exists"); {
-		case isWord(file, "true") || isWord(file, "false"):
+		case isBareWord(file, "true") || isBareWord(file, "false"):
 			check.Matcher = existence(d.boolean(file))
 		case exists != nil && len(file.Items) == 1:
 			check.Matcher = existence(d.boolean(exists))
 		default:
-			check.Matcher = d.matcher(file, scopeOf(smoke.Files))
+			check.Matcher = d.matcher(file, fieldsOf(smoke.Files))
 		}
 		checks = append(checks, check)
 	}

@@ -28,7 +28,7 @@ func (d *decoder) fail(n *node, message, fix string) {
 	}
 }
 
-func (d *decoder) wrongShape(n *node, want string) {
+func (d *decoder) wrongValue(n *node, want string) {
 	var got string
 	switch n.Kind {
 	case yamltree.Null:
@@ -47,23 +47,23 @@ func (d *decoder) wrongShape(n *node, want string) {
 	d.fail(n, fmt.Sprintf("%s %s, and must be %s", cmp.Or(n.Key, "the file"), got, want), fix)
 }
 
-// object checks that n is a map with none but the keys of a shape.
-func (d *decoder) object(n *node, shape string) {
-	known := shapes[shape]
+// object checks that n is a map with none but the known keys of a place.
+func (d *decoder) object(n *node, place string) {
+	known := knownKeys[place]
 	if n != nil && n.Kind != yamltree.Map {
-		d.wrongShape(n, "a map with some of the keys "+strings.Join(known, ", "))
+		d.wrongValue(n, "a map with some of the keys "+strings.Join(known, ", "))
 		return
 	}
 	for _, item := range d.pairs(n) {
-		if !slices.Contains(known, item.Key) && (shape != "config" || !strings.HasPrefix(item.Key, "x-")) {
-			d.unknownKey(item, shape, known)
+		if !slices.Contains(known, item.Key) && (place != "config" || !strings.HasPrefix(item.Key, "x-")) {
+			d.unknownKey(item, place, known)
 		}
 	}
 }
 
 func (d *decoder) unknownKey(n *node, place string, known []string) {
 	fix := "the keys here are " + strings.Join(known, ", ") + "."
-	if meant, ok := meantKey(n.Key, known); ok {
+	if meant, ok := suggestKey(n.Key, known); ok {
 		fix = fmt.Sprintf("did you mean %q?", meant)
 	} else if n.Kind == yamltree.Null {
 		fix = "inside {…}, put quotes around text that has a comma; " + fix
@@ -71,7 +71,7 @@ func (d *decoder) unknownKey(n *node, place string, known []string) {
 	d.fail(n, fmt.Sprintf("unknown key %q in %s", n.Key, place), fix)
 }
 
-func meantKey(key string, known []string) (string, bool) {
+func suggestKey(key string, known []string) (string, bool) {
 	for _, synonym := range synonyms[key] {
 		if slices.Contains(known, synonym) {
 			return synonym, true
@@ -86,7 +86,7 @@ func (d *decoder) pairs(n *node) []*node {
 		return nil
 	}
 	if n.Kind != yamltree.Map {
-		d.wrongShape(n, "a map")
+		d.wrongValue(n, "a map")
 		return nil
 	}
 	return n.Items
@@ -140,8 +140,8 @@ func listOf[T any](n *node, decode func(*node) T) []T {
 	return list
 }
 
-// someOf is listOf for a list that means nothing when it is empty.
-func someOf[T any](d *decoder, n *node, decode func(*node) T) []T {
+// nonEmptyListOf is listOf for a list that means nothing when it is empty.
+func nonEmptyListOf[T any](d *decoder, n *node, decode func(*node) T) []T {
 	if n != nil && n.Kind == yamltree.List && len(n.Items) == 0 {
 		d.fail(n, n.Key+" is an empty list", "add an item, or remove the key.")
 	}

@@ -1,4 +1,4 @@
 package config
 
-// Shapes and Update are for the tests of the JSON schema.
-var Shapes, Update = shapes, update
+// KnownKeys and Update are for the tests of the JSON schema.
+var KnownKeys, Update = knownKeys, update

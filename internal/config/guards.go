@@ -24,31 +24,31 @@ func (d *decoder) guards(n *node) []smoke.Scenario {
 func (d *decoder) guard(n *node) smoke.Guard {
 	d.object(n, "guard")
 	guard := smoke.Guard{
-		Name: d.word(n.Get("name")), Line: n.Line,
-		Block:   d.verdict(d.oneOf(n, "a guard", "expect")),
-		Reason:  d.optionalMatcher(n.Get("reason"), scope{}),
+		Name: d.nonBlank(n.Get("name")), Line: n.Line,
+		Block:   d.expectsBlock(d.oneOf(n, "a guard", "expect")),
+		Reason:  d.optionalMatcher(n.Get("reason"), matcherFields{}),
 		Entries: listOf(n.Get("entries"), d.entry),
 		UI:      d.ui(n.Get("ui")),
 	}
 	if call := d.oneOf(n, "a guard", "bash", "calls"); call.Key == "bash" {
 		d.forbid(n, "goes with calls, and not with bash", "write `calls: bash` and put the command under `with`.", "with")
-		guard.Tool, guard.With = "bash", map[string]any{"command": d.word(call)}
+		guard.Tool, guard.With = "bash", map[string]any{"command": d.nonBlank(call)}
 		guard.Name = cmp.Or(guard.Name, call.Text)
 	} else {
-		guard.Tool, guard.With = d.word(call), d.arguments(n.Get("with"))
+		guard.Tool, guard.With = d.nonBlank(call), d.arguments(n.Get("with"))
 		guard.Name = cmp.Or(guard.Name, guard.Tool+" "+encode(guard.With))
 	}
 	if !guard.Block {
 		d.forbid(n, "is only given for a call that is blocked", "remove it, or expect block.", "reason")
 	}
 	if cwd := n.Get("cwd"); cwd != nil {
-		guard.Cwd = d.sandboxPath(cwd, d.word(cwd), false)
+		guard.Cwd = d.sandboxPath(cwd, d.nonBlank(cwd), false)
 	}
 	return guard
 }
 
-func (d *decoder) verdict(n *node) (block bool) {
-	if isWord(n, "blocked") || isWord(n, "allowed") {
+func (d *decoder) expectsBlock(n *node) bool {
+	if isBareWord(n, "blocked") || isBareWord(n, "allowed") {
 		return n.Text == "blocked"
 	}
 	return d.choice(n, "block", "allow") == "block"
@@ -58,8 +58,8 @@ func (d *decoder) entry(n *node) smoke.Entry {
 	d.object(n, "entry")
 	kind := d.oneOf(n, "an entry", "type", "user", "assistant")
 	if kind.Key == "type" {
-		return smoke.Entry{Type: d.word(kind), Data: value(n.Get("data"))}
+		return smoke.Entry{Type: d.nonBlank(kind), Data: value(n.Get("data"))}
 	}
 	d.forbid(n, "goes with type", "remove it.", "data")
-	return smoke.Entry{Role: kind.Key, Text: d.word(kind)}
+	return smoke.Entry{Role: kind.Key, Text: d.nonBlank(kind)}
 }

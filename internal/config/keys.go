@@ -19,8 +19,8 @@ var (
 	actions, subjects = smoke.Grammar()
 )
 
-// shapes lists the keys of every kind of map that the loader reads. A test holds the JSON Schema to it.
-var shapes = map[string][]string{
+// knownKeys lists the keys of every kind of map in a config. A test checks that the JSON schema has the same.
+var knownKeys = map[string][]string{
 	"config":       slices.Concat(memberKeys, []string{"workspace"}),
 	"member":       memberKeys,
 	"workspace":    {"exclude", "together", "packages"},

@@ -12,108 +12,108 @@ import (
 	"github.com/piverify/piverify/smoke"
 )
 
-// A scope says which fields a matcher may name beside its operators.
-type scope struct {
-	fields grammar.Fields
+// matcherFields says which fields a matcher may name beside its operators.
+type matcherFields struct {
+	named grammar.Fields
 	// open allows any field, for JSON of the package's own.
 	open bool
 	// arguments is open, and reads a key such as "matches" as an argument's name.
 	arguments bool
 }
 
-func scopeOf(subject smoke.Subject) scope {
-	return scope{fields: grammar.Find(subjects, string(subject), "").Fields}
+func fieldsOf(subject smoke.Subject) matcherFields {
+	return matcherFields{named: grammar.Find(subjects, string(subject), "").Fields}
 }
 
-func (s scope) isOperator(n *node) bool {
+func (f matcherFields) isOperator(n *node) bool {
 	if !slices.Contains(operatorKeys, n.Key) {
 		return false
 	}
 	switch {
-	case s.arguments:
+	case f.arguments:
 		if isList(n) {
 			return (n.Key == "all" || n.Key == "any") && slices.ContainsFunc(n.Items, isMap)
 		}
 		return isMap(n) && (n.Key == "not" || n.Key == "equals")
-	case s.open && (n.Key == "all" || n.Key == "any"):
+	case f.open && (n.Key == "all" || n.Key == "any"):
 		return isList(n)
 	}
 	return true
 }
 
-func (d *decoder) optionalMatcher(n *node, s scope) *smoke.Matcher {
+func (d *decoder) optionalMatcher(n *node, allowed matcherFields) *smoke.Matcher {
 	if n == nil {
 		return nil
 	}
-	return new(d.matcher(n, s))
+	return new(d.matcher(n, allowed))
 }
 
-func (d *decoder) matcher(n *node, s scope) smoke.Matcher {
+func (d *decoder) matcher(n *node, allowed matcherFields) smoke.Matcher {
 	var m smoke.Matcher
 	switch {
 	case isScalar(n):
-		m.Contains = []string{d.needle(n)}
-	case n.Kind == yamltree.Null && s.open && n.Text != "":
+		m.Contains = []string{d.searchText(n)}
+	case n.Kind == yamltree.Null && allowed.open && n.Text != "":
 		m.Equals = json.RawMessage("null")
 	case len(n.Items) == 0:
 		d.fail(n, n.Key+" has an empty matcher, which checks nothing", "give it text to look for, or use {count: 0} for none.")
 	case isList(n):
-		m.All = d.matchers(n, s)
+		m.All = d.matchers(n, allowed)
 	default:
 		for _, item := range n.Items {
-			if s.isOperator(item) {
-				d.operator(&m, item, s)
+			if allowed.isOperator(item) {
+				d.operator(&m, item, allowed)
 			} else {
-				m.Fields = append(m.Fields, d.field(item, s))
+				m.Fields = append(m.Fields, d.field(item, allowed))
 			}
 		}
 	}
 	return m
 }
 
-func (d *decoder) matchers(n *node, s scope) []smoke.Matcher {
-	return someOf(d, n, func(item *node) smoke.Matcher { return d.matcher(item, s) })
+func (d *decoder) matchers(n *node, allowed matcherFields) []smoke.Matcher {
+	return nonEmptyListOf(d, n, func(item *node) smoke.Matcher { return d.matcher(item, allowed) })
 }
 
-func (d *decoder) operator(m *smoke.Matcher, n *node, s scope) {
+func (d *decoder) operator(m *smoke.Matcher, n *node, allowed matcherFields) {
 	switch n.Key {
 	case "equals":
 		m.Equals = json.RawMessage(d.json(n))
 	case "contains":
-		m.Contains = someOf(d, n, d.needle)
+		m.Contains = nonEmptyListOf(d, n, d.searchText)
 	case "matches":
 		m.Matches = d.pattern(n)
 	case "all":
-		m.All = d.matchers(n, s)
+		m.All = d.matchers(n, allowed)
 	case "any":
-		m.Any = d.matchers(n, s)
+		m.Any = d.matchers(n, allowed)
 	case "not":
 		// Whoever lists things under not wants none of them.
 		if isList(n) {
-			m.Not = &smoke.Matcher{Any: d.matchers(n, s)}
+			m.Not = &smoke.Matcher{Any: d.matchers(n, allowed)}
 		} else {
-			m.Not = d.optionalMatcher(n, s)
+			m.Not = d.optionalMatcher(n, allowed)
 		}
 	case "count":
 		m.Count = d.count(n)
 	}
 }
 
-func (d *decoder) field(n *node, s scope) smoke.Field {
-	kind := s.fields[n.Key]
+func (d *decoder) field(n *node, allowed matcherFields) smoke.Field {
+	kind := allowed.named[n.Key]
 	switch {
-	case s.open || s.arguments:
+	case allowed.open || allowed.arguments:
 		kind = grammar.JSON
 	case kind == "":
-		d.unknownKey(n, "a matcher", slices.Concat(operatorKeys, slices.Sorted(maps.Keys(s.fields))))
+		d.unknownKey(n, "a matcher", slices.Concat(operatorKeys, slices.Sorted(maps.Keys(allowed.named))))
 	case kind == grammar.Boolean:
 		return smoke.Field{Path: n.Key, Matcher: smoke.Matcher{Equals: json.RawMessage(encode(d.boolean(n)))}}
 	}
-	inner := scope{open: kind == grammar.JSON, arguments: kind == grammar.Arguments}
+	inner := matcherFields{open: kind == grammar.JSON, arguments: kind == grammar.Arguments}
 	return smoke.Field{Path: n.Key, Matcher: d.matcher(n, inner)}
 }
 
-func (d *decoder) needle(n *node) string {
+func (d *decoder) searchText(n *node) string {
 	if d.text(n) == "" {
 		d.fail(n, n.Key+" looks for empty text, which everything contains", `use {equals: ""} for empty text.`)
 	}
@@ -124,7 +124,7 @@ func (d *decoder) pattern(n *node) string {
 	if n == nil {
 		return ""
 	}
-	if _, err := regexp.Compile(d.needle(n)); err != nil {
+	if _, err := regexp.Compile(d.searchText(n)); err != nil {
 		d.fail(n, "the pattern is not valid: "+strings.TrimPrefix(err.Error(), "error parsing regexp: "),
 			"use RE2 syntax, which has no look-around or back-references; `not` and `all` do their work.")
 	}
@@ -148,7 +148,7 @@ func (d *decoder) count(n *node) *smoke.Range {
 
 func (d *decoder) json(n *node) string {
 	if n.Kind == yamltree.Null && n.Text == "" {
-		d.wrongShape(n, "a value")
+		d.wrongValue(n, "a value")
 	}
 	return encode(n.Value())
 }

@@ -17,13 +17,13 @@ func (d *decoder) text(n *node) string {
 		return ""
 	}
 	if n.Kind != yamltree.Scalar {
-		d.wrongShape(n, "text")
+		d.wrongValue(n, "text")
 	}
 	return n.Text
 }
 
-// word is text that must not be blank.
-func (d *decoder) word(n *node) string {
+// nonBlank reads text that must not be blank.
+func (d *decoder) nonBlank(n *node) string {
 	text := d.text(n)
 	if n != nil && strings.TrimSpace(text) == "" {
 		d.fail(n, n.Key+" is empty", "give it a value, or remove it.")
@@ -60,7 +60,7 @@ func asBool(n *node) (value, ok bool) {
 func (d *decoder) boolean(n *node) bool {
 	value, ok := asBool(n)
 	if n != nil && !ok {
-		d.wrongShape(n, "true or false")
+		d.wrongValue(n, "true or false")
 	}
 	return value
 }
@@ -73,7 +73,7 @@ func (d *decoder) integer(n *node, low, high int) int {
 	}
 	value, err := strconv.Atoi(strings.TrimSpace(n.Text))
 	if err != nil || value < low || value > high {
-		d.wrongShape(n, fmt.Sprintf("a whole number from %d to %d", low, high))
+		d.wrongValue(n, fmt.Sprintf("a whole number from %d to %d", low, high))
 	}
 	return value
 }
@@ -89,7 +89,7 @@ func (d *decoder) duration(n *node, unit string) time.Duration {
 	}
 	value, err := time.ParseDuration(text)
 	if err != nil || value < 0 {
-		d.wrongShape(n, "a duration such as 500ms, 90s or 2m")
+		d.wrongValue(n, "a duration such as 500ms, 90s or 2m")
 	}
 	return value
 }
@@ -97,7 +97,7 @@ func (d *decoder) duration(n *node, unit string) time.Duration {
 func (d *decoder) timeout(n *node) time.Duration {
 	value := d.duration(n, "s")
 	if n != nil && value == 0 {
-		d.wrongShape(n, "longer than zero")
+		d.wrongValue(n, "longer than zero")
 	}
 	return value
 }
@@ -114,8 +114,8 @@ func isMap(n *node) bool    { return n != nil && n.Kind == yamltree.Map }
 func isList(n *node) bool   { return n != nil && n.Kind == yamltree.List }
 func isScalar(n *node) bool { return n != nil && n.Kind == yamltree.Scalar }
 
-// isWord reports whether n is a given word with no quotes around it.
-func isWord(n *node, word string) bool {
+// isBareWord reports whether n is a given word with no quotes around it.
+func isBareWord(n *node, word string) bool {
 	return isScalar(n) && n.Plain && n.Text == word
 }
 

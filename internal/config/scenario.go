@@ -29,7 +29,7 @@ func (d *decoder) scenarios(n *node) []smoke.Scenario {
 func (d *decoder) scenario(n *node) smoke.Scenario {
 	d.object(n, "scenario")
 	s := smoke.Scenario{
-		Name: d.word(n.Get("name")), File: d.rel, Line: n.Line, World: d.world(n),
+		Name: d.nonBlank(n.Get("name")), File: d.rel, Line: n.Line, World: d.world(n),
 		Mode:      smoke.Mode(cmp.Or(d.choice(n.Get("mode"), "rpc", "print", "tui"), "rpc")),
 		Timeout:   d.timeout(n.Get("timeout")),
 		Threshold: d.threshold(n.Get("threshold")),
@@ -45,7 +45,7 @@ func (d *decoder) scenario(n *node) smoke.Scenario {
 		s.Live = &smoke.Live{}
 		d.forbid(n, "has no effect when the model is live", "remove it, or remove `live`.", "provider", "side")
 	}
-	s.Steps = someOf(d, d.oneOf(n, "a scenario", "steps"), func(item *node) smoke.Step { return d.step(item, &s) })
+	s.Steps = nonEmptyListOf(d, d.oneOf(n, "a scenario", "steps"), func(item *node) smoke.Step { return d.step(item, &s) })
 	d.object(n.Get("expect"), "scenario expect")
 	s.Expect = d.checks(n.Get("expect"), &s, "")
 	return s
@@ -54,11 +54,11 @@ func (d *decoder) scenario(n *node) smoke.Scenario {
 func (d *decoder) provider(n *node) (name, url string) {
 	if isMap(n) {
 		d.object(n, "provider")
-		url, n = d.word(n.Get("url")), d.oneOf(n, "provider", "model")
+		url, n = d.nonBlank(n.Get("url")), d.oneOf(n, "provider", "model")
 	}
-	name = d.word(n)
+	name = d.nonBlank(n)
 	if provider, model, _ := strings.Cut(name, "/"); n != nil && (provider == "" || model == "") {
-		d.wrongShape(n, "PROVIDER/MODEL")
+		d.wrongValue(n, "PROVIDER/MODEL")
 	}
 	return name, url
 }
@@ -91,7 +91,7 @@ func (d *decoder) threshold(n *node) float64 {
 	if err == nil && share > 0 && share <= 1 {
 		return share
 	}
-	d.wrongShape(n, "a score above 0 and at most 1, such as 0.8")
+	d.wrongValue(n, "a score above 0 and at most 1, such as 0.8")
 	return 0
 }
 
@@ -100,7 +100,7 @@ func (d *decoder) size(n *node) (columns, rows int) {
 	if isScalar(n) {
 		left, right, _ := strings.Cut(strings.ToLower(n.Text), "x")
 		if right == "" {
-			d.wrongShape(n, "COLUMNSxROWS, such as 80x24")
+			d.wrongValue(n, "COLUMNSxROWS, such as 80x24")
 		}
 		width = &node{Kind: n.Kind, Line: n.Line, Key: "the number of columns", Text: left}
 		height = &node{Kind: n.Kind, Line: n.Line, Key: "the number of rows", Text: right}
@@ -120,9 +120,9 @@ func (d *decoder) step(n *node, s *smoke.Scenario) smoke.Step {
 		step.Input = d.choice(input, grammar.Words(actions, input.Key)...)
 		action = grammar.Find(actions, input.Key, step.Input)
 	case grammar.Texts:
-		step.Keys = someOf(d, input, d.needle)
+		step.Keys = nonEmptyListOf(d, input, d.searchText)
 	default:
-		step.Input = d.word(input)
+		step.Input = d.nonBlank(input)
 	}
 	d.onlyIn(action.Only, input, s, step.Action)
 	if !action.Exits {
@@ -142,7 +142,7 @@ func (d *decoder) stepExpect(step *smoke.Step, n *node, s *smoke.Scenario) {
 		return
 	}
 	if isScalar(n) {
-		step.Expect = []smoke.Check{{Line: n.Line, Subject: smoke.Text, Matcher: d.matcher(n, scope{})}}
+		step.Expect = []smoke.Check{{Line: n.Line, Subject: smoke.Text, Matcher: d.matcher(n, matcherFields{})}}
 		return
 	}
 	d.object(n, "step expect")

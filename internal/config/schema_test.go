@@ -53,7 +53,7 @@ func titledKeys(schema any, keys map[string][]string) {
 }
 
 func TestSchemaHasTheLoadersKeys(t *testing.T) {
-	want, got := maps.Clone(config.Shapes), map[string][]string{}
+	want, got := maps.Clone(config.KnownKeys), map[string][]string{}
 	_, subjects := smoke.Grammar()
 	for _, subject := range subjects {
 		if subject.Fields != nil {

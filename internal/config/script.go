@@ -12,7 +12,7 @@ import (
 )
 
 func (d *decoder) script(n *node) []smoke.Reply {
-	return someOf(d, n, d.reply)
+	return nonEmptyListOf(d, n, d.reply)
 }
 
 func (d *decoder) reply(n *node) smoke.Reply {
@@ -32,7 +32,7 @@ func (d *decoder) reply(n *node) smoke.Reply {
 	case isScalar(calls):
 		reply.Calls = []smoke.Call{d.call(n)}
 	case calls != nil:
-		reply.Calls = someOf(d, calls, d.listedCall)
+		reply.Calls = nonEmptyListOf(d, calls, d.listedCall)
 	default:
 		d.oneOf(n, "a reply", "says", "calls", "error")
 	}
@@ -44,10 +44,10 @@ func (d *decoder) providerError(n *node) (status int, message string) {
 	case isInteger(n):
 		status = d.integer(n, 400, 599)
 	case isScalar(n):
-		message = d.word(n)
+		message = d.nonBlank(n)
 	default:
 		d.object(n, "provider error")
-		status, message = d.integer(n.Get("status"), 400, 599), d.word(n.Get("message"))
+		status, message = d.integer(n.Get("status"), 400, 599), d.nonBlank(n.Get("message"))
 	}
 	status = cmp.Or(status, http.StatusInternalServerError)
 	return status, cmp.Or(message, http.StatusText(status))
@@ -55,7 +55,7 @@ func (d *decoder) providerError(n *node) (status int, message string) {
 
 func (d *decoder) listedCall(n *node) smoke.Call {
 	if isScalar(n) {
-		return smoke.Call{Line: n.Line, Tool: d.word(n), With: map[string]any{}}
+		return smoke.Call{Line: n.Line, Tool: d.nonBlank(n), With: map[string]any{}}
 	}
 	d.object(n, "call")
 	return d.call(n)
@@ -63,7 +63,7 @@ func (d *decoder) listedCall(n *node) smoke.Call {
 
 func (d *decoder) call(n *node) smoke.Call {
 	call := smoke.Call{
-		Line: n.Line, Tool: d.word(d.oneOf(n, "a call", "calls")),
+		Line: n.Line, Tool: d.nonBlank(d.oneOf(n, "a call", "calls")),
 		With: d.arguments(n.Get("with")), Save: d.saves(n.Get("save"), "text", "details"),
 	}
 	if expect := n.Get("expect"); expect != nil {
@@ -75,16 +75,16 @@ func (d *decoder) call(n *node) smoke.Call {
 
 func (d *decoder) callExpect(call *smoke.Call, n *node) {
 	if isScalar(n) {
-		call.Text = d.optionalMatcher(n, scope{})
+		call.Text = d.optionalMatcher(n, matcherFields{})
 		return
 	}
 	d.object(n, "call expect")
 	if len(n.Items) == 0 {
 		d.fail(n, "expect is empty, which checks nothing", "add an expectation, or remove it.")
 	}
-	call.Text = d.optionalMatcher(n.Get("text"), scope{})
-	call.Reason = d.optionalMatcher(n.Get("reason"), scope{})
-	call.Details = d.optionalMatcher(n.Get("details"), scope{open: true})
+	call.Text = d.optionalMatcher(n.Get("text"), matcherFields{})
+	call.Reason = d.optionalMatcher(n.Get("reason"), matcherFields{})
+	call.Details = d.optionalMatcher(n.Get("details"), matcherFields{open: true})
 	if mocked := n.Get("mocked"); mocked != nil {
 		call.Mocked = new(d.boolean(mocked))
 	}
@@ -134,9 +134,9 @@ func (d *decoder) saves(n *node, sources ...string) []smoke.Save {
 		save := smoke.Save{Line: item.Line, Name: d.variable(item)}
 		if isMap(item) {
 			d.object(item, "save")
-			save.Path, save.Pattern = cmp.Or(d.word(item.Get("from")), "text"), d.pattern(item.Get("matches"))
+			save.Path, save.Pattern = cmp.Or(d.nonBlank(item.Get("from")), "text"), d.pattern(item.Get("matches"))
 		} else {
-			save.Path = d.word(item)
+			save.Path = d.nonBlank(item)
 		}
 		save.Path = strings.NewReplacer("[", ".", "]", "").Replace(save.Path)
 		if source, _, _ := strings.Cut(save.Path, "."); !slices.Contains(sources, source) {
@@ -153,7 +153,7 @@ func (d *decoder) sideReply(n *node) smoke.SideReply {
 		return smoke.SideReply{Model: d.script(n)}
 	}
 	d.object(n, "side reply")
-	side := smoke.SideReply{If: d.optionalMatcher(n.Get("if"), scopeOf(smoke.Side))}
+	side := smoke.SideReply{If: d.optionalMatcher(n.Get("if"), fieldsOf(smoke.Side))}
 	switch answer := d.oneOf(n, "a side reply", "says", "error", "model"); answer.Key {
 	case "says":
 		side.Model = []smoke.Reply{{Line: n.Line, Says: d.text(answer)}}
@@ -174,7 +174,7 @@ func (d *decoder) sideReply(n *node) smoke.SideReply {
 }
 
 func (d *decoder) mock(n *node) smoke.Mock {
-	results := someOf(d, n, d.mockResult)
+	results := nonEmptyListOf(d, n, d.mockResult)
 	for i := 1; i < len(results); i++ {
 		if results[i-1].If == nil {
 			d.fail(n.Items[i], "this result is never used, because the one before it has no `if`", "put the result with no `if` last.")
@@ -189,7 +189,7 @@ func (d *decoder) mockResult(n *node) smoke.MockResult {
 	}
 	d.object(n, "mock")
 	result := smoke.MockResult{
-		If: d.optionalMatcher(n.Get("if"), scope{arguments: true}), Real: d.boolean(n.Get("real")),
+		If: d.optionalMatcher(n.Get("if"), matcherFields{arguments: true}), Real: d.boolean(n.Get("real")),
 		Content: listOf(d.atMostOne(n, "text", "content"), d.contentBlock),
 		Details: value(n.Get("details")), Error: d.boolean(d.atMostOne(n, "error", "isError")),
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/piverify/piverify/smoke"
 )
 
-// apply lays those of the keys that n has over p.
+// apply reads the given keys of n into p, over what p already has.
 func (d *decoder) apply(p *Package, n *node, keys []string) {
 	for _, item := range d.pairs(n) {
 		// A key with no value is a block whose lines are all commented out.
@@ -31,9 +31,9 @@ func (d *decoder) apply(p *Package, n *node, keys []string) {
 func (d *decoder) setting(p *Package, n *node) {
 	switch n.Key {
 	case "pi":
-		p.Pi, p.PiAt = slices.Concat(listOf(n, d.specs)...), Place{d.path, n.Line}
+		p.Pi, p.PiAt = slices.Concat(listOf(n, d.piVersions)...), Place{d.path, n.Line}
 	case "advisory":
-		p.Advisory, p.AdvisoryAt = slices.Concat(listOf(n, d.specs)...), Place{d.path, n.Line}
+		p.Advisory, p.AdvisoryAt = slices.Concat(listOf(n, d.piVersions)...), Place{d.path, n.Line}
 	case "timeout":
 		p.Timeout = d.timeout(n)
 	case "rules":
@@ -51,7 +51,7 @@ func (d *decoder) setting(p *Package, n *node) {
 	case "live":
 		p.live = d.live(n)
 	case "expect":
-		p.Expect = d.inventory(n)
+		p.Expect = d.expectedContents(n)
 	case "guards":
 		p.guards = d.guards(n)
 	case "scenarios":
@@ -61,9 +61,9 @@ func (d *decoder) setting(p *Package, n *node) {
 
 var versionTag = regexp.MustCompile(`^[vV]\d`)
 
-func (d *decoder) specs(n *node) []string {
+func (d *decoder) piVersions(n *node) []string {
 	var specs []string
-	for spec := range strings.SplitSeq(d.word(n), ",") {
+	for spec := range strings.SplitSeq(d.nonBlank(n), ",") {
 		switch spec = strings.TrimSpace(spec); {
 		case spec == "":
 			continue
@@ -95,7 +95,7 @@ func (d *decoder) rules(p *Package, n *node) {
 	}
 	for _, item := range d.pairs(n) {
 		level := "off"
-		if isWord(item, "warn") {
+		if isBareWord(item, "warn") {
 			level = "warning"
 		} else if on, ok := asBool(item); on || !ok {
 			level = d.choice(item, "off", "warning", "error")
@@ -126,13 +126,13 @@ func (d *decoder) ignore(n *node) Ignore {
 		d.fail(n, "an ignore needs a reason", "add `reason:` and say why the finding does not apply.")
 	}
 	return Ignore{
-		Rule: d.ruleID(rule, d.word(rule)), File: d.glob(n.Get("file")), Name: d.word(n.Get("name")),
-		Reason: d.word(n.Get("reason")), In: d.rel, Line: n.Line,
+		Rule: d.ruleID(rule, d.nonBlank(rule)), File: d.glob(n.Get("file")), Name: d.nonBlank(n.Get("name")),
+		Reason: d.nonBlank(n.Get("reason")), In: d.rel, Line: n.Line,
 	}
 }
 
 func (d *decoder) glob(n *node) string {
-	glob := strings.TrimPrefix(d.word(n), "./")
+	glob := strings.TrimPrefix(d.nonBlank(n), "./")
 	if !doublestar.ValidatePattern(glob) {
 		d.fail(n, fmt.Sprintf("%q is not a valid glob", glob), "close its brackets and braces.")
 	}
@@ -144,22 +144,22 @@ func (d *decoder) exercise(n *node) Exercise {
 		return Exercise{On: d.boolean(n)}
 	}
 	d.object(n, "exercise")
-	return Exercise{On: true, Skip: listOf(n.Get("skip"), d.word)}
+	return Exercise{On: true, Skip: listOf(n.Get("skip"), d.nonBlank)}
 }
 
 func (d *decoder) pack(n *node) Pack {
 	if isScalar(n) {
-		return Pack{Command: d.word(n)}
+		return Pack{Command: d.nonBlank(n)}
 	}
 	d.object(n, "pack")
-	return Pack{Command: d.word(n.Get("command")), Dir: d.word(n.Get("dir"))}
+	return Pack{Command: d.nonBlank(n.Get("command")), Dir: d.nonBlank(n.Get("dir"))}
 }
 
 func (d *decoder) sandbox(n *node) Sandbox {
 	d.object(n, "sandbox")
 	sandbox := Sandbox{
 		Env:  listOf(n.Get("env"), d.passedVariable),
-		Read: listOf(n.Get("read"), func(item *node) string { return d.userPath(item, d.word(item)) }),
+		Read: listOf(n.Get("read"), func(item *node) string { return d.userPath(item, d.nonBlank(item)) }),
 	}
 	if anyHost, ok := asBool(n.Get("network")); ok {
 		sandbox.AnyHost = anyHost
@@ -182,7 +182,7 @@ func (d *decoder) passedVariable(n *node) string {
 }
 
 func (d *decoder) host(n *node) string {
-	host := strings.ToLower(strings.TrimSpace(d.word(n)))
+	host := strings.ToLower(strings.TrimSpace(d.nonBlank(n)))
 	if strings.ContainsAny(host, "/ ,@") {
 		d.fail(n, "network lists hosts, and this is not one", "give a name such as api.example.com, with no scheme or path.")
 	}
@@ -193,15 +193,15 @@ func (d *decoder) live(n *node) smoke.Live {
 	d.object(n, "live")
 	live := smoke.Live{
 		Env: listOf(n.Get("env"), d.passedVariable), Hosts: listOf(n.Get("network"), d.host),
-		URL: d.word(n.Get("url")), Turns: d.integer(n.Get("turns"), 1, 1000),
+		URL: d.nonBlank(n.Get("url")), Turns: d.integer(n.Get("turns"), 1, 1000),
 	}
 	if u, err := url.Parse(live.URL); live.URL != "" && (err != nil || u.Host == "" || !strings.HasPrefix(u.Scheme, "http")) {
-		d.wrongShape(n.Get("url"), "an http or https URL")
+		d.wrongValue(n.Get("url"), "an http or https URL")
 	}
 	return live
 }
 
-func (d *decoder) inventory(n *node) inspect.Expect {
+func (d *decoder) expectedContents(n *node) inspect.Expect {
 	d.object(n, "expect")
 	expect := inspect.Expect{File: d.rel, Kinds: map[string]inspect.Names{}}
 	glob := func(item *node) inspect.Item { return inspect.Item{Text: d.glob(item), Line: item.Line} }
@@ -213,7 +213,7 @@ func (d *decoder) inventory(n *node) inspect.Expect {
 			d.object(item, "expect files")
 			expect.Include, expect.Exclude = listOf(item.Get("include"), glob), listOf(item.Get("exclude"), glob)
 		default:
-			expect.Include = someOf(d, item, glob)
+			expect.Include = nonEmptyListOf(d, item, glob)
 		}
 	}
 	return expect
@@ -221,7 +221,7 @@ func (d *decoder) inventory(n *node) inspect.Expect {
 
 func (d *decoder) names(n *node) inspect.Names {
 	names := inspect.Names{Line: n.Line}
-	name := func(item *node) inspect.Item { return inspect.Item{Text: d.word(item), Line: item.Line} }
+	name := func(item *node) inspect.Item { return inspect.Item{Text: d.nonBlank(item), Line: item.Line} }
 	switch {
 	case isScalar(n) && strings.Trim(n.Text, "-.0123456789") == "":
 		names.Count = new(d.integer(n, 0, maxCount))

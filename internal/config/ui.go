@@ -7,7 +7,7 @@ import (
 )
 
 func (d *decoder) ui(n *node) smoke.UI {
-	if isWord(n, "cancel") {
+	if isBareWord(n, "cancel") {
 		ui := smoke.UI{}
 		for _, kind := range dialogKinds {
 			ui[kind] = []smoke.Answer{{Line: n.Line, Cancel: true}}
@@ -20,9 +20,9 @@ func (d *decoder) ui(n *node) smoke.UI {
 
 // answers reads one answer, a list of them, or a map from titles to answers.
 func (d *decoder) answers(n *node) []smoke.Answer {
-	isTitle := func(item *node) bool { return !slices.Contains(shapes["answer"], item.Key) }
+	isTitle := func(item *node) bool { return !slices.Contains(knownKeys["answer"], item.Key) }
 	if !isMap(n) || !slices.ContainsFunc(n.Items, isTitle) {
-		return someOf(d, n, func(item *node) smoke.Answer { return d.answer(item, n.Key) })
+		return nonEmptyListOf(d, n, func(item *node) smoke.Answer { return d.answer(item, n.Key) })
 	}
 	var answers []smoke.Answer
 	for _, item := range n.Items {
@@ -37,10 +37,10 @@ func (d *decoder) answer(n *node, kind string) smoke.Answer {
 	answer := smoke.Answer{Line: n.Line}
 	if isMap(n) {
 		d.object(n, "answer")
-		answer.Title = d.optionalMatcher(n.Get("title"), scope{})
+		answer.Title = d.optionalMatcher(n.Get("title"), matcherFields{})
 		n = d.oneOf(n, "an answer", "answer", "index", "cancel")
 		if n.Key == "cancel" && !d.boolean(n) {
-			d.wrongShape(n, "true")
+			d.wrongValue(n, "true")
 		}
 		if n.Key == "index" && kind != "select" {
 			d.fail(n, "index only answers a select", "use `answer`.")
@@ -48,7 +48,7 @@ func (d *decoder) answer(n *node, kind string) smoke.Answer {
 		answer.Cancel = n.Key == "cancel"
 	}
 	switch {
-	case answer.Cancel || isWord(n, "cancel"):
+	case answer.Cancel || isBareWord(n, "cancel"):
 		answer.Cancel = true
 	case kind == "confirm":
 		answer.Yes = d.boolean(n)

@@ -36,7 +36,7 @@ func (d *decoder) args(n *node) []string {
 	if isScalar(n) && !strings.ContainsAny(n.Text, `"'`) {
 		args = strings.Fields(n.Text)
 	} else if isScalar(n) {
-		d.wrongShape(n, "a list, because no shell reads its quotes")
+		d.wrongValue(n, "a list, because no shell reads its quotes")
 	}
 	for _, arg := range args {
 		if flag, _, _ := strings.Cut(arg, "="); slices.Contains([]string{"--mode", "-p", "--print"}, flag) {
@@ -57,7 +57,7 @@ func (d *decoder) fixture(n *node) string {
 	if n == nil {
 		return ""
 	}
-	dir := d.hostPath(d.word(n))
+	dir := d.hostPath(d.nonBlank(n))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		d.fail(n, fmt.Sprintf("the fixture %q is not a folder", n.Text), "give its path relative to this file.")
 	}
@@ -65,7 +65,7 @@ func (d *decoder) fixture(n *node) string {
 }
 
 func (d *decoder) companion(n *node) string {
-	spec := d.word(n)
+	spec := d.nonBlank(n)
 	if strings.HasPrefix(spec, "npm:") {
 		return spec
 	}
@@ -84,7 +84,7 @@ func (d *decoder) fileContent(n *node) string {
 	return n.Text
 }
 
-var rooted = regexp.MustCompile(`^(/|[A-Za-z]:|~[^/])`)
+var absolutePath = regexp.MustCompile(`^(/|[A-Za-z]:|~[^/])`)
 
 // sandboxPath checks that a path stays in the project or the scenario's HOME.
 // The installed package is shared between scenarios, so it is only ever read.
@@ -94,7 +94,7 @@ func (d *decoder) sandboxPath(n *node, name string, readOnly bool) string {
 		rest = strings.TrimPrefix(rest, root)
 	}
 	clean := path.Clean(rest)
-	if name == "" || rooted.MatchString(clean) || clean == ".." || strings.HasPrefix(clean, "../") ||
+	if name == "" || absolutePath.MatchString(clean) || clean == ".." || strings.HasPrefix(clean, "../") ||
 		(!readOnly && strings.HasPrefix(clean, "${package}")) {
 		d.fail(n, fmt.Sprintf("%q is outside the scenario's folders", name), "give a path in the project, or one that starts with ~/.")
 	}
@@ -104,7 +104,7 @@ func (d *decoder) sandboxPath(n *node, name string, readOnly bool) string {
 func (d *decoder) branch(n *node) string {
 	if isMap(n) {
 		d.object(n, "git")
-		return cmp.Or(d.word(n.Get("branch")), "main")
+		return cmp.Or(d.nonBlank(n.Get("branch")), "main")
 	}
 	if d.boolean(n) {
 		return "main"
@@ -126,10 +126,10 @@ func (d *decoder) program(n *node) smoke.Program {
 	if n.Key == "" || strings.ContainsAny(n.Key, `/\`) || strings.Trim(n.Key, ".") == "" {
 		d.fail(n, fmt.Sprintf("%q is not a program's name", n.Key), "give the name that is looked up on PATH.")
 	}
-	if isWord(n, "absent") || isWord(n, "false") || (n.Kind == yamltree.Null && n.Text != "") {
+	if isBareWord(n, "absent") || isBareWord(n, "false") || (n.Kind == yamltree.Null && n.Text != "") {
 		return smoke.Program{Absent: true}
 	}
-	if isWord(n, "true") || (!isScalar(n) && len(n.Items) == 0) {
+	if isBareWord(n, "true") || (!isScalar(n) && len(n.Items) == 0) {
 		return smoke.Program{Replies: []smoke.ProgramReply{}}
 	}
 	return smoke.Program{Replies: listOf(n, d.programReply)}
@@ -142,8 +142,8 @@ func (d *decoder) programReply(n *node) smoke.ProgramReply {
 	d.object(n, "bin reply")
 	d.atMostOne(n, "output", "jsonl")
 	return smoke.ProgramReply{
-		If:     d.optionalMatcher(n.Get("if"), scopeOf(smoke.Bin)),
-		Output: d.body(n.Get("output")), Stderr: d.text(n.Get("stderr")), JSONL: someOf(d, n.Get("jsonl"), value),
+		If:     d.optionalMatcher(n.Get("if"), fieldsOf(smoke.Bin)),
+		Output: d.body(n.Get("output")), Stderr: d.text(n.Get("stderr")), JSONL: nonEmptyListOf(d, n.Get("jsonl"), value),
 		Exit: d.integer(n.Get("exit"), 0, 255), Delay: d.duration(n.Get("delay"), "ms"),
 		Files: mapOf(d, n.Get("files"), d.fileContent),
 	}
@@ -159,7 +159,7 @@ func (d *decoder) body(n *node) string {
 
 func (d *decoder) server(n *node) []smoke.Route {
 	d.variable(n)
-	return someOf(d, n, d.route)
+	return nonEmptyListOf(d, n, d.route)
 }
 
 func (d *decoder) route(n *node) smoke.Route {
@@ -168,7 +168,7 @@ func (d *decoder) route(n *node) smoke.Route {
 	}
 	d.object(n, "http reply")
 	route := smoke.Route{
-		If:      d.optionalMatcher(n.Get("if"), scopeOf(smoke.HTTP)),
+		If:      d.optionalMatcher(n.Get("if"), fieldsOf(smoke.HTTP)),
 		Status:  cmp.Or(d.integer(n.Get("status"), 200, 599), http.StatusOK),
 		Headers: mapOf(d, n.Get("headers"), d.text),
 	}

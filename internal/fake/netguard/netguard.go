@@ -23,7 +23,7 @@ import (
 // maxHosts bounds the hosts that are remembered.
 const maxHosts = 100
 
-// A Proxy is a running guard.
+// A Proxy is a running proxy. Its URL is what HTTP_PROXY and HTTPS_PROXY are set to.
 type Proxy struct {
 	URL string
 

@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	// shortest is the length below which a value, such as "1" or "true", is no
+	// minSecretLength is the length below which a value, such as "1" or "true", is no
 	// secret, and hiding it would only garble the text around it.
-	shortest = 6
-	// largestFile is the size above which a file with a secret is removed rather than rewritten.
-	largestFile = 16 << 20
+	minSecretLength = 6
+	// maxRewrittenFile is the size above which a file with a secret is removed rather than rewritten.
+	maxRewrittenFile = 16 << 20
 )
 
 // A Set is a growing set of secrets. The zero value is ready, and safe for concurrent use.
@@ -52,7 +52,7 @@ func (s *Set) Add(secrets ...string) {
 }
 
 func formsOf(secret string) []string {
-	if len(secret) < shortest {
+	if len(secret) < minSecretLength {
 		return nil
 	}
 	var quoted strings.Builder
@@ -69,7 +69,7 @@ func formsOf(secret string) []string {
 	}
 	// An excerpt may hold only some lines of a key.
 	for line := range strings.Lines(secret) {
-		if line = strings.TrimSpace(line); len(line) >= shortest {
+		if line = strings.TrimSpace(line); len(line) >= minSecretLength {
 			forms = append(forms, line)
 		}
 	}
@@ -107,8 +107,8 @@ func (s *Set) Tree(root string) error {
 			return os.Chmod(path, info.Mode().Perm()|0o700)
 		case !entry.Type().IsRegular():
 			return nil
-		case info.Size() > largestFile:
-			return s.largeFile(path)
+		case info.Size() > maxRewrittenFile:
+			return s.removeIfSecret(path)
 		}
 		data, err := os.ReadFile(path)
 		if masked := s.Text(string(data)); err == nil && masked != string(data) {
@@ -118,8 +118,8 @@ func (s *Set) Tree(root string) error {
 	})
 }
 
-// largeFile removes the file if it holds a secret, reading it in overlapping windows.
-func (s *Set) largeFile(path string) error {
+// removeIfSecret removes a file that holds a secret. It reads in overlapping windows, so the size does not matter.
+func (s *Set) removeIfSecret(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err

@@ -31,7 +31,7 @@ func TestTree(t *testing.T) {
 	set.Add("made-up")
 	if err := errors.Join(
 		os.WriteFile(small, []byte("is made-up"), 0o400), os.WriteFile(outside, []byte("made-up"), 0o600),
-		os.WriteFile(large, []byte(strings.Repeat(".", largestFile-3)+"made-up"), 0o600), os.Symlink(outside, filepath.Join(root, "link")),
+		os.WriteFile(large, []byte(strings.Repeat(".", maxRewrittenFile-3)+"made-up"), 0o600), os.Symlink(outside, filepath.Join(root, "link")),
 		set.Tree(root),
 	); err != nil {
 		t.Fatal(err)

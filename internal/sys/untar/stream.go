@@ -42,22 +42,22 @@ func startsGzip(r *bufio.Reader) bool {
 	return bytes.Equal(magic, []byte{0x1f, 0x8b})
 }
 
-// A meter counts expanded bytes, headers and skipped entries included, so that
+// A limitedReader counts expanded bytes, headers and skipped entries included, so that
 // no part of an archive can be a bomb.
-type meter struct {
+type limitedReader struct {
 	ctx         context.Context
 	from        io.Reader
 	read, limit int64
 }
 
-func (m *meter) Read(p []byte) (int, error) {
-	if err := m.ctx.Err(); err != nil {
+func (l *limitedReader) Read(p []byte) (int, error) {
+	if err := l.ctx.Err(); err != nil {
 		return 0, err
 	}
-	if m.read > m.limit {
-		return 0, tooLarge(m.limit)
+	if l.read > l.limit {
+		return 0, tooLarge(l.limit)
 	}
-	n, err := m.from.Read(p)
-	m.read += int64(n)
+	n, err := l.from.Read(p)
+	l.read += int64(n)
 	return n, err
 }

@@ -62,7 +62,7 @@ func Extract(ctx context.Context, archive io.Reader, dir string, limits Limits) 
 		return Contents{}, &FormatError{err}
 	}
 	x := extraction{root: root, limits: limits, files: map[string]bool{}, buffer: make([]byte, 64<<10)}
-	if err := x.all(&meter{ctx: ctx, from: plain, limit: limits.Bytes}); err != nil {
+	if err := x.extractAll(&limitedReader{ctx: ctx, from: plain, limit: limits.Bytes}); err != nil {
 		return Contents{}, err
 	}
 	return Contents{Files: slices.Sorted(maps.Keys(x.files)), Ignored: x.ignored}, nil
@@ -73,17 +73,17 @@ func tooLarge(limit int64) error {
 }
 
 type extraction struct {
-	root      *os.Root
-	limits    Limits
-	files     map[string]bool
-	ignored   []string
-	buffer    []byte
-	entries   int
-	nameBytes int
-	declared  int64
+	root          *os.Root
+	limits        Limits
+	files         map[string]bool
+	ignored       []string
+	buffer        []byte
+	entries       int
+	nameBytes     int
+	declaredBytes int64
 }
 
-func (x *extraction) all(stream io.Reader) error {
+func (x *extraction) extractAll(stream io.Reader) error {
 	entries := tar.NewReader(stream)
 	for {
 		header, err := entries.Next()
@@ -94,19 +94,19 @@ func (x *extraction) all(stream io.Reader) error {
 			}
 		}
 		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
-			return classify(err)
+			return asFormatError(err)
 		}
-		if err := x.count(header); err != nil {
+		if err := x.checkLimits(header); err != nil {
 			return err
 		}
-		if err := x.entry(header, entries); err != nil {
+		if err := x.extractEntry(header, entries); err != nil {
 			return err
 		}
 	}
 }
 
-// classify tells a damaged archive from a passed limit, a cancellation and a failing disk.
-func classify(err error) error {
+// asFormatError blames the archive, unless the cause is a limit, a cancellation or the disk.
+func asFormatError(err error) error {
 	var limit *LimitError
 	var disk *os.PathError
 	if errors.As(err, &limit) || errors.As(err, &disk) ||
@@ -116,9 +116,9 @@ func classify(err error) error {
 	return &FormatError{err}
 }
 
-// count refuses from the header alone, before any data is written. It also
-// covers sparse files, whose holes never pass the meter.
-func (x *extraction) count(header *tar.Header) error {
+// checkLimits refuses from the header alone, before any data is written. It also
+// covers sparse files, whose holes are never read.
+func (x *extraction) checkLimits(header *tar.Header) error {
 	x.entries++
 	x.nameBytes += len(header.Name)
 	switch {
@@ -126,18 +126,18 @@ func (x *extraction) count(header *tar.Header) error {
 		return &LimitError{fmt.Sprintf("%d files", x.limits.Entries)}
 	case x.nameBytes > maxNameBytes:
 		return &LimitError{fmt.Sprintf("%d MiB of file names", maxNameBytes>>20)}
-	case header.Size > x.limits.Bytes-x.declared:
+	case header.Size > x.limits.Bytes-x.declaredBytes:
 		return tooLarge(x.limits.Bytes)
 	}
-	x.declared += max(header.Size, 0)
+	x.declaredBytes += max(header.Size, 0)
 	return nil
 }
 
-func (x *extraction) entry(header *tar.Header, data io.Reader) error {
+func (x *extraction) extractEntry(header *tar.Header, data io.Reader) error {
 	if header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader {
 		return nil // npm makes folders only for the files in them
 	}
-	name, inside := strip(header.Name)
+	name, inside := stripTopFolder(header.Name)
 	if !inside || (header.Typeflag != tar.TypeReg && header.Typeflag != tar.TypeCont) {
 		x.ignore(header.Name)
 		return nil
@@ -153,14 +153,14 @@ func (x *extraction) entry(header *tar.Header, data io.Reader) error {
 	// Hiding the file's ReadFrom makes the copy use our one buffer.
 	_, err = io.CopyBuffer(struct{ io.Writer }{file}, data, x.buffer)
 	if err = errors.Join(err, file.Close()); err != nil {
-		return classify(err)
+		return asFormatError(err)
 	}
 	x.files[name] = true
 	return nil
 }
 
-// strip removes the top folder, whatever it is called, and refuses what could leave the root.
-func strip(name string) (string, bool) {
+// stripTopFolder removes the top folder, whatever it is called, and refuses what could leave the root.
+func stripTopFolder(name string) (string, bool) {
 	_, rest, nested := strings.Cut(name, "/")
 	if !nested || slices.Contains(strings.Split(strings.ReplaceAll(rest, `\`, "/"), "/"), "..") {
 		return "", false
