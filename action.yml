@@ -39,7 +39,7 @@ outputs:
     description: The path of the JUnit report. Empty when the verdict is invalid.
     value: ${{ steps.verify.outputs.junit }}
   tarballs:
-    description: The folder of verified tarballs. Empty unless the verdict is passed and there are some.
+    description: The absolute path of the folder of verified tarballs. Empty unless the verdict is passed and there are some.
     value: ${{ steps.verify.outputs.tarballs }}
 
 runs:

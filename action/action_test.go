@@ -63,9 +63,11 @@ func TestBadInputsAreExplained(t *testing.T) {
 
 func TestVerdictFollowsTheExitCode(t *testing.T) {
 	for code, want := range map[int]string{0: "passed", 1: "failed", 2: "invalid", 3: "error", 137: "error"} {
-		j := newJob(t, map[string]string{"args": "--out mine"})
+		j := newJob(t, map[string]string{"args": "--out mine", "working-directory": "js"})
+		write(t, filepath.Join(j.workspace, "js", "package.json"), "{}")
+		tarballs := filepath.Join(fsx.Real(j.workspace), "js", "mine")
 		j.runWith(fmt.Sprintf("mkdir mine; touch mine/a.tgz; exit %d", code))
-		if j.exitCode != code || j.output("verdict") != want || (j.output("tarballs") == "mine") != (code == 0) {
+		if j.exitCode != code || j.output("verdict") != want || (j.output("tarballs") == tarballs) != (code == 0) {
 			t.Errorf("code %d: exit %d, verdict %q, tarballs %q", code, j.exitCode, j.output("verdict"), j.output("tarballs"))
 		}
 	}

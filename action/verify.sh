@@ -100,6 +100,8 @@ elif ((status != 0)); then
   report_log
 fi
 if ((status == 0)) && [[ -n $(find "$tarballs" -name '*.tgz' 2>/dev/null) ]]; then
+  # npm reads a relative release/x.tgz as a Git repository, and a later step may run in another folder.
+  [[ $tarballs == /* || $tarballs == [A-Za-z]:* ]] || tarballs=$(pwd -W 2>/dev/null || pwd)/$tarballs # -W is Git Bash's Windows form
   output tarballs "$tarballs"
 fi
 if [[ -d $PIVERIFY_CACHE ]]; then

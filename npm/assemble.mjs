@@ -45,7 +45,7 @@ function finish(folder, manifest, files) {
  * @param {Artifact} binary
  * @returns {string} the package's name
  */
-function writePlatform(out, { version, license, repository }, binary) {
+function writePlatform(out, { version, license, repository, publishConfig }, binary) {
   const os = nodeNames[binary.goos] ?? binary.goos;
   const cpu = nodeNames[binary.goarch] ?? binary.goarch;
   const name = `@piverify/${os}-${cpu}`;
@@ -55,7 +55,7 @@ function writePlatform(out, { version, license, repository }, binary) {
   chmodSync(file, 0o755);
   const description = `The piverify binary for ${os} on ${cpu}. Install piverify instead.`;
   // preferUnplugged makes Yarn put the binary on disk, where it can be run.
-  const manifest = { name, version, description, license, repository, os: [os], cpu: [cpu], preferUnplugged: true };
+  const manifest = { name, version, description, license, repository, publishConfig, os: [os], cpu: [cpu], preferUnplugged: true };
   finish(folder, manifest, ["LICENSE"]);
   return name;
 }

@@ -17,7 +17,7 @@ jobs:
     timeout-minutes: 30
     permissions:
       contents: write # the GitHub release
-      id-token: write # npm's provenance
+      id-token: write # npm's trusted publishing, which adds the provenance
     steps:
       - uses: actions/checkout@v6
         with:
@@ -29,7 +29,7 @@ jobs:
           cache: false
       - uses: actions/setup-node@v6
         with:
-          node-version: 24
+          node-version: 24 # its npm is 11.5.1 or later, as trusted publishing needs
       - uses: goreleaser/goreleaser-action@v7
         with:
           version: v2.11.2
@@ -37,13 +37,10 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
       - name: Publish to npm
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-          TAG: ${{ contains(github.ref_name, '-') && 'next' || 'latest' }}
         run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          tag=latest
+          [[ $GITHUB_REF_NAME != *-* ]] || tag=next
           node npm/assemble.mjs dist > dist/npm-packages.txt
           while read -r package; do
-            npm publish "$package" --access public --provenance --tag "$TAG"
+            npm publish "$package" --tag "$tag"
           done < dist/npm-packages.txt

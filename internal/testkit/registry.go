@@ -43,6 +43,7 @@ type Server struct {
 	fault      Fault
 	changed    chan struct{} // closed when the fault changes
 	requests   []string
+	uploads    []Upload
 }
 
 type packument struct {
@@ -95,6 +96,11 @@ func (s *Server) PublishFiles(files map[string]string) error {
 	if err != nil {
 		return err
 	}
+	s.add(manifest, tarball, "latest")
+	return nil
+}
+
+func (s *Server) add(manifest map[string]any, tarball []byte, tag string) {
 	name, version := fmt.Sprint(manifest["name"]), fmt.Sprint(manifest["version"])
 	file := fmt.Sprintf("%s/-/%s-%s.tgz", name, path.Base(name), version)
 	sum := sha512.Sum512(tarball)
@@ -106,9 +112,8 @@ func (s *Server) PublishFiles(files map[string]string) error {
 		s.packuments[name] = &packument{Name: name, DistTags: map[string]string{}, Versions: map[string]map[string]any{}}
 	}
 	s.packuments[name].Versions[version] = manifest
-	s.packuments[name].DistTags["latest"] = version
+	s.packuments[name].DistTags[tag] = version
 	s.tarballs[file] = tarball
-	return nil
 }
 
 // Tag points a dist-tag of a published package at a version.
@@ -161,8 +166,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler) // how net/http is told to drop a connection
 	case fault == Broken:
 		http.Error(w, `{"error":"broken"}`, http.StatusInternalServerError)
+	case r.Method == http.MethodPost && strings.HasPrefix(name, exchangePath):
+		exchange(w, r, token)
 	case fault == Unauthorized || token != "" && r.Header.Get("Authorization") != "Bearer "+token:
 		http.Error(w, `{"error":"login refused"}`, http.StatusUnauthorized)
+	case r.Method == http.MethodPut:
+		s.receive(w, r)
 	case tarball != nil && fault == Corrupt:
 		_, _ = w.Write(append(slices.Clone(tarball), 0))
 	case tarball != nil:

@@ -10,8 +10,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/pack"
@@ -35,6 +38,7 @@ type entry struct {
 	Verified  bool   `json:"verified"`
 	Publish   bool   `json:"publish"`
 	Reason    string `json:"reason,omitempty"`
+	Tag       string `json:"tag,omitempty"`
 }
 
 // A Release is one tarball to write.
@@ -137,7 +141,7 @@ func inPublishOrder(releases []Release) []Release {
 
 func (r Release) entry(earlier []entry) entry {
 	m := r.Tarball.Manifest
-	e := entry{Name: m.Name, Version: m.Version, File: m.FileName(), Integrity: r.Tarball.Integrity, Verified: r.Verified}
+	e := entry{Name: m.Name, Version: m.Version, File: m.FileName(), Integrity: r.Tarball.Integrity, Verified: r.Verified, Tag: distTag(m)}
 	// npm gives @a/b and a-b one file name.
 	if slices.ContainsFunc(earlier, func(other entry) bool { return strings.EqualFold(other.File, e.File) }) {
 		e.File = fmt.Sprintf("%d-%s", len(earlier)+1, e.File)
@@ -150,6 +154,22 @@ func (r Release) entry(earlier []entry) entry {
 	}
 	e.Publish = e.Reason == ""
 	return e
+}
+
+// prereleaseWord matches a version such as 1.0.0-beta.1. A single letter will not do: npm refuses a tag such as x, which reads as a range.
+var prereleaseWord = regexp.MustCompile(`^[^-+]*-([A-Za-z]{2,})`)
+
+// distTag returns the value for `npm publish --tag`, without which npm refuses a prerelease.
+// A stable version gets none of ours, so that npm still refuses to move "latest" backwards.
+func distTag(m *pack.Manifest) string {
+	version, _, _ := strings.Cut(m.Version, "+")
+	if tag := gjson.GetBytes(m.Raw, "publishConfig.tag").Str; tag != "" || !strings.Contains(version, "-") {
+		return tag
+	}
+	if word := prereleaseWord.FindStringSubmatch(version); word != nil && word[1] != "latest" {
+		return word[1]
+	}
+	return "next"
 }
 
 func copyFile(from, to string) error {

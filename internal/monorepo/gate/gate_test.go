@@ -56,6 +56,28 @@ func TestWriteThenClear(t *testing.T) {
 	wantFolder(t, dir, "2-a-b-1.0.0.tgz mine.tgz")
 }
 
+func TestDistTags(t *testing.T) {
+	for _, tc := range []struct{ version, manifest, want string }{
+		{"1.0.0", `{}`, ""},
+		{"1.0.0+build-7", `{}`, ""},
+		{"1.0.0", `{"publishConfig": {"tag": "legacy"}}`, "legacy"},
+		{"1.0.0-beta.1", `{"publishConfig": {"tag": "canary"}}`, "canary"},
+		{"1.0.0-beta.1", `{}`, "beta"},
+		{"1.0.0-rc2", `{}`, "rc"},
+		{"1.0.0-0", `{}`, "next"},
+		{"1.0.0-x.1", `{}`, "next"},
+		{"1.0.0-latest.1", `{}`, "next"},
+	} {
+		dir, release := t.TempDir(), gate.Release{Tarball: tarball(t, "a")}
+		release.Tarball.Manifest.Version, release.Tarball.Manifest.Raw = tc.version, []byte(tc.manifest)
+		err := gate.Write(dir, []gate.Release{release})
+		data, _ := os.ReadFile(filepath.Join(dir, gate.ListFile))
+		if got := gjson.GetBytes(data, "packages.0.tag").Str; got != tc.want || err != nil {
+			t.Errorf("%s with %s has the tag %q (%v), want %q", tc.version, tc.manifest, got, err, tc.want)
+		}
+	}
+}
+
 func TestAFailedWriteLeavesNothingToPublish(t *testing.T) {
 	dir := t.TempDir()
 	lost := tarball(t, "b")
