@@ -6,6 +6,7 @@ pinned_version() {
     actionlint) echo 1.7.12 ;;
     golangci-lint) echo 2.12.2 ;;
     goreleaser) echo 2.11.2 ;;
+    jq) echo 1.8.2 ;;
     shellcheck) echo 0.11.0 ;;
   esac
 }

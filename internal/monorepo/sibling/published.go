@@ -27,9 +27,20 @@ type publishedCopy struct {
 	differences []string
 }
 
-// IsPublished reports whether the registry has the tarball's version already. Offline, it says no.
+// IsPublished reports whether the registry that `npm publish` would send the
+// tarball to has its version already. Offline, it says no.
 func (r *Resolver) IsPublished(ctx context.Context, m *workspace.Member, tarball *pack.Tarball) (bool, error) {
-	packument, err := r.packument(ctx, m, tarball.Manifest.Name)
+	if r.Offline {
+		return false, nil
+	}
+	settings, _, err := r.Open(ctx, m)
+	if err != nil {
+		return false, err
+	}
+	packument, err := settings.ForPublishing(tarball.Manifest.Raw).Packument(ctx, tarball.Manifest.Name)
+	if errors.Is(err, npm.ErrNotFound) {
+		return false, nil
+	}
 	if err != nil {
 		return false, err
 	}

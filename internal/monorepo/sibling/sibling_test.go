@@ -170,3 +170,25 @@ func TestARegistryFaultIsNotTakenForUnpublished(t *testing.T) {
 		t.Errorf("error = %v", err)
 	}
 }
+
+func TestIsPublishedAsksWhereNPMWouldPublish(t *testing.T) {
+	_, settings := userRegistry(t, pkg("@x/kit", "1.0.0"))
+	other, empty := testkit.Registry(t), testkit.Registry(t)
+	if err := other.PublishFiles(pkg("@x/kit", "2.0.0")); err != nil {
+		t.Fatal(err)
+	}
+	resolver := &sibling.Resolver{Open: func(context.Context, *workspace.Member) (*npm.Settings, string, error) { return settings, "", nil }}
+	for publishConfig, published := range map[string]string{
+		`{}`: "1.0.0",
+		fmt.Sprintf(`{"registry": %q}`, other.URL):                               "2.0.0",
+		fmt.Sprintf(`{"registry": %q, "@x:registry": %q}`, empty.URL, other.URL): "2.0.0",
+		fmt.Sprintf(`{"registry": %q}`, empty.URL):                               "",
+	} {
+		for _, version := range []string{"1.0.0", "2.0.0"} {
+			got, err := resolver.IsPublished(t.Context(), nil, packed(t, pkg("@x/kit", version, `"publishConfig": `+publishConfig)))
+			if got != (version == published) || err != nil {
+				t.Errorf("%s with %s: published = %t, %v", version, publishConfig, got, err)
+			}
+		}
+	}
+}
