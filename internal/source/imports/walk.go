@@ -118,7 +118,7 @@ func (k *walk) follow(v visit, imp *syntax.Import) {
 	if specifier == "" || isExternal(specifier) {
 		return
 	}
-	next := visit{loader: loaderFor(v.loader, imp), guarded: imp.Guarded || imp.AtLoad && v.guarded, proven: imp.Eager && v.proven}
+	next := visit{loader: loaderFor(v.loader, imp), guarded: k.guarded(v.file, imp) || imp.AtLoad && v.guarded, proven: imp.Eager && v.proven}
 	if k.supplies(specifier, next.loader, imp) {
 		k.checkUses(v, imp)
 		return
@@ -143,6 +143,15 @@ func (k *walk) follow(v visit, imp *syntax.Import) {
 	}
 	k.checkUses(v, imp)
 	k.visit(next)
+}
+
+// guarded reports whether the code expects an import to fail: in its own file, or in a helper from another.
+func (k *walk) guarded(file string, imp *syntax.Import) bool {
+	if imp.Guarded || imp.PassedTo == nil {
+		return imp.Guarded
+	}
+	_, module := k.neighbour(file, imp.PassedTo.Function.Import)
+	return module != nil && slices.Contains(module.Catches[imp.PassedTo.Function.Name], imp.PassedTo.Index)
 }
 
 // buildsOnPi reports whether a file is the package's own or part of a library for

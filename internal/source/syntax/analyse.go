@@ -19,20 +19,18 @@ type analysis struct {
 	assets map[Path]*Asset
 	// exported maps exported names to their variables.
 	exported map[string]symbol
-	// helpers lists, by function, the lazy imports that its callers might guard.
-	helpers map[symbol][]*Import
+	lazy     []lazyImport
 }
 
 // analyse makes a pass for each layer of facts, as a use may precede its declaration.
 func analyse(tree *js.AST, lines *lineIndex) *Module {
 	a := &analysis{
-		Module:   &Module{Exports: map[string]*Origin{}, Paths: map[string]Path{}},
+		Module:   &Module{Exports: map[string]*Origin{}, Paths: map[string]Path{}, Catches: map[string][]int{}},
 		lines:    lines,
 		values:   map[symbol]js.IExpr{},
 		bindings: map[symbol]*binding{},
 		assets:   map[Path]*Asset{},
 		exported: map[string]symbol{},
-		helpers:  map[symbol][]*Import{},
 	}
 	for _, statement := range tree.List {
 		switch s := statement.(type) {
@@ -50,7 +48,7 @@ func analyse(tree *js.AST, lines *lineIndex) *Module {
 		a.findAsset(node, up)
 	})
 	a.findUses(tree)
-	a.findGuardedHelpers(tree)
+	a.findGuardedClosures(tree)
 	a.describeExports()
 	return a.Module
 }

@@ -46,11 +46,14 @@ func catches(call *js.CallExpr, child js.INode) bool {
 	return false
 }
 
+// iterators are the methods of a list that call their argument at once, with each item.
+var iterators = []string{"map", "flatMap", "forEach", "filter", "find", "findIndex", "some", "every"}
+
 // runsInPlace reports whether a function's failure reaches the code around it, unlike a handler's.
 func runsInPlace(fn js.INode, up ancestors) bool {
 	parent, up := up.parent()
 	call, ok := parent.(*js.CallExpr)
-	return ok && (is(call.X, fn) || awaited(up) || slices.Contains([]string{"then", "map", "forEach"}, method(call)))
+	return ok && (is(call.X, fn) || awaited(up) || method(call) == "then" || slices.Contains(iterators, method(call)))
 }
 
 // conditionOf returns the test that decides whether the rest of a node runs, or nil.
@@ -88,58 +91,12 @@ func testsRuntime(condition js.IExpr) bool {
 	return found
 }
 
-// enclosingFunction returns the variable that names the function around a node.
-func enclosingFunction(up ancestors) (symbol, bool) {
+// enclosingFunction returns the function around a node that is not run in place, with its ancestors, or nil.
+func enclosingFunction(up ancestors) (js.INode, ancestors) {
 	for i, node := range slices.Backward(up) {
-		if _, body := function(node); body == nil || runsInPlace(node, up[:i]) {
-			continue
-		}
-		if declared, ok := node.(*js.FuncDecl); ok && declared.Name != nil {
-			return symbolOf(declared.Name), true
-		}
-		if element, ok := up[i-1].(*js.BindingElement); ok {
-			if v, ok := element.Binding.(*js.Var); ok {
-				return symbolOf(v), true
-			}
-		}
-		break
-	}
-	return symbol{}, false
-}
-
-// findGuardedHelpers marks the imports of private functions whose every call is guarded.
-func (a *analysis) findGuardedHelpers(tree *js.AST) {
-	for _, variable := range a.exported {
-		delete(a.helpers, variable)
-	}
-	if len(a.helpers) == 0 {
-		return
-	}
-	exposed := map[symbol]bool{}
-	walk(tree, func(node js.INode, up ancestors) {
-		v, ok := node.(*js.Var)
-		if !ok || a.helpers[symbolOf(v)] == nil || declares(v, up) {
-			return
-		}
-		parent, _ := up.parent()
-		if call, ok := parent.(*js.CallExpr); !ok || !is(call.X, v) || !guarded(v, up) {
-			exposed[symbolOf(v)] = true
-		}
-	})
-	for helper, imports := range a.helpers {
-		for _, imp := range imports {
-			imp.Guarded = !exposed[helper]
+		if _, body := function(node); body != nil && !runsInPlace(node, up[:i]) {
+			return node, up[:i]
 		}
 	}
-}
-
-// declares reports whether v is the name in a declaration rather than a reference.
-func declares(v *js.Var, up ancestors) bool {
-	switch parent := up[len(up)-1].(type) {
-	case *js.FuncDecl, *js.BindingObject:
-		return true
-	case *js.BindingElement:
-		return parent.Binding == js.IBinding(v)
-	}
-	return false
+	return nil, nil
 }

@@ -31,8 +31,8 @@ func (a *analysis) findImport(node js.INode, up ancestors) {
 	imp.AtLoad = !imp.Guarded && topLevel(up) && (imp.Kind != Dynamic || awaited(up))
 	imp.Eager = imp.AtLoad && unconditional(up)
 	a.Imports = append(a.Imports, imp)
-	if helper, ok := enclosingFunction(up); ok && !imp.Guarded {
-		a.helpers[helper] = append(a.helpers[helper], imp)
+	if fn, outer := enclosingFunction(up); fn != nil && !imp.Guarded {
+		a.lazy = append(a.lazy, lazyImport{imp, fn, slices.Clone(outer)})
 	}
 	switch imp.Kind {
 	case Require:

@@ -17,6 +17,8 @@ type Module struct {
 	Stars []*Import
 	// Paths are the exported constants that hold a path.
 	Paths map[string]Path
+	// Catches lists, by exported function, the parameters that it calls only where it is ready for them to fail.
+	Catches map[string][]int
 }
 
 // Kind is the way in which a module is asked for.
@@ -45,6 +47,8 @@ type Import struct {
 	AtLoad, Eager bool
 	// Guarded says that the code expects it to fail.
 	Guarded bool
+	// PassedTo is set when it lies in a closure that is given to an imported function, which may guard it.
+	PassedTo *Parameter
 	// Uses are the names that the code relies on without testing for them.
 	Uses []Use
 }
@@ -64,6 +68,12 @@ type Origin struct {
 	Import *Import
 	Name   string
 	Line   int
+}
+
+// A Parameter is a parameter of a function in another module.
+type Parameter struct {
+	Function Origin
+	Index    int
 }
 
 // A Path is a location that is computed from that of a module.

@@ -39,6 +39,13 @@ func walk(root js.INode, visit func(js.INode, ancestors)) {
 	js.Walk(&visitor{visit: visit}, root)
 }
 
+// contains reports whether any node of a tree matches.
+func contains(root js.INode, match func(js.INode) bool) bool {
+	found := false
+	walk(root, func(node js.INode, _ ancestors) { found = found || match(node) })
+	return found
+}
+
 // A symbol identifies a variable. Imports and globals have no declaration, and go by name.
 type symbol struct {
 	declared *js.Var
