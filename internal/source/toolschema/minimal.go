@@ -36,8 +36,8 @@ func minimal(root, s gjson.Result, depth int) any {
 			return value.Value()
 		}
 	}
-	if pointer, ok := strings.CutPrefix(s.Get("$ref").Str, "#/"); ok {
-		return minimal(root, root.Get(strings.ReplaceAll(pointer, "/", ".")), depth)
+	if keys, ok := pointer(s.Get("$ref").Str); ok {
+		return minimal(root, lookUp(root, keys), depth)
 	}
 	for _, choice := range []string{"anyOf.0", "oneOf.0"} {
 		if branch := s.Get(choice); branch.Exists() && !s.Get("properties").Exists() {

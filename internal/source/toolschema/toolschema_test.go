@@ -29,7 +29,13 @@ func TestCheck(t *testing.T) {
 		{"t", object(`"a": {"type": "array", "items": {"type": "string"}, "uniqueItems": true}`), "uniqueItems", "Gemini"},
 		{"t", object(`"a": {"type": "text"}`), `"text"`, "OpenAI"},
 		{"t", object(`"a": {"type": "string", "required": true}`), "not a list", "OpenAI"},
-		{"t", `{"type": "object", "required": ["a"]}`, `requires "a"`, "Gemini"},
+		{"t", `{"type": "object", "properties": {}, "required": ["a"]}`, `requires "a"`, "Gemini"},
+		{"t", `{"type": "object"}`, `no "properties"`, "OpenAI"},
+		{"ok", object(`"free": {"type": "object"}`), "", ""},
+		{"t", object(`"a": {"type": "object", "patternProperties": {"^.*$": {"type": "array"}}}`), "a.* is an array with no", "OpenAI"},
+		{"t", `{"type": "object", "properties": {}, "$defs": {"tags": {"type": "array"}}}`, "the definition tags is an array with no", "OpenAI"},
+		{"t", object(`"a": {"$ref": "#/$defs/gone"}`), "#/$defs/gone, which is not defined", "Anthropic"},
+		{"ok", object(`"a": {"$id": "a", "$ref": "#/$defs/x~1y%20z.w", "$defs": {"x/y z.w": {"$ref": "#"}}}`), "", ""},
 	} {
 		got := toolschema.Check(c.name, []byte(c.schema))
 		if c.problem == "" && len(got) == 0 {
@@ -37,6 +43,30 @@ func TestCheck(t *testing.T) {
 		}
 		if c.problem == "" || len(got) != 1 || !strings.Contains(got[0].Problem, c.problem) || !strings.Contains(got[0].Providers, c.provider) {
 			t.Errorf("Check(%q, %s) = %v, want %q from %q", c.name, c.schema, got, c.problem, c.provider)
+		}
+	}
+}
+
+func TestWhatAnthropicGetsDependsOnPi(t *testing.T) {
+	const (
+		shared = `{"type": "object", "properties": {"a": {"$ref": "#/$defs/p"}, "b": {"$ref": "#/$defs/p"}}, "$defs": {"p": {"type": "string"}}}`
+		pair   = `"type": "object", "properties": {"a": {"type": "array", "items": [{}, {}]}}}`
+		draft7 = `{"$schema": "http://json-schema.org/draft-07/schema#", ` + pair
+	)
+	for _, c := range []struct{ pi, schema, providers string }{
+		{"0.85.1", shared, "some gateways to Anthropic"},
+		{"1.5.1", shared, ""},
+		{"0.85.1", object(`"a": {"$id": "a", "$ref": "#/$defs/p", "$defs": {"p": {}}}`), ""},
+		{"0.85.1", draft7, "OpenAI and Anthropic"},
+		{"1.10.0+bun", draft7, "OpenAI"},
+		{"1.10.0", "{" + pair, "OpenAI and Anthropic"},
+	} {
+		var providers []string
+		for _, refusal := range toolschema.CheckOn(c.pi, "t", []byte(c.schema)) {
+			providers = append(providers, refusal.Providers)
+		}
+		if got := strings.Join(providers, "; "); got != c.providers {
+			t.Errorf("Pi %s, %s: refused by %q, want %q", c.pi, c.schema, got, c.providers)
 		}
 	}
 }
