@@ -28,6 +28,9 @@ func Dir(ctx context.Context, dir string, options Options) (*Tarball, []report.F
 		return nil, nil, fmt.Errorf("cannot pack: %w; %s", err, diskFix)
 	}
 	defer func() { _ = fsx.RemoveAll(job.output) }()
+	if publisher, found := publisherOf(job.dir); found {
+		return job.asPublisher(ctx, publisher)
+	}
 	if options.Command != "" || options.Folder != "" {
 		return job.custom(ctx)
 	}
@@ -41,6 +44,24 @@ type packing struct {
 	manifest *Manifest
 	// output is the folder that packers are told to write to.
 	output string
+	// publisher is the tool that is publishing the package right now, if any.
+	publisher *packer
+}
+
+// asPublisher packs as the surrounding publish is about to, whatever the project's files and the config say.
+func (p packing) asPublisher(ctx context.Context, publisher packer) (*Tarball, []report.Finding, error) {
+	usual, _ := detectPacker(p.dir, p.Root)
+	unusual := usual.program != publisher.program || p.Command != "" || p.Folder != ""
+	p.publisher, p.Command, p.Folder = &publisher, "", ""
+	tarball, findings, err := p.withPacker(ctx, p.dir, p.manifest)
+	if tarball == nil {
+		return nil, findings, err
+	}
+	tarball.Publishing = true
+	if unusual {
+		tarball.Notes = append(tarball.Notes, fmt.Sprintf("packed with %s and not in the project's usual way, because `%s publish` is what is running", publisher.label(), publisher.program))
+	}
+	return tarball, findings, err
 }
 
 // withPacker packs folder, which is the package's own unless the config names another.
@@ -48,7 +69,7 @@ func (p packing) withPacker(ctx context.Context, folder string, manifest *Manife
 	if findings := manifest.identityFaults(); len(findings) > 0 {
 		return nil, findings, nil
 	}
-	tool, note, err := choosePacker(folder, p.Root, manifest)
+	tool, note, err := p.choosePacker(folder, manifest)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -77,11 +98,14 @@ func (p packing) withPacker(ctx context.Context, folder string, manifest *Manife
 func (p packing) run(ctx context.Context, label string, spec proc.Spec) ([]report.Finding, error) {
 	spec.Name, spec.Timeout = label, p.timeout()
 	spec.Env = append(environment(p.Offline), "npm_config_pack_destination="+p.output, destinationVariable+"="+p.output)
+	if p.Mark != "" {
+		spec.Env = append(spec.Env, p.Mark)
+	}
 	result, err := proc.Run(ctx, spec)
 	if err == nil && result.ExitCode == 0 {
 		return nil, nil
 	}
-	return p.blame(label, result, err)
+	return p.blame(ctx, spec, result, err)
 }
 
 func (p packing) collect(ctx context.Context, archive, packer string) (*Tarball, []report.Finding, error) {

@@ -35,6 +35,8 @@ type Tarball struct {
 	Manifest *Manifest
 	// Packer names the program that packed a folder.
 	Packer string
+	// Publishing says that the folder was packed from its own prepublishOnly script, by the tool that is publishing it.
+	Publishing bool
 	// Repository is a private clone whose default branch is at Commit. Only Git sets them.
 	Repository, Commit string
 	// Notes are facts that the author should know and that are no fault.
@@ -56,6 +58,9 @@ type Options struct {
 	Timeout time.Duration
 	// Offline keeps the packer from the network.
 	Offline bool
+	// Mark is a NAME=VALUE for the environment of pack scripts, by which the
+	// caller can find those that outlive a process that was killed.
+	Mark string
 }
 
 func (o Options) timeout() time.Duration { return cmp.Or(o.Timeout, 10*time.Minute) }

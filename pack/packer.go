@@ -55,6 +55,10 @@ var packers = []packer{
 	npmPacker,
 }
 
+func isPacker(program string) bool {
+	return slices.ContainsFunc(packers, func(p packer) bool { return p.program == program })
+}
+
 func (p packer) label() string {
 	if p.program == "bun" {
 		return "`bun pm pack`"
@@ -64,8 +68,11 @@ func (p packer) label() string {
 
 // choosePacker returns the project's packer. When that is not installed and
 // would change nothing in the manifest, npm stands in, and the note says so.
-func choosePacker(dir, root string, manifest *Manifest) (tool packer, note string, err error) {
-	tool, evidence := detectPacker(dir, root)
+func (p packing) choosePacker(dir string, manifest *Manifest) (tool packer, note string, err error) {
+	tool, evidence := detectPacker(dir, p.Root)
+	if p.publisher != nil {
+		tool, evidence = *p.publisher, "a publish under way with it"
+	}
 	if _, err := exec.LookPath(tool.program); err == nil {
 		return tool, "", nil
 	}

@@ -3,7 +3,7 @@ package main
 // The commands of the monorepo group:
 //
 //	commit                     commits all of the working folder, making it a repository on main if it is none
-//	pnpm                       puts the real pnpm on PATH
+//	packer pnpm|bun            puts the real package manager on PATH
 //	released DIR NAME,NAME...  the list in DIR has these packages in this order, each with its file's true integrity
 
 import (
@@ -12,6 +12,7 @@ import (
 	"encoding/base64"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
@@ -21,7 +22,7 @@ import (
 )
 
 func init() {
-	commands["commit"], commands["pnpm"], commands["released"] = cmdCommit, cmdPNPM, cmdReleased
+	commands["commit"], commands["packer"], commands["released"] = cmdCommit, cmdPacker, cmdReleased
 }
 
 func cmdCommit(ts *testscript.TestScript, negate bool, args []string) {
@@ -29,9 +30,10 @@ func cmdCommit(ts *testscript.TestScript, negate bool, args []string) {
 	ts.Check(testtree.CommitAll(context.Background(), ts.MkAbs(".")))
 }
 
-func cmdPNPM(ts *testscript.TestScript, negate bool, args []string) {
-	need(ts, !negate && len(args) == 0, "pnpm")
-	bin, err := testtree.Packer(context.Background(), testtree.PNPM)
+func cmdPacker(ts *testscript.TestScript, negate bool, args []string) {
+	spec := map[string]string{"pnpm": testtree.PNPM, "bun": testtree.Bun}[strings.Join(args, " ")]
+	need(ts, !negate && spec != "", "packer pnpm|bun")
+	bin, err := testtree.Packer(context.Background(), spec)
 	ts.Check(err)
 	ts.Setenv("PATH", bin+string(os.PathListSeparator)+ts.Getenv("PATH"))
 }
