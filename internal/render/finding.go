@@ -14,18 +14,30 @@ const sourceWidth = 160
 
 // finding returns a finding's heading above its indented body.
 func (p palette) finding(f report.Finding) []string {
+	return append([]string{p.heading(f, place(f))}, indent(p.findingBody(f))...)
+}
+
+func (p palette) sharedFinding(s sharedFinding) []string {
+	return append([]string{p.heading(s.Finding, s.subject())}, indent(p.sharedBody(s))...)
+}
+
+func (p palette) sharedBody(s sharedFinding) []string {
+	return append(p.findingBody(s.Finding), hanging(p.bold("in:")+" ", wrapList(s.where()))...)
+}
+
+func (p palette) heading(f report.Finding, at string) string {
 	paint := p.doubt
 	if f.Severity == report.Error && !f.Advisory {
 		paint = p.bad
 	}
 	heading := paint(Plain(fmt.Sprintf("%s[%s]", f.Severity, f.Rule)))
-	if at := place(f); at != "" {
+	if at != "" {
 		heading += "  " + p.bold(at)
 	}
 	if on := affected(f); on != "" {
 		heading += "   " + p.faint(on)
 	}
-	return append([]string{heading}, indent(p.findingBody(f))...)
+	return heading
 }
 
 func (p palette) findingBody(f report.Finding) []string {

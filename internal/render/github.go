@@ -10,8 +10,12 @@ import (
 	"github.com/piverify/piverify/report"
 )
 
-// shownPerLevel is how many annotations of one level GitHub shows for a step.
-const shownPerLevel = 10
+const (
+	// shownPerLevel is how many annotations of one level GitHub shows for a step.
+	shownPerLevel = 10
+	// annotationLimit is the length at which the runner cuts a message off, and with it the fix at its end.
+	annotationLimit = 4096
+)
 
 var (
 	escapeData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A").Replace
@@ -27,9 +31,18 @@ type annotation struct {
 // annotations writes GitHub's workflow commands. What fails the run is an
 // error and the rest are warnings, so that no red mark stands on a green check.
 func annotations(r *report.Report, opts Options) (string, error) {
+	d := newDigest(r, false)
 	all := obstacles(r)
-	for _, f := range allFindings(r) {
-		all = append(all, annotate(f, r.Strict, opts))
+	for _, s := range d.findings {
+		all = append(all, annotateShared(s, r.Strict, opts))
+	}
+	for _, e := range d.packages {
+		for _, f := range e.own {
+			all = append(all, annotate(located{f, e.Package}, r.Strict, opts))
+		}
+	}
+	for _, f := range r.Findings {
+		all = append(all, annotate(located{Finding: f}, r.Strict, opts))
 	}
 	slices.SortStableFunc(all, func(a, b annotation) int { return cmp.Compare(a.level, b.level) })
 	var lines []string
@@ -48,49 +61,103 @@ func annotations(r *report.Report, opts Options) (string, error) {
 }
 
 func annotate(f located, strict bool, opts Options) annotation {
-	a := annotation{
-		level:   "warning",
-		title:   Plain(string(f.Rule)),
-		file:    repoPath(opts, f.in, cmp.Or(f.File, "package.json")),
-		line:    f.Line,
-		message: newPalette(false).findingBody(f.Finding),
+	a := newAnnotation(f, cmp.Or(packageName(f.in), plainList(f.Packages)), strict, opts)
+	var where string
+	if a.file == "" && f.File != "" {
+		where = place(f.Finding)
 	}
+	return a.describing(f.Finding, where)
+}
+
+// annotateShared marks the first place of a shared finding, and lists them all.
+func annotateShared(s sharedFinding, strict bool, opts Options) annotation {
+	return newAnnotation(s.places[0], s.subject(), strict, opts).describing(s.Finding, "In "+strings.Join(s.where(), ", "))
+}
+
+func newAnnotation(f located, subject string, strict bool, opts Options) annotation {
+	a := annotation{level: "warning", title: Plain(string(f.Rule)), file: repoPath(opts, f.in, cmp.Or(f.File, "package.json")), line: f.Line}
 	if f.Fails(strict) {
 		a.level = "error"
 	}
-	if subject := cmp.Or(packageName(f.in), plainList(f.Packages)); subject != "" {
+	if subject != "" {
 		a.title += " in " + subject
 	}
 	if on := affected(f.Finding); on != "" {
 		a.title += " on " + on
 	}
-	if a.file == "" && f.File != "" {
-		a.message = slices.Insert(a.message, 0, place(f.Finding))
+	return a
+}
+
+func (a annotation) describing(f report.Finding, where string) annotation {
+	return a.fitting(func(limit int) []string {
+		f := f
+		for _, part := range []*string{&f.Message, &f.Expected, &f.Actual, &f.Detail, &f.Fix} {
+			*part = shorten(*part, limit)
+		}
+		lines := newPalette(false).findingBody(f)
+		if where != "" {
+			return append([]string{shorten(where, limit)}, lines...)
+		}
+		return lines
+	})
+}
+
+// fitting sets the longest message that fits. The message is made of parts that are
+// each cut to a limit, so the long ones give way and the short ones stay whole.
+func (a annotation) fitting(message func(limit int) []string) annotation {
+	for limit := annotationLimit; limit > 0; limit = limit * 7 / 8 {
+		if a.message = message(limit); len(a.String()) <= annotationLimit {
+			break
+		}
 	}
 	return a
 }
 
-// obstacles annotates what prevented a verdict.
+// obstacles annotates what prevented a verdict, once for each cause.
 func obstacles(r *report.Report) []annotation {
 	var all []annotation
-	add := func(level, subject, reason string) {
-		all = append(all, annotation{level: level, title: "could not verify" + subject, message: plainLines(reason)})
+	add := func(level string, obstacles []remark) {
+		for _, o := range mergeRemarks(obstacles) {
+			all = append(all, annotateObstacle(level, o))
+		}
 	}
+	var decisive, others []remark
 	if reason := ownReason(r); reason != "" && r.Status != report.Passed && r.Status != report.Skipped {
-		add("error", "", reason)
+		decisive = append(decisive, remark{label: obstacleLabel, text: reason})
 	}
 	for _, p := range r.Packages {
-		if p.Status == report.Errored {
-			add("error", " "+packageName(p), p.Reason)
-			continue
-		}
-		for _, run := range p.Runs {
-			if run.Status == report.Errored {
-				add("warning", " "+packageName(p)+" on Pi "+Plain(run.Pi), run.Reason)
+		for _, o := range remarks(p, false) {
+			switch {
+			case o.label != obstacleLabel:
+			case p.Status == report.Errored:
+				decisive = append(decisive, o.of(p))
+			default:
+				others = append(others, o.of(p))
 			}
 		}
 	}
+	add("error", decisive)
+	add("warning", others)
 	return all
+}
+
+func annotateObstacle(level string, o remark) annotation {
+	a := annotation{level: level, title: obstacleLabel}
+	if len(o.about) == 1 {
+		a.title += " " + o.about[0]
+	} else if len(o.about) > 1 {
+		a.title += " " + count(len(o.about), "package")
+	}
+	if len(o.pi) > 0 {
+		a.title += " on Pi " + plainList(o.pi)
+	}
+	return a.fitting(func(limit int) []string {
+		lines := plainLines(shorten(o.text, limit))
+		if len(o.about) > 1 {
+			return append(lines, shorten("In "+strings.Join(o.about, ", "), limit))
+		}
+		return lines
+	})
 }
 
 func (a annotation) String() string {

@@ -17,26 +17,30 @@ const (
 
 // markdown writes the verdict and the table, then the packages that did not pass, then the rest.
 func markdown(r *report.Report, opts Options) (string, error) {
-	m := newMatrix(r)
+	d := newDigest(r, false)
 	blocks := []string{fmt.Sprintf("## %s piverify: %s", emoji(r.Status), verdict(r))}
-	blocks = append(blocks, markdownTable(m)...)
-	blocks = append(blocks, markdownRemarks(reportRemarks(r, false))...)
+	blocks = append(blocks, markdownTable(newMatrix(r))...)
+	blocks = append(blocks, markdownRemarks(append(d.remarks, reportRemarks(r, false)...))...)
 	if commands := reruns(r, opts); len(commands) > 0 {
 		blocks = append(blocks, "To repeat:\n\n"+fenced(commands))
+	}
+	if len(d.findings) > 0 {
+		blocks = append(blocks, "### In several packages")
+		blocks = append(blocks, markdownShared(d.findings, r.Strict)...)
 	}
 	if len(r.Findings) > 0 {
 		blocks = append(blocks, "### Packages together")
 		blocks = append(blocks, markdownFindings(r.Findings, r.Strict)...)
 	}
 	for _, passed := range []bool{false, true} {
-		for _, p := range m.packages {
-			if (p.Status == report.Passed) == passed {
-				blocks = append(blocks, markdownPackage(p, r.Strict)...)
+		for _, e := range d.packages {
+			if (e.Status == report.Passed) == passed {
+				blocks = append(blocks, markdownPackage(e, r.Strict)...)
 			}
 		}
 	}
-	if skipped := skippedPackages(r); len(skipped) > 0 {
-		blocks = append(blocks, folded(count(len(skipped), "skipped package"), markdownRemarks(skipped)))
+	if skipped := len(r.Packages) - len(d.packages); skipped > 0 {
+		blocks = append(blocks, folded(count(skipped, "skipped package"), markdownRemarks(d.skipped)))
 	}
 	return fit(blocks), nil
 }
@@ -70,8 +74,8 @@ func markdownTable(m matrix) []string {
 	for _, p := range m.packages {
 		// A bar ends a cell even inside a code span.
 		title := code(strings.ReplaceAll(packageTitle(p), "|", `\x7c`))
-		cells := m.cells(p, func(run report.Run) string { return emoji(run.Status) + prose(star(run)) })
-		lines = append(lines, row(emoji(p.Status)+" "+title, cells, loaded(p)))
+		cells := m.cells(p, func(run report.Run) string { return emojiWith(run.Status, warned(p, run)) + prose(star(run)) })
+		lines = append(lines, row(emojiWith(p.Status, m.warned(p))+" "+title, cells, loaded(p)))
 	}
 	blocks := []string{strings.Join(lines, "\n")}
 	if m.advisory {
@@ -80,49 +84,74 @@ func markdownTable(m matrix) []string {
 	return blocks
 }
 
-func markdownPackage(p report.Package, strict bool) []string {
-	blocks := markdownFindings(p.Findings, strict)
+func markdownPackage(e *entry, strict bool) []string {
+	p := e.Package
+	blocks := markdownFindings(e.own, strict)
 	if guards := newPalette(false).guardTables(p, false); len(guards) > 0 {
 		blocks = append(blocks, fenced(guards))
 	}
-	blocks = append(blocks, markdownRemarks(append(remarks(p, false), unreachedRemarks(p)...))...)
+	blocks = append(blocks, markdownRemarks(slices.Concat(e.remarks, unreachedRemarks(p)))...)
 	if len(blocks) == 0 {
 		return nil
 	}
-	return slices.Insert(blocks, 0, fmt.Sprintf("### %s %s", emoji(p.Status), code(packageTitle(p))))
+	return slices.Insert(blocks, 0, fmt.Sprintf("### %s %s", emojiWith(p.Status, len(p.Findings) > 0), code(packageTitle(p))))
 }
 
-// markdownFindings shows the findings that fail, and folds the others away.
 func markdownFindings(findings []report.Finding, strict bool) []string {
-	var blocks, others []string
-	plain := newPalette(false)
+	var list findingList
 	for _, f := range findings {
-		heading := fmt.Sprintf("**%s** %s", prose(Plain(string(f.Severity))), code(Plain(string(f.Rule))))
-		if at := place(f); at != "" {
-			heading += " in " + code(at)
+		at := place(f)
+		if at != "" {
+			at = code(at)
 		}
-		if on := affected(f); on != "" {
-			heading += " on " + prose(on)
-		}
-		block := heading + "\n\n" + fenced(plain.findingBody(f))
-		if f.Fails(strict) {
-			blocks = append(blocks, block)
-		} else {
-			others = append(others, block)
-		}
+		list.add(f, strict, at, newPalette(false).findingBody(f))
 	}
-	if len(others) > 0 {
-		blocks = append(blocks, folded(count(len(others), "finding")+" with no effect on the verdict", others))
+	return list.blocks()
+}
+
+func markdownShared(findings []sharedFinding, strict bool) []string {
+	var list findingList
+	for _, s := range findings {
+		list.add(s.Finding, strict, s.subject(), newPalette(false).sharedBody(s))
 	}
-	return blocks
+	return list.blocks()
+}
+
+// A findingList shows the findings that fail, and folds the others away.
+type findingList struct{ failing, others []string }
+
+func (l *findingList) add(f report.Finding, strict bool, at string, body []string) {
+	heading := fmt.Sprintf("**%s** %s", prose(Plain(string(f.Severity))), code(Plain(string(f.Rule))))
+	if at != "" {
+		heading += " in " + at
+	}
+	if on := affected(f); on != "" {
+		heading += " on " + prose(on)
+	}
+	if block := heading + "\n\n" + fenced(body); f.Fails(strict) {
+		l.failing = append(l.failing, block)
+	} else {
+		l.others = append(l.others, block)
+	}
+}
+
+func (l *findingList) blocks() []string {
+	if len(l.others) == 0 {
+		return l.failing
+	}
+	return append(l.failing, folded(count(len(l.others), "finding")+" with no effect on the verdict", l.others))
 }
 
 func markdownRemarks(all []remark) []string {
 	var items []string
 	for _, r := range all {
 		item := "- " + prose(r.heading()) + " "
-		if r.about != "" {
-			item += code(r.about) + ": "
+		var names []string
+		for _, name := range r.about {
+			names = append(names, code(name))
+		}
+		if len(names) > 0 {
+			item += strings.Join(names, ", ") + ": "
 		}
 		items = append(items, item+prose(strings.Join(plainLines(r.text), " ")))
 	}
@@ -130,6 +159,13 @@ func markdownRemarks(all []remark) []string {
 		return nil
 	}
 	return []string{strings.Join(items, "\n")}
+}
+
+func emojiWith(status report.Status, warned bool) string {
+	if warned && status == report.Passed {
+		return "⚠️"
+	}
+	return emoji(status)
 }
 
 func emoji(status report.Status) string {
@@ -164,11 +200,7 @@ func code(s string) string {
 }
 
 func fenced(lines []string) string {
-	body := strings.Join(lines, "\n")
-	if len(body) > blockLimit {
-		// The end holds the fix.
-		body = strings.ToValidUTF8(body[:blockLimit/2]+"\n… "+body[len(body)-blockLimit/2:], "")
-	}
+	body := shorten(strings.Join(lines, "\n"), blockLimit)
 	fence := backticks(body, 3)
 	return fence + "text\n" + body + "\n" + fence
 }

@@ -11,12 +11,13 @@ import (
 // A matrix is the table of attempted packages by Pi version.
 type matrix struct {
 	packages []report.Package
+	together []report.Finding
 	versions []string // oldest first
 	advisory bool     // some run is advisory
 }
 
 func newMatrix(r *report.Report) matrix {
-	var m matrix
+	m := matrix{together: r.Findings}
 	for _, p := range r.Packages {
 		if p.Status == report.Skipped {
 			continue
@@ -47,6 +48,16 @@ func (m matrix) cells(p report.Package, cell func(report.Run) string) []string {
 		cells[slices.Index(m.versions, run.Pi)] += cell(run)
 	}
 	return cells
+}
+
+// warned reports whether a run has a finding: its own, or the tarball's.
+func warned(p report.Package, run report.Run) bool {
+	return slices.ContainsFunc(p.Findings, func(f report.Finding) bool { return len(f.Pi) == 0 || slices.Contains(f.Pi, run.Pi) })
+}
+
+// warned reports whether a package has a finding, alone or together with others.
+func (m matrix) warned(p report.Package) bool {
+	return len(p.Findings) > 0 || slices.ContainsFunc(m.together, func(f report.Finding) bool { return slices.Contains(f.Packages, p.Name) })
 }
 
 // star marks an advisory run.

@@ -48,6 +48,15 @@ func plainLines(s string) []string {
 	return lines
 }
 
+// shorten cuts the middle out of a text of more than limit bytes. Its start says
+// what happened, and its end has the last error or the fix.
+func shorten(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit/2]+" … "+s[len(s)-limit/2:], "")
+}
+
 // plainList is Plain for a list of names.
 func plainList(names []string) string {
 	return Plain(strings.Join(names, ", "))

@@ -10,12 +10,57 @@ import (
 	"github.com/piverify/piverify/report"
 )
 
+const (
+	obstacleLabel = "could not verify"
+	scenarioLabel = "scenario"
+)
+
 // A remark is something to know about a package that is not a finding.
 type remark struct {
 	label string
-	about string // the package, where the context does not say
-	text  string // not yet plain
-	pi    []string
+	about []string // the packages, where the context does not say
+	text  string   // not yet plain
+	// general is the text without what sets it apart from others of its cause. Empty means the text itself.
+	general string
+	pi      []string
+}
+
+// of returns the remark as it is said away from its package.
+func (r remark) of(p report.Package) remark {
+	r.about, r.general = []string{packageName(p)}, anonymous(cmp.Or(r.general, r.text), p)
+	return r
+}
+
+// keys are for groupAlike. The machine's trouble is one cause, whichever Pi versions it stopped.
+func (r remark) keys() (exact, general string) {
+	heading := r.label
+	if r.about != nil && r.label != obstacleLabel {
+		heading = r.heading()
+	}
+	return heading + r.text, heading + cmp.Or(r.general, r.text)
+}
+
+// mergeRemarks says each cause once, with all of its packages and Pi versions.
+func mergeRemarks(all []remark) []remark {
+	var merged []remark
+	for _, group := range groupAlike(all, remark.keys) {
+		r := group[0]
+		for _, other := range group[1:] {
+			if other.text != group[0].text {
+				r.text = cmp.Or(r.general, r.text)
+			}
+			r.about, r.pi = union(r.about, other.about), union(r.pi, other.pi)
+		}
+		if slices.ContainsFunc(group, func(other remark) bool { return other.pi == nil }) {
+			r.pi = nil
+		}
+		merged = append(merged, r)
+	}
+	return merged
+}
+
+func union(a, b []string) []string {
+	return slices.Concat(a, slices.DeleteFunc(slices.Clone(b), func(s string) bool { return slices.Contains(a, s) }))
 }
 
 // remarks returns what kept a package from a verdict, what was skipped, and
@@ -23,17 +68,11 @@ type remark struct {
 // Pi versions that it holds for unless it holds for all.
 func remarks(p report.Package, verbose bool) []remark {
 	var all []remark
-	said := false
 	for _, run := range p.Runs {
-		for _, r := range runRemarks(run, verbose) {
-			said = said || strings.HasSuffix(r.text, p.Reason)
-			i := slices.IndexFunc(all, func(other remark) bool { return other.label == r.label && other.text == r.text })
-			if i < 0 {
-				i, all = len(all), append(all, r)
-			}
-			all[i].pi = append(all[i].pi, run.Pi)
-		}
+		all = append(all, runRemarks(run, verbose)...)
 	}
+	said := slices.ContainsFunc(all, func(r remark) bool { return strings.HasSuffix(r.text, p.Reason) })
+	all = mergeRemarks(all)
 	for i := range all {
 		if len(all[i].pi) == len(p.Runs) {
 			all[i].pi = nil
@@ -50,19 +89,25 @@ func remarks(p report.Package, verbose bool) []remark {
 
 func runRemarks(run report.Run, verbose bool) []remark {
 	var all []remark
+	add := func(label, subject, text string) {
+		r := remark{label: label, text: subject + text, pi: []string{run.Pi}}
+		if label == obstacleLabel {
+			r.general = strings.ReplaceAll(text, run.Pi, "<version>")
+		}
+		all = append(all, r)
+	}
 	said := false
 	for _, s := range run.Scenarios {
 		said = said || s.Reason == run.Reason
-		name := Plain(s.Name)
-		switch {
+		switch subject := Plain(s.Name) + ": "; {
 		case s.Status == report.Skipped || s.Status == report.Errored:
-			all = append(all, remark{label: noVerdict(s.Status), text: name + ": " + cmp.Or(s.Reason, "not run")})
+			add(noVerdict(s.Status), subject, cmp.Or(s.Reason, "not run"))
 		case verbose || s.Usage.Cost > 0 || isPartial(s):
-			all = append(all, remark{label: "scenario", text: name + ": " + outcome(s)})
+			add(scenarioLabel, subject, outcome(s))
 		}
 	}
 	if run.Reason != "" && !said {
-		all = append(all, remark{label: noVerdict(run.Status), text: run.Reason})
+		add(noVerdict(run.Status), "", run.Reason)
 	}
 	return all
 }
@@ -89,7 +134,7 @@ func noVerdict(status report.Status) string {
 	case report.Passed:
 		return "note"
 	default:
-		return "could not verify"
+		return obstacleLabel
 	}
 }
 
@@ -104,8 +149,10 @@ func (p palette) remarks(all []remark) []string {
 	var lines []string
 	for _, r := range all {
 		text := plainLines(r.text)
-		if r.about != "" {
-			text[0] = Plain(r.about + ": " + text[0])
+		if len(r.about) == 1 {
+			text[0] = Plain(r.about[0] + ": " + text[0])
+		} else if len(r.about) > 1 {
+			text = append(text, hanging(p.faint("in "+count(len(r.about), "package")+":")+" ", wrapList(r.about))...)
 		}
 		lines = append(lines, p.faint(r.heading())+" "+text[0])
 		lines = append(lines, indent(text[1:])...)

@@ -138,6 +138,16 @@ func many(n int, findings ...report.Finding) *report.Report {
 	return r
 }
 
+// distinct gives each package's findings a cause of their own.
+func distinct(r *report.Report) *report.Report {
+	for i, p := range r.Packages {
+		for j := range p.Findings {
+			p.Findings[j].Message += fmt.Sprint(" Case ", i)
+		}
+	}
+	return r
+}
+
 func TestPassingPackagesTakeALineEach(t *testing.T) {
 	out := write(t, "text", many(30), render.Options{})
 	if lines := strings.Count(out, "\n"); lines != 35 || !strings.Contains(out, "not reached: 30 tools") {
@@ -163,7 +173,7 @@ func TestLongGuardTableCountsTheRowsThatHeld(t *testing.T) {
 func TestMarkdownFitsInAJobSummary(t *testing.T) {
 	f := report.LoadFailed.Finding("Pi would not start.", "read the output.")
 	f.Detail = strings.Repeat("é long output\n", 3000)
-	out := write(t, "markdown", many(80, f), render.Options{})
+	out := write(t, "markdown", distinct(many(80, f)), render.Options{})
 	if len(out) > 1<<20 {
 		t.Errorf("got %d bytes", len(out))
 	}
@@ -175,7 +185,7 @@ func TestMarkdownFitsInAJobSummary(t *testing.T) {
 }
 
 func TestAnnotationsSayWhatGitHubHides(t *testing.T) {
-	out := write(t, "github", many(13, report.NoResources.Finding("Nothing.", "add some.")), render.Options{})
+	out := write(t, "github", distinct(many(13, report.NoResources.Finding("Nothing.", "add some."))), render.Options{})
 	if strings.Count(out, "::error ") != 13 || !strings.Contains(out, "The log has 3 more.") {
 		t.Errorf("got:\n%s", out)
 	}

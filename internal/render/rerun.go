@@ -9,11 +9,19 @@ import (
 	"github.com/piverify/piverify/report"
 )
 
-// reruns returns, for each failed package, the command that repeats its failure.
+// reruns returns the commands that repeat the failures: one for each failed
+// package, but for those whose every fault an earlier command repeats.
 func reruns(r *report.Report, opts Options) []string {
 	var commands []string
-	for _, p := range r.Packages {
-		if p.Status != report.Failed {
+	d := newDigest(r, false)
+	for _, e := range d.packages {
+		p := e.Package
+		fails := func(f report.Finding) bool { return f.Fails(r.Strict) }
+		leads := func(s sharedFinding) bool {
+			return fails(s.Finding) && s.places[0].in.Name == p.Name && s.places[0].in.Dir == p.Dir
+		}
+		repeated := slices.ContainsFunc(p.Findings, fails) && !slices.ContainsFunc(e.own, fails) && !slices.ContainsFunc(d.findings, leads)
+		if p.Status != report.Failed || repeated {
 			continue
 		}
 		words := []string{"piverify"}

@@ -10,7 +10,8 @@ import (
 )
 
 // section returns all that the text format says about one package.
-func (pg page) section(p report.Package, withDir bool) []string {
+func (pg page) section(e *entry, withDir bool) []string {
+	p := e.Package
 	title := pg.bold(packageTitle(p))
 	if withDir && p.Dir != "" && p.Name != "" {
 		title += "   " + Plain(p.Dir)
@@ -19,10 +20,10 @@ func (pg page) section(p report.Package, withDir bool) []string {
 		title += "   " + pg.faint(count(len(t.Files), "file")+", "+size(t.Size))
 	}
 	groups := [][]string{{title}, indent(pg.stages(p))}
-	for _, f := range p.Findings {
+	for _, f := range e.own {
 		groups = append(groups, pg.finding(f))
 	}
-	notes := slices.Concat(remarks(p, pg.Verbose), unreachedRemarks(p), leftovers(p))
+	notes := slices.Concat(e.remarks, unreachedRemarks(p), leftovers(p))
 	if pg.Verbose {
 		notes = append(notes, timings(p)...)
 	}
@@ -45,7 +46,9 @@ func (pg page) stages(p report.Package) []string {
 		row("", "", func(run report.Run) string { return Plain(run.Pi) + star(run) }),
 		row("install", "", func(run report.Run) string { return pg.mark(run.Stages.Install) }),
 		row("load", loaded(p), func(run report.Run) string { return pg.mark(run.Stages.Load) }),
-		row("checks", "", func(run report.Run) string { return pg.mark(run.Stages.Checks) }),
+		row("checks", "", func(run report.Run) string {
+			return pg.markWith(run.Stages.Checks, run.Status == report.Passed && warned(p, run))
+		}),
 	}
 	if slices.ContainsFunc(p.Runs, func(run report.Run) bool { return len(run.Scenarios) > 0 }) {
 		rows = append(rows, row("smoke", "", pg.smoke))

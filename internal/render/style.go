@@ -49,6 +49,14 @@ func (p palette) mark(status report.Status) string {
 	return p.paint(status, mark(status))
 }
 
+// markWith is mark for a row or a cell that may have findings which did not fail it.
+func (p palette) markWith(status report.Status, warned bool) string {
+	if warned && status == report.Passed {
+		return p.doubt("!")
+	}
+	return p.mark(status)
+}
+
 func mark(status report.Status) string {
 	switch status {
 	case report.Passed:
@@ -94,6 +102,23 @@ func hanging(label string, lines []string) []string {
 		label = strings.Repeat(" ", lipgloss.Width(label))
 	}
 	return out
+}
+
+// listWidth is where a list of names wraps.
+const listWidth = 100
+
+// wrapList joins plain items with commas, and breaks lines only between them.
+func wrapList(items []string) []string {
+	lines := []string{items[0]}
+	for _, item := range items[1:] {
+		last := &lines[len(lines)-1]
+		if *last += ","; lipgloss.Width(*last+item) < listWidth {
+			*last += " " + item
+		} else {
+			lines = append(lines, item)
+		}
+	}
+	return lines
 }
 
 func indent(lines []string) []string {

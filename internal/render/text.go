@@ -13,34 +13,42 @@ type page struct {
 }
 
 // text ends with the verdict, where a reader's eye rests. Among several
-// packages, one with nothing to show gets only its row in the closing table.
+// packages, one with nothing of its own to show gets only its row in the closing table.
 func text(r *report.Report, opts Options) (string, error) {
 	pg := page{newPalette(opts.Color), opts}
-	m := newMatrix(r)
-	several := len(m.packages) > 1
+	d := newDigest(r, opts.Verbose)
+	several := len(d.packages) > 1
 	var groups [][]string
-	var brief []report.Package
-	for _, p := range m.packages {
-		if several && !opts.Verbose && isUneventful(p) {
-			brief = append(brief, p)
-		} else {
-			groups = append(groups, pg.section(p, several))
+	var closing []remark
+	for _, e := range d.packages {
+		if !several || opts.Verbose || needsSection(e) {
+			groups = append(groups, pg.section(e, several))
+			continue
 		}
+		for _, r := range e.remarks {
+			closing = append(closing, r.of(e.Package))
+		}
+	}
+	for _, s := range d.findings {
+		groups = append(groups, pg.sharedFinding(s))
 	}
 	for _, f := range r.Findings {
 		groups = append(groups, pg.finding(f))
 	}
+	closing = append(closing, d.remarks...)
 	if several {
+		m := newMatrix(r)
 		groups = append(groups, indent(pg.overview(m)))
+		closing = append(closing, unreachedTotal(m.packages, opts.Verbose)...)
 	}
-	closing := slices.Concat(briefRemarks(brief), skippedPackages(r), reportRemarks(r, opts.Verbose))
+	closing = slices.Concat(closing, d.skipped, reportRemarks(r, opts.Verbose))
 	groups = append(groups, indent(pg.remarks(closing)), pg.conclusion(r))
 	return joinLines(paragraphs(groups...)), nil
 }
 
-func isUneventful(p report.Package) bool {
-	return p.Status == report.Passed && len(p.Findings) == 0 && len(leftovers(p)) == 0 &&
-		!slices.ContainsFunc(p.Runs, func(run report.Run) bool { return run.Status != report.Passed })
+func needsSection(e *entry) bool {
+	passed := e.Status == report.Passed && !slices.ContainsFunc(e.Runs, func(run report.Run) bool { return run.Status != report.Passed })
+	return len(e.own) > 0 || len(leftovers(e.Package)) > 0 || !passed && !e.shares
 }
 
 func (pg page) overview(m matrix) []string {
@@ -50,8 +58,8 @@ func (pg page) overview(m matrix) []string {
 	}
 	rows := [][]string{append(header, "")}
 	for _, p := range m.packages {
-		cells := m.cells(p, func(run report.Run) string { return pg.mark(run.Status) + star(run) })
-		rows = append(rows, slices.Concat([]string{pg.mark(p.Status) + " " + packageTitle(p)}, cells, []string{loaded(p)}))
+		cells := m.cells(p, func(run report.Run) string { return pg.markWith(run.Status, warned(p, run)) + star(run) })
+		rows = append(rows, slices.Concat([]string{pg.markWith(p.Status, m.warned(p)) + " " + packageTitle(p)}, cells, []string{loaded(p)}))
 	}
 	lines := columns(rows, true)
 	if m.advisory {
@@ -60,15 +68,10 @@ func (pg page) overview(m matrix) []string {
 	return lines
 }
 
-// briefRemarks says for the packages without a section what their sections would have.
-func briefRemarks(packages []report.Package) []remark {
-	var all []remark
+// unreachedTotal counts the code that no check ran, over all packages.
+func unreachedTotal(packages []report.Package, verbose bool) []remark {
 	var tools, commands, terminals int
 	for _, p := range packages {
-		for _, r := range remarks(p, false) {
-			r.about = packageName(p)
-			all = append(all, r)
-		}
 		tools += len(p.Unreached.Tools)
 		commands += len(p.Unreached.Commands)
 		if p.Unreached.Terminal {
@@ -79,20 +82,14 @@ func briefRemarks(packages []report.Package) []remark {
 	if terminals > 0 {
 		parts = append(parts, "the terminal UI of "+count(terminals, "package"))
 	}
-	if len(parts) > 0 {
-		all = append(all, remark{label: "not reached", text: parts.String() + " (--verbose names them)"})
+	if len(parts) == 0 {
+		return nil
 	}
-	return all
-}
-
-func skippedPackages(r *report.Report) []remark {
-	var all []remark
-	for _, p := range r.Packages {
-		if p.Status == report.Skipped {
-			all = append(all, remark{label: "skipped", about: packageName(p), text: p.Reason})
-		}
+	total := remark{label: "not reached", text: parts.String()}
+	if !verbose {
+		total.text += " (--verbose names them)"
 	}
-	return all
+	return []remark{total}
 }
 
 func (pg page) conclusion(r *report.Report) []string {
