@@ -60,6 +60,8 @@ type Fault struct {
 	Doubtful bool
 	// Via is the dependency that has the fault, which Site imports.
 	Via string
+	// InScript says that a skill's script has it, which runs outside Pi.
+	InScript bool `json:",omitempty"`
 }
 
 // A Dependency is an unguarded import of another package that did resolve.

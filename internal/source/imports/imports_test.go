@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/piverify/piverify/internal/source/imports"
+	"github.com/piverify/piverify/internal/source/skill"
 )
 
 var host = imports.Host{Modules: map[string][]string{
@@ -68,6 +69,30 @@ import.meta.resolve("@pi/pi-ai");
 		graph := new(imports.Walker).Walk(root, []imports.Entry{{File: "index.ts"}}, imports.Host{Modules: host.Modules, Aliased: aliased})
 		if diff := cmp.Diff(want, describe(graph)); diff != "" {
 			t.Errorf("aliased %v:\n%s", aliased, diff)
+		}
+	}
+}
+
+func TestScriptsRunWithoutPi(t *testing.T) {
+	root := install(t, txtar.Parse([]byte(`-- run.js --
+import "ms";
+import "typebox";
+import "./lib";
+-- lib.js --
+import "./gone.js";
+-- run.ts --
+import "./lib";
+import "typebox";
+`)))
+	for script, want := range map[skill.Script][]string{
+		{File: "run.js"}:                 {"run.js:1 not-found ms", "run.js:2 unmapped typebox", "run.js:3 needs-jiti ./lib lib.js"},
+		{File: "run.js", Installs: true}: {"run.js:3 needs-jiti ./lib lib.js"},
+		{File: "run.ts"}:                 {"run.ts:0 needs-compiler run.ts"},
+		{File: "run.ts", Tsx: true}:      {"lib.js:1 not-found ./gone.js", "run.ts:2 unmapped typebox"},
+	} {
+		graph := new(imports.Walker).Walk(root, nil, host, script)
+		if diff := cmp.Diff(want, describe(graph)); diff != "" || !graph.Faults[0].InScript {
+			t.Errorf("%+v: %+v\n%s", script, graph.Faults, diff)
 		}
 	}
 }

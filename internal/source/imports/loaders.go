@@ -11,6 +11,8 @@ import (
 // loaderFor returns the loader that answers an import in a file that current runs.
 func loaderFor(current loader, imp *syntax.Import) loader {
 	switch {
+	case current == tsx:
+		return tsx
 	case current == node || imp.Native:
 		return node
 	case imp.Kind == syntax.Dynamic:
@@ -84,7 +86,7 @@ func (k *walk) nodeLoadsAll(file string, seen map[string]bool) bool {
 
 // supplies reports whether Pi's mapping answers an import.
 func (k *walk) supplies(specifier string, by loader, imp *syntax.Import) bool {
-	return k.hostPackage(specifier) && by != node && (imp.Kind != syntax.Resolve || k.host.Aliased)
+	return k.hostPackage(specifier) && by.isJiti() && (imp.Kind != syntax.Resolve || k.host.Aliased)
 }
 
 // resolve returns the file that an import gets or, with "", the reason why it gets none.
@@ -104,7 +106,7 @@ func (k *walk) resolve(from, specifier string, by loader, imp *syntax.Import) (s
 	}
 	partOfPi := k.hostPackage(PackageName(specifier))
 	switch file := find(k.disk); {
-	case partOfPi && by != node && k.host.Aliased:
+	case partOfPi && by.isJiti() && k.host.Aliased:
 		fault.Problem = NotSupplied
 	case file != "" && by == node && imp.Kind != syntax.Resolve && needsCompiler(file):
 		fault.Problem = NeedsCompiler

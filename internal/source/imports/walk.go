@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/source/skill"
 	"github.com/piverify/piverify/internal/source/syntax"
 	"github.com/piverify/piverify/internal/sys/fsx"
 )
@@ -17,7 +18,10 @@ const (
 	jitiImport  loader = iota // jiti, reached by import
 	jitiRequire               // jiti, reached by require
 	node
+	tsx // resolves as jiti does, and knows nothing of Pi
 )
+
+func (l loader) isJiti() bool { return l == jitiImport || l == jitiRequire }
 
 // A visit is a file and the way in which it was reached.
 type visit struct {
@@ -27,6 +31,8 @@ type visit struct {
 	guarded bool
 	// proven says that Pi has really loaded the file this way.
 	proven bool
+	// script is the script of a skill that leads to it, if any.
+	script skill.Script
 	// origin is the package's own import that leads to a file of a dependency.
 	origin Site
 }
@@ -47,8 +53,8 @@ type walk struct {
 	disproved map[Fault]bool
 }
 
-// Walk returns the graph of the package that is installed at root.
-func (w *Walker) Walk(root string, entries []Entry, host Host) *Graph {
+// Walk returns the graph of the package that is installed at root, from its extensions and its skills' scripts.
+func (w *Walker) Walk(root string, entries []Entry, host Host, scripts ...skill.Script) *Graph {
 	k := &walk{
 		Walker: w, root: root, host: host, disk: newDisk(root),
 		graph:   &Graph{Files: map[string]bool{}},
@@ -57,6 +63,9 @@ func (w *Walker) Walk(root string, entries []Entry, host Host) *Graph {
 	for _, entry := range entries {
 		k.visit(visit{file: filepath.Join(root, entry.File), loader: jitiImport, proven: entry.Loaded})
 	}
+	for _, script := range scripts {
+		k.visitScript(script)
+	}
 	k.graph.Faults = slices.DeleteFunc(k.graph.Faults, func(f Fault) bool { return k.disproved[f] })
 	for i, fault := range k.graph.Faults {
 		k.graph.Faults[i].Doubtful = fault.Doubtful || k.hooked && slices.Contains([]Problem{Unmapped, NeedsJiti, NeedsCompiler}, fault.Problem)
@@ -64,8 +73,20 @@ func (w *Walker) Walk(root string, entries []Entry, host Host) *Graph {
 	return k.graph
 }
 
+func (k *walk) visitScript(script skill.Script) {
+	v := visit{file: filepath.Join(k.root, script.File), loader: node, script: script}
+	switch {
+	case script.Tsx:
+		v.loader = tsx
+	case needsCompiler(v.file):
+		k.report(v, 0, Fault{Problem: NeedsCompiler, Specifier: script.File})
+		return
+	}
+	k.visit(v)
+}
+
 func (k *walk) visit(v visit) {
-	if v.loader != node && k.handsToNode(v) {
+	if v.loader.isJiti() && k.handsToNode(v) {
 		v.loader = node
 	}
 	// A dependency's fault is reported at the first import that leads to it.
@@ -74,7 +95,7 @@ func (k *walk) visit(v visit) {
 		return
 	}
 	k.visited[key] = true
-	if v.origin == (Site{}) {
+	if v.origin == (Site{}) && v.script.File == "" {
 		k.graph.Files[k.relative(v.file)] = true
 	}
 	if !syntax.IsCode(v.file) {
@@ -118,9 +139,12 @@ func (k *walk) follow(v visit, imp *syntax.Import) {
 	if specifier == "" || isExternal(specifier) {
 		return
 	}
-	next := visit{loader: loaderFor(v.loader, imp), guarded: k.guarded(v.file, imp) || imp.AtLoad && v.guarded, proven: imp.Eager && v.proven}
+	next := visit{loader: loaderFor(v.loader, imp), guarded: k.guarded(v.file, imp) || imp.AtLoad && v.guarded, proven: imp.Eager && v.proven, script: v.script}
 	if k.supplies(specifier, next.loader, imp) {
 		k.checkUses(v, imp)
+		return
+	}
+	if v.script.Installs && PackageName(specifier) != "" {
 		return
 	}
 	var fault Fault
@@ -198,7 +222,7 @@ func (k *walk) site(v visit, line int) Site {
 }
 
 func (k *walk) report(v visit, line int, fault Fault) Fault {
-	fault.Site = k.site(v, line)
+	fault.Site, fault.InScript = k.site(v, line), v.script.File != ""
 	if v.origin != (Site{}) {
 		fault.Via, fault.Target = k.disk.manifest(k.disk.scope(v.file)).Get("name").Str, ""
 		fault.Doubtful = true // the package may never use that part of the library
