@@ -1,5 +1,5 @@
-// Package toolchain resolves Pi versions and keeps each Pi, and a Node that
-// can run it, in a cache that concurrent runs share.
+// Package toolchain resolves Pi versions and keeps each Pi, a Node that can
+// run it, and the TypeScript compiler in a cache that concurrent runs share.
 package toolchain
 
 import (
@@ -49,6 +49,9 @@ type Cache struct {
 	repairs  memo.Map[Release, bool]
 	nodes    memo.Map[string, *node] // by the range that they meet
 	probes   memo.Map[string, *node] // by path
+
+	compilers memo.Map[struct{}, Compiler]
+	indexes   memo.Map[string, []byte] // by file
 
 	mu   sync.Mutex
 	held map[string]*flock.Flock

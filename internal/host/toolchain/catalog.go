@@ -69,7 +69,7 @@ func (c *Cache) Releases(ctx context.Context) ([]Release, error) {
 // fails, it is that registry's last answer, so a spec means what it meant then.
 func (c *Cache) catalog(ctx context.Context) (*catalog, error) {
 	return c.catalogs.Get(ctx, struct{}{}, func() (*catalog, error) {
-		file := c.path("releases", digest(c.opts.NPM.RegistryFor(agentPackage), c.opts.NPM.RegistryFor(formerPackage))+".json")
+		file := c.catalogFile()
 		if c.opts.Offline {
 			return c.offlineCatalog(file)
 		}
@@ -85,6 +85,10 @@ func (c *Cache) catalog(ctx context.Context) (*catalog, error) {
 		cat.stale = err
 		return cat, nil
 	})
+}
+
+func (c *Cache) catalogFile() string {
+	return c.path("releases", digest(c.opts.NPM.RegistryFor(agentPackage), c.opts.NPM.RegistryFor(formerPackage))+".json")
 }
 
 func (c *Cache) offlineCatalog(file string) (*catalog, error) {

@@ -14,9 +14,9 @@ import (
 // maxAge is how long an entry stays in the cache without being used.
 const maxAge = 30 * 24 * time.Hour
 
-// An Item describes a Pi or a Node in the cache.
+// An Item describes a Pi, a Node or the compiler in the cache.
 type Item struct {
-	Kind     string    `json:"kind"` // "pi" or "node"
+	Kind     string    `json:"kind"` // "pi", "node" or "typescript"
 	Version  string    `json:"version"`
 	Dir      string    `json:"dir"`
 	Size     int64     `json:"size"`
@@ -26,13 +26,10 @@ type Item struct {
 }
 
 func (i Item) String() string {
-	if i.Kind == kindNode {
-		return "Node " + i.Version
-	}
-	return "Pi " + i.Version
+	return map[string]string{kindPi: "Pi", kindNode: "Node", kindCompiler: "TypeScript"}[i.Kind] + " " + i.Version
 }
 
-// List returns the Pis and then the Nodes in the cache, oldest first.
+// List returns the Pis, the Nodes and then the compilers in the cache, oldest first.
 func (c *Cache) List() []Item {
 	var items []Item
 	for _, e := range c.installs() {
@@ -52,6 +49,7 @@ func (c *Cache) installs() []entry {
 	return slices.Concat(
 		slices.SortedFunc(slices.Values(c.entries(kindPi)), byVersion),
 		slices.SortedFunc(slices.Values(c.entries(kindNode)), byVersion),
+		slices.SortedFunc(slices.Values(c.entries(kindCompiler)), byVersion),
 	)
 }
 
@@ -120,7 +118,7 @@ func (e entry) remove() (bool, error) {
 	return true, fsx.RemoveAll(e.path())
 }
 
-// removeNotes removes the chosen ones of all that is no Pi or Node of this layout.
+// removeNotes removes the chosen ones of all that is no Pi, Node or compiler of this layout.
 func (c *Cache) removeNotes(chosen func(path string) bool) error {
 	var err error
 	for _, e := range c.entries(kindLocal) {
@@ -129,7 +127,7 @@ func (c *Cache) removeNotes(chosen func(path string) bool) error {
 			err = errors.Join(err, failure)
 		}
 	}
-	paths := slices.Concat(children(c.path("releases")), children(c.path("probes")))
+	paths := slices.Concat(children(c.path("releases")), children(c.path("probes")), children(c.path(indexFolder)))
 	for _, path := range children(c.opts.Dir) {
 		if name := filepath.Base(path); strings.HasPrefix(name, layoutPrefix) && name != layout {
 			paths = append(paths, path)
