@@ -24,7 +24,7 @@ func (d *discovery) workspaceAt(root string) (*Workspace, error) {
 		return nil, err
 	}
 	// Without a declaration, libraries and fixtures alone do not make a monorepo.
-	isReal := func(m *Member) bool { return m.Dir != root && (declared || (!m.fixture && m.mayBePi())) }
+	isReal := func(m *Member) bool { return m.Dir != root && (declared || (!m.fixture && d.meantForPi(m))) }
 	if !slices.ContainsFunc(w.Members, isReal) {
 		d.workspaces[root] = nil
 		return nil, nil

@@ -4,12 +4,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/tidwall/gjson"
 
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 )
@@ -43,7 +45,7 @@ func (d *discovery) skipReason(m *Member, exclude []string) string {
 		return "a fixture or example"
 	case m.Manifest == nil:
 		return ""
-	case !m.mayBePi():
+	case !d.meantForPi(m):
 		return "a library: no `pi` key and none of Pi's folders"
 	}
 	byGit := d.shipsByGit(m)
@@ -75,6 +77,16 @@ func (m *Member) matches(glob string) bool {
 	return doublestar.MatchUnvalidated(glob, m.Name) || doublestar.MatchUnvalidated(glob, dir) || doublestar.MatchUnvalidated(glob+"/**", dir)
 }
 
+// meantForPi also counts a member that is configured like a Pi package, and so has lost its `pi` key.
+// A root's config is there for its members, and tells nothing about the root.
+func (d *discovery) meantForPi(m *Member) bool {
+	if m.mayBePi() {
+		return true
+	}
+	globs, _, _ := workspaceGlobs(m.Dir)
+	return m.Dir != m.Root() && len(globs) == 0 && d.Configured != nil && d.Configured(m)
+}
+
 // mayBePi is true of a Pi package, and of one whose package.json is too broken to tell.
 func (m *Member) mayBePi() bool { return m.Manifest == nil || isPi(m.Dir, m.Manifest) }
 
@@ -88,8 +100,49 @@ func isPi(dir string, manifest *pack.Manifest) bool {
 	return gjson.GetBytes(manifest.Raw, "pi").Exists() ||
 		slices.ContainsFunc([]string{"extensions", "skills", "prompts", "themes"}, func(name string) bool {
 			info, err := os.Stat(filepath.Join(dir, name))
-			return err == nil && info.IsDir()
+			return err == nil && info.IsDir() && (name != "extensions" || !holdsOnlyHelpers(filepath.Join(dir, name), manifest))
 		})
+}
+
+var codeFile = regexp.MustCompile(`^[^.].*\.[cm]?[jt]sx?$`)
+
+// holdsOnlyHelpers reports whether an extensions folder has code for other packages to import, and none for Pi.
+// Anything that could be a misplaced extension counts for Pi, so that it is reported.
+func holdsOnlyHelpers(folder string, manifest *pack.Manifest) bool {
+	if inner, _, _ := pack.ReadManifest(folder); inner != nil && gjson.GetBytes(inner.Raw, "pi").Exists() {
+		return false
+	}
+	importable := gjson.GetBytes(manifest.Raw, "main").Exists() || gjson.GetBytes(manifest.Raw, "exports").Exists()
+	entries, _ := os.ReadDir(folder)
+	helpers := false
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case slices.Contains([]string{"lib", "shared", "common", "helpers", "utils"}, name):
+			if !importable && (fsx.Exists(filepath.Join(folder, name, "index.ts")) || fsx.Exists(filepath.Join(folder, name, "index.js"))) {
+				return false
+			}
+			helpers = true
+		case slices.Contains([]string{"test", "tests", "__tests__", "node_modules"}, name):
+		case !entry.Type().IsRegular() || codeFile.MatchString(name):
+			return false
+		}
+	}
+	return helpers
+}
+
+// undeclared returns, as skipped, the Pi packages below dir that are not among those known.
+// They are not verified unasked: many are parts of the package around them, and --out would list them to be published.
+func (d *discovery) undeclared(dir string, known []*Member) []*Member {
+	var found []*Member
+	for _, nested := range scan(dir) {
+		m, err := d.member(fsx.Real(nested))
+		if err != nil || slices.ContainsFunc(known, m.same) || isFixture(below(dir, nested), false) || !d.meantForPi(m) {
+			continue
+		}
+		m.Skip = "in no declared workspace: to verify it, name its folder or add it to `workspaces`"
+		found = append(found, m)
+	}
+	return found
 }
 
 // isFixture judges a package's folder, relative to its root, by name. What a

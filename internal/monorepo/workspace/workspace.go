@@ -67,13 +67,15 @@ func (m *Member) Alone() string {
 	return m.Target
 }
 
-// Options gives Discover what it needs from the config. Either field may be nil.
+// Options gives Discover what it needs from the config. Any field may be nil.
 type Options struct {
 	// Exclude returns the globs of the folders and names to skip below a root.
 	Exclude func(root string) ([]string, error)
 	// ShipsByGit reports whether users install a package from its repository,
 	// in which case it need not be publishable.
 	ShipsByGit func(*Member) bool
+	// Configured reports whether a member has settings that only a Pi package has use for.
+	Configured func(*Member) bool
 }
 
 // Discover returns every package that the targets mean, once each, after the
@@ -145,7 +147,7 @@ func (d *discovery) folder(dir string, rootOnly bool) ([]*Member, error) {
 		return nil, err
 	}
 	if w != nil && !rootOnly {
-		return slices.DeleteFunc(slices.Clone(w.Members), (*Member).isBareRoot), nil
+		return append(slices.DeleteFunc(slices.Clone(w.Members), (*Member).isBareRoot), d.undeclared(dir, w.Members)...), nil
 	}
 	named, err := d.memberOf(dir, dir)
 	if named == nil && err == nil {
@@ -158,7 +160,10 @@ func (d *discovery) folder(dir string, rootOnly bool) ([]*Member, error) {
 		return nil, err
 	}
 	named.Skip = ""
-	return []*Member{named}, nil
+	if rootOnly || named.Workspace != nil || named.Manifest == nil {
+		return []*Member{named}, nil
+	}
+	return append([]*Member{named}, d.undeclared(dir, nil)...), nil
 }
 
 func (d *discovery) alone(dir string) (*Member, error) {

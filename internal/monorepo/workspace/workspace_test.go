@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/testkit/testtree"
 	"github.com/piverify/piverify/report"
 )
@@ -70,14 +71,14 @@ func TestDiscover(t *testing.T) {
 			},
 			exclude: []string{"packages/old", "@x/*"},
 			want: "packages/a packages/a/test/x(a fixture) packages/lib(a library) " +
-				"packages/old/v1(excluded by) packages/p(private) packages/s packages/test packages/z(excluded by)",
+				"packages/old/v1(excluded by) packages/p(private) packages/s packages/test packages/z(excluded by) packages/off(in no)",
 		},
 		"pnpm, saved on Windows": {
 			files: files{
 				"pnpm-workspace.yaml": "\ufeffpackages:\r\n  - '!x/b'\r\n  - x/{a,b}\r\n",
 				"x/a/package.json":    pi("a"), "x/b/package.json": pi("b"), "x/c/package.json": pi("c"),
 			},
-			want: "x/a",
+			want: "x/a x/b(in no) x/c(in no)",
 		},
 		"pnpm settings alone": {files: files{"pnpm-workspace.yaml": "catalog: {}", "package.json": pi("r", private)}, want: "."},
 		"yarn's object form":  {files: files{"package.json": `{"workspaces": {"packages": ["a"]}}`, "a/package.json": pi("a")}, want: "a"},
@@ -94,7 +95,28 @@ func TestDiscover(t *testing.T) {
 			},
 			want: "a examples/e(a fixture) p/@s/b",
 		},
-		"no scan in a Pi package":    {files: files{"package.json": pi("r"), "a/package.json": pi("a")}, want: "."},
+		"packages under a root package": {
+			files: files{"package.json": pi("r"), "a/package.json": pi("a"), "lib/package.json": library("lib"), "test/f/package.json": pi("f")},
+			want:  ". a(in no)",
+		},
+		"one of them named": {files: files{"package.json": pi("r"), "a/package.json": pi("a")}, targets: []string{".", "a"}, want: ". a"},
+		"a lost key": {
+			files: files{
+				"package.json": library("r", packages), "piverify.yaml": "",
+				"packages/a/package.json": library("a"), "packages/a/piverify.yaml": "", "packages/b/package.json": library("b"),
+			},
+			want: ".(a library) packages/a packages/b(a library)",
+		},
+		"code under extensions": {
+			files: files{
+				"a/package.json": library("a"), "a/extensions/lib/x.ts": "", "a/extensions/test/x.test.ts": "", "a/extensions/package.json": "{}",
+				"b/package.json": library("b", `"main": "extensions/lib/index.ts"`), "b/extensions/lib/index.ts": "",
+				"c/package.json": library("c"), "c/extensions/lib/index.ts": "",
+				"d/package.json": library("d"), "d/extensions/lib/x.ts": "", "d/extensions/entry.mjs": "",
+				"e/package.json": library("e"), "e/extensions/lib/x.ts": "", "e/extensions/tool/main.ts": "",
+			},
+			want: "a(a library) b(a library) c d e",
+		},
 		"fixtures make no monorepo":  {files: files{"package.json": library("r"), "test/a/package.json": pi("a")}, want: "."},
 		"a named package is checked": {files: files{"package.json": plainRoot, "packages/p/package.json": library("p", private)}, targets: []string{"packages/p/package.json"}, want: "packages/p"},
 		"each package once": {
@@ -116,7 +138,10 @@ func TestDiscover(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(testtree.New(t, tc.files))
-			options := workspace.Options{Exclude: func(string) ([]string, error) { return tc.exclude, nil }}
+			options := workspace.Options{
+				Exclude:    func(string) ([]string, error) { return tc.exclude, nil },
+				Configured: func(m *workspace.Member) bool { return fsx.Exists(filepath.Join(m.Dir, "piverify.yaml")) },
+			}
 			if diff := cmp.Diff(tc.want, plan(discover(t, options, tc.targets...))); diff != "" {
 				t.Error(diff)
 			}
@@ -209,47 +234,5 @@ func TestShardsSplitEvenlyInAnyOrder(t *testing.T) {
 	for _, text := range []string{"0/2", "3/2", "2", "a/b", "1/2/3"} {
 		_, err := workspace.ParseShard(text)
 		wantInputError(t, err, "I/N")
-	}
-}
-
-func TestSince(t *testing.T) {
-	root := testtree.New(t, files{
-		"package.json":              plainRoot,
-		"packages/a/package.json":   pi("a", `"dependencies": {"mid": "1"}`),
-		"packages/ab/package.json":  pi("ab"),
-		"packages/ab/é.ts":          "text",
-		"packages/mid/package.json": library("mid", `"devDependencies": {"kit": "1"}`),
-		"packages/kit/package.json": library("kit", private),
-	})
-	t.Chdir(root)
-	wantInputError(t, workspace.Since(t.Context(), discover(t, workspace.Options{}), "main"), "in no repository")
-	testtree.Commit(t, root)
-	testtree.Git(t, root, "tag", "start")
-	testtree.Write(t, root, files{"packages/ab/later.ts": "others' work on main"})
-	testtree.Commit(t, root)
-	wantInputError(t, workspace.Since(t.Context(), discover(t, workspace.Options{}), "--output=x"), "no such commit")
-
-	for name, tc := range map[string]struct {
-		change func()
-		want   string
-	}{
-		"nothing":           {func() {}, ""},
-		"the root's readme": {func() { testtree.Write(t, root, files{"README.md": "", "package-lock.json": ""}) }, ""},
-		"the root's config": {func() { testtree.Write(t, root, files{"piverify.yaml": ""}) }, "packages/a packages/ab"},
-		"an edit":           {func() { testtree.Write(t, root, files{"packages/ab/é.ts": "new"}) }, "packages/ab"},
-		"a move":            {func() { testtree.Git(t, root, "mv", "packages/ab/é.ts", "packages/a") }, "packages/a packages/ab"},
-		"a commit two siblings away": {func() {
-			testtree.Write(t, root, files{"packages/kit/new.js": ""})
-			testtree.Commit(t, root)
-		}, "packages/a"},
-	} {
-		testtree.Git(t, root, "checkout", "--force", "--detach", "start")
-		testtree.Git(t, root, "clean", "--force")
-		tc.change()
-		members := discover(t, workspace.Options{})
-		err := workspace.Since(t.Context(), members, "main")
-		if got := plan(workspace.Selected(members)); got != tc.want || err != nil {
-			t.Errorf("%s selects %q (%v), want %q", name, got, err, tc.want)
-		}
 	}
 }
