@@ -16,12 +16,14 @@ var (
 	errorCode     = regexp.MustCompile(`(?m)^npm (?:error|ERR!) code (\S+)`)
 	notPublished  = regexp.MustCompile(`404 .*'(@?[^@'\s]+)@([^']*)' (?:is not in|could not be found)`)
 	noSuchVersion = regexp.MustCompile(`No matching version found for (@?[^@\s]+)@(.*)\.`)
+	noVersions    = regexp.MustCompile(`No versions available for (\S+)`)
+	refused       = regexp.MustCompile(`Refusing to fetch "((?:(@?[^@:"]+)@)?[^"]*)"`)
 	chatter       = regexp.MustCompile(`(?m)^(Installing (npm|git):|npm (warn|WARN|notice) |npm (error|ERR!) (A complete log|Log files were|You can rerun)|Error: (npm|git) .* failed with code).*\n?`)
 )
 
 // diagnose decides whose fault a failed install is. The finding's Name is the
 // dependency or the script concerned, by which its line can be found.
-func diagnose(name string, result proc.Result, err error) (*report.Finding, error) {
+func diagnose(name string, upstream *npm.Settings, result proc.Result, err error) (*report.Finding, error) {
 	output := result.Output()
 	var script []string
 	if banners := scriptBanner.FindAllStringSubmatch(output, -1); len(banners) > 0 {
@@ -44,7 +46,7 @@ func diagnose(name string, result proc.Result, err error) (*report.Finding, erro
 	case !errorCode.MatchString(output):
 		return nil, fmt.Errorf("`pi install` exited with code %d, and npm named no fault:\n%s", result.ExitCode, proc.Excerpt(output, 12))
 	default:
-		finding = dependencyFinding(output)
+		finding = dependencyFinding(output, upstream)
 	}
 	finding.File, finding.Detail = "package.json", proc.Excerpt(chatter.ReplaceAllString(output, ""), 24)
 	return &finding, nil
@@ -66,7 +68,7 @@ func scriptFinding(name string, banner []string, what string) report.Finding {
 	return finding
 }
 
-func dependencyFinding(output string) report.Finding {
+func dependencyFinding(output string, upstream *npm.Settings) report.Finding {
 	finding := report.InstallFailed.Finding(
 		fmt.Sprintf("`pi install` fails with npm's error %s.", errorCode.FindStringSubmatch(output)[1]),
 		"correct what npm names in its output.")
@@ -76,6 +78,17 @@ func dependencyFinding(output string) report.Finding {
 	} else if m := noSuchVersion.FindStringSubmatch(output); m != nil {
 		finding.Name, finding.Message = m[1], fmt.Sprintf("No version of the dependency %s matches %s, so `pi install` fails.", m[1], m[2])
 		finding.Fix = "ask for a version that is published."
+	} else if m := noVersions.FindStringSubmatch(output); m != nil {
+		finding.Name, finding.Message = m[1], fmt.Sprintf("The registry has no version of the dependency %s, so `pi install` fails.", m[1])
+		finding.Fix = "correct its name, or publish it first."
+	} else if m := refused.FindStringSubmatch(output); m != nil {
+		finding.Name = m[2]
+		finding.Message = fmt.Sprintf("From version 12 npm refuses Git and URL dependencies such as %s, so `pi install` fails.", m[1])
+		finding.Fix = "depend on a version from the registry, or list it in bundleDependencies."
+		return finding
+	}
+	if finding.Name != "" && upstream.IsMirrored(finding.Name) {
+		finding.Fix += fmt.Sprintf(" The fault may also be the mirror's: it was looked for in %s, which is not npm's own registry.", upstream.Shown(finding.Name))
 	}
 	return finding
 }

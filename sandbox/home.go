@@ -103,12 +103,21 @@ func (h *Home) setUp(installs []*Install) error {
 	if len(installs) == 0 {
 		return nil
 	}
-	var sources []any
-	for _, install := range installs {
-		if err := h.add(install, len(installs) == 1); err != nil {
+	sources, origins := make([]any, len(installs)), make([]string, len(installs))
+	for n, install := range installs {
+		var err error
+		if origins[n], err = h.add(install, len(installs) == 1); err != nil {
 			return err
 		}
-		sources = append(sources, install.source)
+		sources[n] = install.source
+	}
+	for n, install := range installs {
+		if len(installs) > 1 {
+			if err := h.hoist(install, origins[n]); err != nil {
+				return err
+			}
+		}
+		h.Packages = append(h.Packages, fsx.Real(filepath.Join(h.Dir, install.place())))
 	}
 	h.Package = h.Packages[0]
 	return h.Configure("settings.json", map[string]any{"packages": sources})

@@ -8,8 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/piverify/piverify/internal/fake/registry"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
@@ -20,6 +22,8 @@ import (
 const (
 	agentDir  = ".pi/agent"
 	prefixDir = ".npm-global"
+	// hoistedDir holds packages and their dependencies side by side.
+	hoistedDir = agentDir + "/npm/node_modules"
 )
 
 // storeDirs are the folders of a HOME into which some Pi version installs packages.
@@ -31,7 +35,7 @@ const gitHost = "piverify.invalid"
 // A Source is a package to install.
 type Source struct {
 	Name string
-	// Tarball is installed as from npm, unless Repository is set.
+	// Tarball is served from a registry on loopback and installed by Name, unless Repository is set.
 	Tarball string
 	// Repository is a local Git repository, whose Commit is installed as from a Git host.
 	Repository, Commit string
@@ -53,6 +57,10 @@ type InstallOptions struct {
 	// Way names the install's folder. Installs of one package in one slot need different ways.
 	Way     string
 	Timeout time.Duration
+	// Unpublished lists further tarballs that the registry is to have, for the package's dependencies.
+	Unpublished []string
+	// NoScripts runs no install script, as npm does from version 12.
+	NoScripts bool
 }
 
 // An Install is a package as `pi install` left it, and the Pi to run it with.
@@ -60,6 +68,9 @@ type Install struct {
 	Runtime Runtime
 	// Name and Dir are the package's name and real folder. Both are empty when there is no package.
 	Name, Dir string
+	// Scripts and Links are what npm 12 refuses in the package and in those that it depends on.
+	Scripts []Script
+	Links   []Link
 
 	slot   *Slot
 	home   string // the HOME into which it was installed
@@ -86,13 +97,13 @@ func (s *Slot) Install(ctx context.Context, source Source, options InstallOption
 	// The login lives in the temp folder, which goes as soon as npm has ended.
 	temp := filepath.Join(dir, "tmp")
 	defer func() { _ = fsx.RemoveAll(temp) }()
-	spec, err := s.installSpec(dir, source, options)
-	if err != nil {
-		return nil, nil, fmt.Errorf("cannot prepare the install: %w", err)
-	}
-	result, err := proc.Run(ctx, spec)
+	options.Registry.CacheDir = cmp.Or(options.Registry.CacheDir, s.cache("npm"))
+	upstream := npm.Restore(options.Registry.Npmrc, options.Registry.Env)
+	upstream.CacheDir = options.Registry.CacheDir
+	upstream.UseNode(options.Runtime.Node)
+	result, err := s.runInstall(ctx, dir, source, options, upstream)
 	if err != nil || result.ExitCode != 0 {
-		finding, err := diagnose(source.Name, result, err)
+		finding, err := diagnose(source.Name, upstream, result, err)
 		return nil, finding, err
 	}
 	// npm exits with 0 after some failures to write.
@@ -102,31 +113,56 @@ func (s *Slot) Install(ctx context.Context, source Source, options InstallOption
 	if err := install.locate(source); err != nil {
 		return nil, nil, err
 	}
+	install.survey(result.Output())
 	install.state = fingerprint(install.home)
 	return install, nil, nil
 }
 
+// runInstall runs `pi install` against a registry on loopback, in front of the user's.
+func (s *Slot) runInstall(ctx context.Context, dir string, source Source, options InstallOptions, upstream *npm.Settings) (proc.Result, error) {
+	served := registry.Options{Upstream: upstream, Siblings: options.Unpublished, Offline: options.Registry.Offline}
+	if source.Repository == "" {
+		served.Package = source.Tarball
+	}
+	server, err := registry.Serve(ctx, served)
+	if err != nil {
+		return proc.Result{}, err
+	}
+	defer server.Close()
+	options.Registry.Npmrc, options.Registry.Env = server.Npmrc(), slices.Concat(options.Registry.Env, server.Env())
+	spec, err := s.installSpec(dir, source, options)
+	if err != nil {
+		return proc.Result{}, fmt.Errorf("cannot prepare the install: %w", err)
+	}
+	result, err := proc.Run(ctx, spec)
+	result.Stdout, result.Stderr = server.AsUpstream(result.Stdout), server.AsUpstream(result.Stderr)
+	if fault := server.Err(result.ExitCode == 0); fault != nil && ctx.Err() == nil {
+		return result, fault
+	}
+	return result, err
+}
+
 func (s *Slot) installSpec(dir string, source Source, options InstallOptions) (proc.Spec, error) {
 	home, temp, project := filepath.Join(dir, "home"), filepath.Join(dir, "tmp"), filepath.Join(dir, "project")
-	runtime, registry := options.Runtime, options.Registry
-	npmrc, cache := filepath.Join(temp, "npmrc"), cmp.Or(registry.CacheDir, s.cache("npm"))
+	runtime, access := options.Runtime, options.Registry
+	npmrc := filepath.Join(temp, "npmrc")
 	tools, err := s.toolsFor(runtime)
-	if err = errors.Join(err, makeDirs(home, project, cache), fsx.WriteFile(npmrc, registry.Npmrc, 0o600)); err != nil {
+	if err = errors.Join(err, makeDirs(home, project, access.CacheDir), fsx.WriteFile(npmrc, access.Npmrc, 0o600)); err != nil {
 		return proc.Spec{}, err
 	}
 	env := s.baseEnv(home, temp, tools)
 	env.pass([]string{"SSH_AUTH_SOCK"}) // for dependencies in private Git repositories
-	env.add(registry.Env...)
+	env.add(access.Env...)
 	env.add(
 		"NODE_COMPILE_CACHE="+s.compileCache(runtime),
-		"npm_config_userconfig="+npmrc, "npm_config_cache="+cache, "npm_config_logs_max=0",
+		"npm_config_userconfig="+npmrc, "npm_config_cache="+access.CacheDir, "npm_config_logs_max=0",
 		"npm_config_audit=false", "npm_config_fund=false", "npm_config_color=false",
 		// npm then announces each script, which tells one that hangs from a slow registry.
 		"npm_config_foreground_scripts=true",
 		"GIT_TERMINAL_PROMPT=0",
 	)
-	if registry.Offline {
-		env.add("npm_config_offline=true")
+	if options.NoScripts {
+		env.add("npm_config_ignore_scripts=true")
 	}
 	if source.Repository != "" {
 		env.add("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url."+source.Repository+".insteadOf", "GIT_CONFIG_VALUE_0="+source.gitURL())
@@ -135,8 +171,8 @@ func (s *Slot) installSpec(dir string, source Source, options InstallOptions) (p
 	return proc.Spec{
 		Name: "`pi install`", Path: path, Args: args, Env: env.list(), Dir: project, Timeout: options.Timeout,
 		Confine: &proc.Policy{
-			Read:  slices.Concat(s.readableWith(runtime), registry.Read, []string{s.run("scratch"), source.Tarball, source.Repository}),
-			Write: append([]string{dir, cache}, devices...),
+			Read:  slices.Concat(s.readableWith(runtime), access.Read, []string{s.run("scratch"), source.Repository}),
+			Write: append([]string{dir, access.CacheDir}, devices...),
 		},
 	}, nil
 }
@@ -147,16 +183,15 @@ func (s Source) spec() string {
 	if s.Repository != "" {
 		return "git:" + s.gitURL() + "@" + s.Commit
 	}
-	return "npm:" + s.Name + "@file:" + filepath.ToSlash(s.Tarball)
+	return "npm:" + s.Name
 }
 
 // locate finds where this Pi put the package.
 func (i *Install) locate(source Source) error {
-	// Older Pis load nothing from an entry that names the tarball.
-	i.source = "npm:" + source.Name
-	places := []string{agentDir + "/npm/node_modules/" + source.Name, prefixDir + "/" + globalModules + "/" + source.Name}
+	i.source = source.spec()
+	places := []string{hoistedDir + "/" + source.Name, prefixDir + "/" + globalModules + "/" + source.Name}
 	if source.Repository != "" {
-		i.source, places = source.spec(), []string{agentDir + "/git/" + gitHost + "/author/package"}
+		places = []string{agentDir + "/git/" + gitHost + "/author/package"}
 	}
 	for _, place := range places {
 		if dir := filepath.Join(i.home, place); fsx.Exists(dir) {
@@ -166,6 +201,9 @@ func (i *Install) locate(source Source) error {
 	}
 	return fmt.Errorf("Pi %s installed %s in a place that piverify does not know\n  fix: upgrade piverify", i.Runtime.Version, source.Name) //nolint:staticcheck // Pi is a name
 }
+
+// place returns the package's folder relative to its HOME.
+func (i *Install) place() string { return strings.TrimPrefix(i.Dir, i.home+string(filepath.Separator)) }
 
 // For returns the same install, to be run by another Pi that installs the same way.
 func (i *Install) For(runtime Runtime) *Install {

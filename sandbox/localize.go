@@ -15,7 +15,7 @@ func (s *Slot) Localizer(name, dir string) func(text string) string {
 	}
 	run := `(?:file://)?` + pattern(s.run()) + slash
 	place := run + `(?:h\d+` + slash + `)?(?:h\d+|i-\w+)` + slash
-	modules := place + pattern("home/") + `(?:` + pattern(agentDir+"/npm/node_modules") + `|` + pattern(prefixDir+"/"+globalModules) + `)`
+	modules := place + pattern("home/") + `(?:` + pattern(hoistedDir) + `|` + pattern(prefixDir+"/"+globalModules) + `)`
 	own := `(?:` + modules + slash + pattern(name) + `|` + place + pattern("home/"+agentDir+"/git/"+gitHost+"/author/package") + `)`
 	literal, prefix := strings.ReplaceAll(dir, "$", "$$"), ""
 	if dir != "." {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,57 +13,42 @@ import (
 	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
-// add puts an install into the Home. What install scripts wrote to their HOME
-// is copied; the installed packages are linked, which keeps their real paths
-// and so the transpile cache.
-func (h *Home) add(install *Install, alone bool) error {
-	place, err := filepath.Rel(install.home, install.Dir)
-	if err != nil {
-		return err
-	}
-	source := install.home
+// add puts an install into the Home, and returns the HOME that it now lies in. What
+// install scripts wrote to their HOME is copied; the installed packages are linked,
+// which keeps their real paths and so the transpile cache.
+func (h *Home) add(install *Install, alone bool) (source string, err error) {
+	source = install.home
 	if install.unshared && !alone {
 		source = filepath.Join(h.root, "i-"+digest(install.Name), "home")
 		if err := clone(install.home, source, nil); err != nil {
-			return err
+			return "", err
 		}
 	}
-	var links []string
-	switch {
-	case !alone:
-		links = []string{place} // several packages cannot each own the whole store
-	case !install.unshared:
-		links = storeDirs
-	}
-	if err := h.cloneAndLink(source, links); err != nil {
-		return err
-	}
-	h.Packages = append(h.Packages, fsx.Real(filepath.Join(h.Dir, place)))
 	if !install.unshared {
 		h.Write = append(h.Write, install.home)
 	}
-	return nil
+	switch {
+	case !alone: // several packages cannot each own the whole store
+		return source, errors.Join(clone(source, h.Dir, storeDirs), link(source, h.Dir, install.place()))
+	case install.unshared:
+		return source, clone(source, h.Dir, nil)
+	}
+	return source, errors.Join(clone(source, h.Dir, storeDirs), link(source, h.Dir, storeDirs...))
 }
 
-func (h *Home) cloneAndLink(source string, links []string) error {
-	var skip []string
-	if len(links) > 0 {
-		skip = storeDirs
-	}
-	if err := clone(source, h.Dir, skip); err != nil {
-		return err
-	}
-	for _, place := range links {
-		target, link := filepath.Join(source, place), filepath.Join(h.Dir, place)
+// link makes those of the places that exist below from appear below to.
+func link(from, to string, places ...string) error {
+	for _, place := range places {
+		target, name := filepath.Join(from, place), filepath.Join(to, place)
 		if !fsx.Exists(target) {
 			continue
 		}
-		if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
+		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 			return err
 		}
 		// Windows lets few users make links.
-		if os.Symlink(target, link) != nil {
-			if err := clone(target, link, nil); err != nil {
+		if os.Symlink(target, name) != nil {
+			if err := clone(target, name, nil); err != nil {
 				return err
 			}
 		}

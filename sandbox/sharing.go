@@ -27,7 +27,7 @@ func Way(ctx context.Context, runtime Runtime) string {
 	}
 	file := filepath.Join(runtime.DataDir, "install-commands")
 	commands, err := os.ReadFile(file)
-	if err != nil || !strings.Contains(string(commands), "\ninstall\n") {
+	if err != nil || !strings.Contains(string(commands), "\nsample\n") {
 		if commands, err = watchInstall(ctx, runtime); err != nil {
 			return digest(runtime.Entry) // not knowing costs only the sharing
 		}
@@ -48,7 +48,7 @@ func watchInstall(ctx context.Context, runtime Runtime) ([]byte, error) {
 		return nil, err
 	}
 	runtime.NPM = filepath.Join(fake, "npm")
-	spec, err := slot.installSpec(dir, Source{Name: "sample", Tarball: "/sample.tgz"}, InstallOptions{Runtime: runtime, Timeout: time.Minute})
+	spec, err := slot.installSpec(dir, Source{Name: "sample"}, InstallOptions{Runtime: runtime, Registry: Registry{CacheDir: slot.cache("npm")}, Timeout: time.Minute})
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,9 @@ import (
 // ErrNotFound says that a server answered, and has no such package, version or file.
 var ErrNotFound = errors.New("not found")
 
+// ErrRefused says that a server answered, and wants another login.
+var ErrRefused = errors.New("refused the login")
+
 // The next steps after a registry's fault.
 const (
 	checkNetwork = "check the network and npm's registry and proxy settings, then run again"
@@ -102,7 +105,7 @@ func statusError(address string, response *http.Response) error {
 	case http.StatusNotFound, http.StatusGone:
 		return fmt.Errorf("%s: %w", address, ErrNotFound)
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return fmt.Errorf("%s refused the login (HTTP %d): %s", address, response.StatusCode, checkLogin)
+		return fmt.Errorf("%s %w (HTTP %d): %s", address, ErrRefused, response.StatusCode, checkLogin)
 	}
 	return fmt.Errorf("%s answered HTTP %d: %s", address, response.StatusCode, checkNetwork)
 }

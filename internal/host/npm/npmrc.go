@@ -84,10 +84,10 @@ func expand(text string) string {
 }
 
 // environmentConfig reads the npm_config_* variables, in any letter case.
-func environmentConfig() config {
+func environmentConfig(env []string) config {
 	const prefix = "npm_config_"
 	layer := config{}
-	for _, entry := range os.Environ() {
+	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
 		if value == "" || len(name) <= len(prefix) || !strings.EqualFold(name[:len(prefix)], prefix) {
 			continue

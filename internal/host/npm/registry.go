@@ -1,11 +1,14 @@
 package npm
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"crypto/sha1" //nolint:gosec // the only digest that old releases have
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -46,7 +49,7 @@ type Version struct {
 // Packument asks the package's registry about it. The error wraps ErrNotFound
 // when nothing is published under that name.
 func (s *Settings) Packument(ctx context.Context, name string) (*Packument, error) {
-	address := s.RegistryFor(name) + url.PathEscape(name)
+	address := s.PackumentAddress(name)
 	body, err := s.open(ctx, address, http.Header{"Accept": {"application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*"}})
 	if err != nil {
 		return nil, err
@@ -56,14 +59,34 @@ func (s *Settings) Packument(ctx context.Context, name string) (*Packument, erro
 	if err != nil {
 		return nil, err
 	}
-	if !gjson.ValidBytes(data) {
-		return nil, fmt.Errorf("%s did not answer as an npm registry does: %s", redact(address), checkNetwork)
+	if err := checkPackument(address, data); err != nil {
+		return nil, err
 	}
 	packument := parsePackument(name, gjson.ParseBytes(data))
 	if len(packument.Versions) == 0 {
 		return nil, fmt.Errorf("%s has no versions: %w", redact(address), ErrNotFound)
 	}
 	return packument, nil
+}
+
+// PackumentAddress returns where the package's registry describes it.
+func (s *Settings) PackumentAddress(name string) string {
+	return s.RegistryFor(name) + url.PathEscape(name)
+}
+
+// checkPackument refuses what a broken mirror or a captive portal sends with a status of 200.
+func checkPackument(address string, data []byte) error {
+	switch {
+	case len(bytes.Trim(data, "{} \t\r\n")) == 0:
+		return emptyAnswer(address)
+	case !gjson.ValidBytes(data) || !gjson.GetBytes(data, "name").Exists() && !gjson.GetBytes(data, "versions").Exists() && !gjson.GetBytes(data, "error").Exists():
+		return fmt.Errorf("%s did not answer as an npm registry does: %s", redact(address), checkNetwork)
+	}
+	return nil
+}
+
+func emptyAnswer(address string) error {
+	return fmt.Errorf("%s sent an empty answer: %s", redact(address), checkNetwork)
 }
 
 // parsePackument is lenient, because old manifests have fields of every shape.
@@ -89,6 +112,12 @@ func texts(object gjson.Result) map[string]string {
 		values[key] = value.String()
 	}
 	return values
+}
+
+// Published returns a version as npm publishes it.
+func Published(version string) string {
+	version, _, _ = strings.Cut(strings.Trim(version, " =v"), "+")
+	return version
 }
 
 // Pick returns the version that npm would install for a dist-tag, a version
@@ -151,7 +180,21 @@ func (s *Settings) OpenTarball(ctx context.Context, name, address string) (io.Re
 	if fromErr == nil && toErr == nil && from.Host == to.Host && s.authorization(from) != "" {
 		header.Set("Authorization", s.authorization(from))
 	}
-	return s.open(ctx, address, header)
+	body, err := s.open(ctx, address, header)
+	if err != nil {
+		return nil, err
+	}
+	buffered := bufio.NewReader(body)
+	if _, err = buffered.Peek(1); errors.Is(err, io.EOF) {
+		err = emptyAnswer(address)
+	}
+	if err != nil {
+		return nil, errors.Join(err, body.Close())
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{buffered, body}, nil
 }
 
 func (v Version) copyChecked(w io.Writer, r io.Reader) error {

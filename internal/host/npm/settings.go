@@ -66,7 +66,7 @@ func Load(ctx context.Context, dir string) (*Settings, error) {
 	s := &Settings{values: config{}, variables: inheritedVariables()}
 	s.client = sync.OnceValues(s.newClient)
 
-	s.add(environmentConfig(), "")
+	s.add(environmentConfig(os.Environ()), "")
 	for _, path := range projectConfigs(dir) {
 		s.add(readNpmrc(path), path)
 	}
@@ -86,6 +86,21 @@ func Load(ctx context.Context, dir string) (*Settings, error) {
 	}
 	s.CacheDir = absolute(dir, cmp.Or(s.values["cache"], defaultCache()))
 	return s, s.checkRegistries()
+}
+
+// Restore returns the settings that Npmrc and Env were made from.
+func Restore(npmrc []byte, env []string) *Settings {
+	s := &Settings{values: config{}, variables: map[string]string{}}
+	s.client = sync.OnceValues(s.newClient)
+	for _, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); slices.Contains(slices.Concat(proxyVariables, trustVariables, otherVariables), name) {
+			s.variables[name] = value
+		}
+	}
+	s.add(environmentConfig(env), "")
+	s.add(parseNpmrc(string(npmrc)), "")
+	s.add(patience, "")
+	return s
 }
 
 // add puts a layer below those already added, and notes its secrets even where they are overridden.
@@ -200,6 +215,22 @@ func (s *Settings) Files() []string {
 func (s *Settings) RegistryFor(name string) string {
 	scope, _, _ := strings.Cut(name, "/")
 	return strings.TrimRight(cmp.Or(s.get(scope+":registry"), s.get("registry"), defaultRegistry), "/") + "/"
+}
+
+// Shown is RegistryFor without a login, for messages.
+func (s *Settings) Shown(name string) string { return redact(s.RegistryFor(name)) }
+
+// IsMirrored reports whether a package comes from another registry than npm's own.
+func (s *Settings) IsMirrored(name string) bool { return s.RegistryFor(name) != defaultRegistry }
+
+// RegistryKeys returns the settings that name a registry: the default one, and each scope's.
+func (s *Settings) RegistryKeys() []string {
+	return append(slices.DeleteFunc(s.carried(), func(key string) bool { return !strings.HasSuffix(key, ":registry") }), "registry")
+}
+
+// NoProxy returns the hosts that are reached past the proxy, separated by commas.
+func (s *Settings) NoProxy() string {
+	return cmp.Or(strings.ReplaceAll(s.get("noproxy"), listSeparator, ","), s.variables["no_proxy"], s.variables["NO_PROXY"])
 }
 
 func (s *Settings) checkRegistries() error {

@@ -9,9 +9,13 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/net/http/httpproxy"
 )
+
+// maxSockets is how many requests npm makes at once.
+const maxSockets = 15
 
 // loginTransport picks the login for each request by its own address, so that
 // a redirect never carries one to another host.
@@ -39,7 +43,7 @@ func (s *Settings) newClient() (*http.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain := &http.Transport{Proxy: s.proxy(), TLSClientConfig: trust}
+	plain := &http.Transport{Proxy: s.proxy(), TLSClientConfig: trust, MaxIdleConnsPerHost: maxSockets, IdleConnTimeout: 10 * time.Second}
 	transport := loginTransport{settings: s, plain: plain, certified: map[string]http.RoundTripper{}}
 	for key, file := range s.values {
 		prefix, ok := strings.CutSuffix(key, "certfile")
@@ -59,11 +63,10 @@ func (s *Settings) newClient() (*http.Client, error) {
 // proxy follows npm, where a configured proxy serves both schemes and outranks the variables.
 func (s *Settings) proxy() func(*http.Request) (*url.URL, error) {
 	secure := cmp.Or(s.get("https-proxy"), s.get("proxy"), s.variables["https_proxy"], s.variables["HTTPS_PROXY"])
-	bypass := strings.ReplaceAll(s.get("noproxy"), listSeparator, ",")
 	choose := (&httpproxy.Config{
 		HTTPSProxy: secure,
 		HTTPProxy:  cmp.Or(secure, s.variables["http_proxy"], s.variables["HTTP_PROXY"]),
-		NoProxy:    cmp.Or(bypass, s.variables["no_proxy"], s.variables["NO_PROXY"]),
+		NoProxy:    s.NoProxy(),
 	}).ProxyFunc()
 	return func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
 }

@@ -63,6 +63,7 @@ func (c *Cache) npmInstall(ctx context.Context, n *node, tree string, release Re
 	args := []string{
 		"install", release.Package + "@" + release.Version, "--prefix", tree, "--ignore-scripts",
 		"--cache", c.opts.NPM.CacheDir, "--logs-max=0",
+		"--prefer-online", // the release may be newer than npm's cached list
 		"--userconfig", config, "--globalconfig", config + ".absent",
 	}
 	if script := npm.Script(command); script != "" {

@@ -73,7 +73,7 @@ func withRelease(document []byte, tarball *pack.Tarball, address string) ([]byte
 	if packument.Tags == nil || packument.Versions == nil {
 		return withRelease([]byte("{}"), tarball, address) // every version was unpublished
 	}
-	version := release(tarball.Manifest.Version)
+	version := npm.Published(tarball.Manifest.Version)
 	manifest["version"] = version
 	manifest["dist"] = map[string]string{"tarball": address, "integrity": tarball.Integrity}
 	packument.Name, packument.Tags["latest"], packument.Versions[version] = tarball.Manifest.Name, version, manifest

@@ -44,14 +44,8 @@ func (r *Resolver) IsPublished(ctx context.Context, m *workspace.Member, tarball
 	if err != nil {
 		return false, err
 	}
-	_, found := packument.Versions[release(tarball.Manifest.Version)]
+	_, found := packument.Versions[npm.Published(tarball.Manifest.Version)]
 	return found, nil
-}
-
-// release returns a version as npm publishes it.
-func release(version string) string {
-	version, _, _ = strings.Cut(strings.Trim(version, " =v"), "+")
-	return version
 }
 
 // published returns nil when the registry lacks the packed version.
@@ -61,7 +55,7 @@ func (r *Resolver) published(ctx context.Context, m *workspace.Member, local *pa
 		if err != nil {
 			return nil, err
 		}
-		version, found := packument.Versions[release(local.Manifest.Version)]
+		version, found := packument.Versions[npm.Published(local.Manifest.Version)]
 		switch {
 		case !found:
 			return nil, nil
