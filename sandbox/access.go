@@ -84,7 +84,7 @@ func programTrees(dir, home string) []string {
 		}
 		target := fsx.Real(filepath.Join(dir, entry.Name()))
 		if info, err := os.Stat(target); err == nil && !info.IsDir() && !inSystem(target) {
-			trees = append(append(trees, libraries(filepath.Dir(target), home)...), moduleOrFile(target))
+			trees = append(trees, slices.Concat(libraries(filepath.Dir(target), home), homebrewTrees(target), []string{moduleOrFile(target)})...)
 		}
 	}
 	programCache.Store(dir, trees)

@@ -57,7 +57,7 @@ func (i *Install) NewHome(options HomeOptions) (*Home, error) {
 	h := &Home{
 		Runtime: i.Runtime, slot: s, root: root, passed: slices.Concat(s.options.Env, options.Env),
 		Dir: filepath.Join(root, "home"), AgentDir: filepath.Join(root, "home", agentDir),
-		Project: filepath.Join(root, "project"), Temp: filepath.Join(root, "tmp"),
+		Project: filepath.Join(root, "project"), Temp: s.short(filepath.Join(root, "tmp")),
 		Bin: filepath.Join(root, "bin"), Private: filepath.Join(root, "private"),
 		Read: s.readableWith(i.Runtime), Write: append([]string{root, s.cache()}, devices...),
 	}

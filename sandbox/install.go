@@ -150,7 +150,7 @@ func (s *Slot) installSpec(dir string, source Source, options InstallOptions) (p
 	if err = errors.Join(err, makeDirs(home, project, access.CacheDir), fsx.WriteFile(npmrc, access.Npmrc, 0o600)); err != nil {
 		return proc.Spec{}, err
 	}
-	env := s.baseEnv(home, temp, tools)
+	env := s.baseEnv(home, s.short(temp), tools)
 	env.pass([]string{"SSH_AUTH_SOCK"}) // for dependencies in private Git repositories
 	env.add(access.Env...)
 	env.add(
@@ -213,7 +213,11 @@ func (i *Install) For(runtime Runtime) *Install {
 }
 
 func (s *Slot) readableWith(runtime Runtime) []string {
-	return slices.Concat(s.readable, runtime.Read, []string{runtime.Entry, runtime.Node, runtime.CompileCache(), s.run("tools")})
+	readable := slices.Concat(s.readable, runtime.Read, sharedLibraries(runtime.Node), []string{runtime.Entry, runtime.Node, runtime.CompileCache(), s.run("tools")})
+	for _, tree := range homebrewTrees(runtime.Node) {
+		readable = append(readable, carve(tree, s.hidden)...)
+	}
+	return readable
 }
 
 // compileCache is shared by all packages only where none of them can write to it.

@@ -35,6 +35,9 @@ func (s *Slot) Localizer(name, dir string) func(text string) string {
 		{regexp.MustCompile(run + `(?:h\d+` + slash + `)?`), "<sandbox>/"},
 	}
 	return func(text string) string {
+		if s.shortRun != "" {
+			text = strings.ReplaceAll(text, s.shortRun, s.run())
+		}
 		if !strings.Contains(text, s.dir) {
 			return text
 		}

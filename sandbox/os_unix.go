@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/launcher"
 )
 
 // Where npm puts global modules and programs, below its prefix.
@@ -22,7 +22,16 @@ const (
 // allowedEnv lists the variables that say how this system works and nothing of the user's affairs.
 var allowedEnv = []string{"LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "SHELL"}
 
-func tempFolders() []string { return []string{os.TempDir(), "/tmp", "/var/tmp"} }
+// shortTemp is the temp folder with the shortest path.
+const shortTemp = "/tmp"
+
+func tempFolders() []string {
+	// The folder that macOS gives each user would leave no room for a socket in the sandbox's HOME.
+	if strings.HasPrefix(os.TempDir(), "/var/folders/") {
+		return []string{shortTemp, os.TempDir()}
+	}
+	return []string{os.TempDir(), shortTemp, "/var/tmp"}
+}
 
 func rootName() string { return "piverify-" + strconv.Itoa(os.Getuid()) }
 
@@ -35,38 +44,14 @@ func homeEnv(home, temp string) environ {
 	return environ{"HOME": home, "TMPDIR": temp}
 }
 
-// writeLauncher makes name in dir run the given command with its own arguments.
-func writeLauncher(dir, name string, command ...string) error {
-	script := fmt.Sprintf("#!/bin/sh\nexec %s \"$@\"\n", quote(command...))
-	return writeScript(filepath.Join(dir, name), script)
-}
-
 // writeOpener writes a script that runs command with env alone, and returns how to call it.
 func writeOpener(dir, project string, env environ, passed, command []string) (string, error) {
 	var script strings.Builder
-	fmt.Fprintf(&script, "#!/bin/sh\ncd %s || exit\nexec env -i %s TERM=\"$TERM\"", quote(project), quote(env.list()...))
+	fmt.Fprintf(&script, "#!/bin/sh\ncd %s || exit\nexec env -i %s TERM=\"$TERM\"", launcher.Quote(project), launcher.Quote(env.list()...))
 	for _, name := range passed {
 		fmt.Fprintf(&script, ` ${%[1]s+"%[1]s=$%[1]s"}`, name)
 	}
-	fmt.Fprintf(&script, " %s \"$@\"\n", quote(command...))
+	fmt.Fprintf(&script, " %s \"$@\"\n", launcher.Quote(command...))
 	path := filepath.Join(dir, "pi")
-	return quote(path), writeScript(path, script.String())
-}
-
-func writeScript(path, script string) error {
-	// A child forked while the file is open would hold it, and running it would fail with ETXTBSY.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return fsx.WriteFile(path, []byte(script), 0o700)
-}
-
-func quote(words ...string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:=@"
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = word; word == "" || strings.Trim(word, plain) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
+	return launcher.Quote(path), launcher.WriteScript(path, script.String())
 }

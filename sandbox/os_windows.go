@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/launcher"
 )
 
 // Where npm puts global modules and programs, below its prefix.
@@ -20,6 +20,9 @@ var allowedEnv = []string{
 	"SystemRoot", "SystemDrive", "windir", "ComSpec", "PATHEXT", "OS", "USERNAME",
 	"ProgramFiles", "ProgramFiles(x86)", "ProgramData", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS",
 }
+
+// shortTemp is empty because Node uses named pipes here, and no sockets with a path.
+const shortTemp = ""
 
 // The usual temp folder is inside the user's profile, which may lend files.
 func tempFolders() []string {
@@ -37,23 +40,14 @@ func homeEnv(home, temp string) environ {
 	}
 }
 
-// writeLauncher makes name in dir run the given command with its own arguments.
-func writeLauncher(dir, name string, command ...string) error {
-	return fsx.WriteFile(filepath.Join(dir, name+".cmd"), []byte("@"+quote(command...)+" %*\r\n"), 0o700)
-}
-
 // writeOpener writes a script that runs command with env set, and returns how to call it.
 func writeOpener(dir, project string, env environ, _, command []string) (string, error) {
 	var script strings.Builder
-	fmt.Fprintf(&script, "@echo off\r\nsetlocal\r\ncd /d %s\r\n", quote(project))
+	fmt.Fprintf(&script, "@echo off\r\nsetlocal\r\ncd /d %s\r\n", launcher.Quote(project))
 	for _, entry := range env.list() {
-		fmt.Fprintf(&script, "set %s\r\n", quote(entry))
+		fmt.Fprintf(&script, "set %s\r\n", launcher.Quote(entry))
 	}
-	fmt.Fprintf(&script, "%s %%*\r\n", quote(command...))
+	fmt.Fprintf(&script, "%s %%*\r\n", launcher.Quote(command...))
 	path := filepath.Join(dir, "pi.cmd")
-	return `"` + path + `"`, fsx.WriteFile(path, []byte(script.String()), 0o700)
-}
-
-func quote(words ...string) string {
-	return `"` + strings.ReplaceAll(strings.Join(words, `" "`), "%", "%%") + `"`
+	return `"` + path + `"`, launcher.WriteScript(path, script.String())
 }

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/launcher"
 )
 
 // A Runtime is one Pi and the Node that runs it.
@@ -58,7 +58,7 @@ func (s *Slot) toolsFor(r Runtime) (string, error) {
 	if fsx.Exists(dir) {
 		return dir, nil
 	}
-	err := writeLauncher(dir, "pi", r.words()...)
+	err := launcher.Script(dir, "pi", r.words()...)
 	npx := filepath.Join(filepath.Dir(r.NPM), strings.Replace(filepath.Base(r.NPM), "npm", "npx", 1))
 	for name, program := range map[string]string{"node": r.Node, "npm": r.NPM, "npx": npx} {
 		if fsx.Exists(program) {
@@ -72,9 +72,8 @@ func (s *Slot) toolsFor(r Runtime) (string, error) {
 }
 
 func linkProgram(dir, name, program string) error {
-	// A Windows program finds its files from the path by which it was called.
-	if slices.Contains([]string{".exe", ".cmd"}, filepath.Ext(program)) {
-		return writeLauncher(dir, name, program)
+	if filepath.Ext(program) == ".exe" || filepath.Ext(program) == ".cmd" {
+		return launcher.Link(dir, program)
 	}
-	return os.Symlink(program, filepath.Join(dir, name))
+	return os.Symlink(program, filepath.Join(dir, name)) // a Node may have another name, such as node22
 }

@@ -8,10 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	goruntime "runtime"
 	"strings"
 	"time"
 
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/launcher"
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
@@ -20,9 +22,9 @@ const recordArgs = `{ pwd; printf '%s\n' "$@"; env | grep -i '^npm_' | sort; } >
 
 // Way returns a name that is the same for two Pis if they install a tarball
 // with the same npm commands. It asks each Pi once, and remembers the answer.
-// A Pi with no DataDir to remember it in gets a name of its own.
+// A Pi gets a name of its own with no DataDir to remember it in, or on Windows, which cannot run the stand-in for npm.
 func Way(ctx context.Context, runtime Runtime) string {
-	if runtime.DataDir == "" {
+	if runtime.DataDir == "" || goruntime.GOOS == "windows" {
 		return digest(runtime.Entry)
 	}
 	file := filepath.Join(runtime.DataDir, "install-commands")
@@ -44,11 +46,13 @@ func watchInstall(ctx context.Context, runtime Runtime) ([]byte, error) {
 	defer func() { _ = slot.Close() }()
 	dir, fake := slot.run("watch"), slot.run("tools", "fake")
 	shell, args := proc.Shell(recordArgs)
-	if err := writeLauncher(fake, "npm", append(append([]string{shell}, args...), "npm")...); err != nil {
+	if err := launcher.Script(fake, "npm", append(append([]string{shell}, args...), "npm")...); err != nil {
 		return nil, err
 	}
 	runtime.NPM = filepath.Join(fake, "npm")
-	spec, err := slot.installSpec(dir, Source{Name: "sample"}, InstallOptions{Runtime: runtime, Registry: Registry{CacheDir: slot.cache("npm")}, Timeout: time.Minute})
+	// Should a Pi find another npm, that must not fetch a stranger's package of this name.
+	nowhere := Registry{CacheDir: slot.cache("npm"), Env: []string{"npm_config_offline=true"}}
+	spec, err := slot.installSpec(dir, Source{Name: "sample"}, InstallOptions{Runtime: runtime, Registry: nowhere, Timeout: time.Minute})
 	if err != nil {
 		return nil, err
 	}

@@ -58,15 +58,17 @@ type Options struct {
 
 // A Slot is the folder in which one package is installed and run. It is safe for concurrent use.
 type Slot struct {
-	dir     string
-	options Options
-	lock    *flock.Flock
-	mark    string
-	secrets mask.Set
+	dir string
+	// shortRun is a link to the run folder, if that has a long path.
+	shortRun string
+	options  Options
+	lock     *flock.Flock
+	mark     string
+	secrets  mask.Set
 	// path is the user's PATH without what would lend the package programs, and
-	// readable is what every process may read.
-	path, readable []string
-	tools          sync.Mutex
+	// readable is what every process may read, which leaves out what is hidden.
+	path, readable, hidden []string
+	tools                  sync.Mutex
 }
 
 // Claim locks a slot for the package that key identifies, such as its folder.
@@ -85,10 +87,12 @@ func Claim(ctx context.Context, key string, options Options) (*Slot, error) {
 			return nil, fmt.Errorf("cannot make a sandbox in %s: %w\n  fix: free some space there, or set TMPDIR to another folder", root, err)
 		}
 	}
+	s.shorten()
 	s.secrets.Add(options.Secrets...)
 	s.secrets.Add(valuesOf(options.Env)...)
 	s.path = userPath(options.Hide)
-	s.readable = append(systemReadable(s.path, append([]string{root}, options.Hide...)), options.Read...)
+	s.hidden = append([]string{root}, options.Hide...)
+	s.readable = append(systemReadable(s.path, s.hidden), options.Read...)
 	return s, nil
 }
 
@@ -125,6 +129,7 @@ func (s *Slot) Close() error {
 	defer func() { _ = s.lock.Unlock() }()
 	proc.KillMarked(s.mark)
 	if !s.options.Keep {
+		_ = os.Remove(s.shortRun) // or else the next run that needs a link does
 		return fsx.RemoveAll(s.run())
 	}
 	if err := s.secrets.Tree(s.run()); err != nil {

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/piverify/piverify/internal/sys/launcher"
 )
 
 //go:embed program.mjs
@@ -50,7 +52,7 @@ func Programs(dir, node string, names []string, answer func(Call) Reply) (*Serve
 	}
 	err = errors.Join(os.MkdirAll(scripts(dir), 0o755), os.WriteFile(filepath.Join(scripts(dir), "url"), []byte(server.URL), 0o644))
 	for _, name := range names {
-		err = errors.Join(err, os.WriteFile(Script(dir, name), script, 0o644), writeLauncher(dir, name, node))
+		err = errors.Join(err, os.WriteFile(Script(dir, name), script, 0o644), launcher.Program(dir, name, node, Script(dir, name)))
 	}
 	if err != nil {
 		server.Close()
@@ -66,16 +68,6 @@ func Script(dir, name string) string {
 
 func scripts(dir string) string { return filepath.Join(dir, ".scripts") }
 
-func writeLauncher(dir, name, node string) error {
-	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	shell := fmt.Sprintf("#!/bin/sh\nexec %s %s \"$@\"\n", quote(node), quote(Script(dir, name)))
-	if err := os.WriteFile(filepath.Join(dir, name), []byte(shell), 0o755); err != nil || runtime.GOOS != "windows" {
-		return err
-	}
-	batch := fmt.Sprintf("@\"%s\" \"%s\" %%*\r\n", node, Script(dir, name))
-	return os.WriteFile(filepath.Join(dir, name+".cmd"), []byte(batch), 0o755)
-}
-
 // Hide returns a PATH on which no program has one of the names. Each folder
 // that has one is replaced by a folder under dir with links to all its others.
 func Hide(dir, path string, names []string) (string, error) {
@@ -83,6 +75,7 @@ func Hide(dir, path string, names []string) (string, error) {
 		name := entry.Name()
 		if runtime.GOOS == "windows" {
 			name = strings.TrimSuffix(name, filepath.Ext(name))
+			return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
 		}
 		return slices.Contains(names, name)
 	}
@@ -105,7 +98,7 @@ func mirror(from, to string, entries []os.DirEntry) error {
 		return err
 	}
 	for _, entry := range entries {
-		if err := os.Symlink(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+		if err := launcher.Link(to, filepath.Join(from, entry.Name())); err != nil {
 			return err
 		}
 	}

@@ -69,7 +69,7 @@ func (c *Cache) fetchNode(ctx context.Context, need need) (*node, error) {
 	if cached := c.cachedNode(ctx, need); cached != nil {
 		return cached, nil
 	}
-	if conda := findConda(); conda != "" {
+	if conda := findConda(); conda != "" && !usesMusl() { // conda-forge builds for glibc
 		n, err := c.condaNode(ctx, conda, need)
 		if err == nil || ctx.Err() != nil {
 			return n, err

@@ -11,6 +11,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -19,29 +20,33 @@ import (
 
 const (
 	officialMirror = "https://nodejs.org/dist"
+	// muslMirror is where the Node.js project publishes builds for Alpine and its like.
+	muslMirror     = "https://unofficial-builds.nodejs.org/download/release"
 	maxNodeIndex   = 16 << 20
 	maxNodeArchive = 512 << 20
 )
 
 var errChecksum = errors.New("does not match its published SHA-256 checksum")
 
+// usesMusl reports whether this system's programs run on musl, where a Node built for glibc does not.
+var usesMusl = sync.OnceValue(func() bool { return strings.Contains(head("/bin/sh"), "/ld-musl-") })
+
 // officialNode installs a build from nodejs.org or NODEJS_ORG_MIRROR.
 func (c *Cache) officialNode(ctx context.Context, need need) (*node, error) {
-	mirror := strings.TrimRight(cmp.Or(os.Getenv("NODEJS_ORG_MIRROR"), officialMirror), "/")
+	mirror, system := officialMirror, nodeSystem(runtime.GOOS, runtime.GOARCH, usesMusl())
+	if usesMusl() {
+		mirror = muslMirror
+	}
+	mirror = strings.TrimRight(cmp.Or(os.Getenv("NODEJS_ORG_MIRROR"), mirror), "/")
 	c.opts.Log.Info(fmt.Sprintf("%s; getting an official build", need))
 	index, err := c.readURL(ctx, mirror+"/index.json")
 	if err != nil {
 		return nil, err
 	}
-	var offers []offer
-	for _, release := range gjson.Parse(index).Array() {
-		// lts is false, or the name of the release line.
-		offers = append(offers, offer{version: strings.TrimPrefix(release.Get("version").Str, "v"), lts: release.Get("lts").Str != ""})
-	}
-	return firstThatInstalls(ctx, offers, need, func(version string) (*node, error) {
+	return firstThatInstalls(ctx, officialOffers(index, system), need, func(version string) (*node, error) {
 		c.opts.Log.Info(fmt.Sprintf("Installing Node %s into the cache", version))
 		return c.buildNode(ctx, version, func(tree string, _ *record) error {
-			name := archiveName(version, runtime.GOOS, runtime.GOARCH)
+			name := archiveName(version, system)
 			archive := tree + "-" + name
 			defer os.Remove(archive)
 			if err := c.downloadChecked(ctx, mirror+"/v"+version, name, archive); err != nil {
@@ -55,12 +60,33 @@ func (c *Cache) officialNode(ctx context.Context, need need) (*node, error) {
 	})
 }
 
-func archiveName(version, goos, goarch string) string {
-	arch := cmp.Or(map[string]string{"amd64": "x64", "386": "x86", "arm": "armv7l"}[goarch], goarch)
-	if goos == "windows" {
-		return fmt.Sprintf("node-v%s-win-%s.zip", version, arch)
+// officialOffers reads a mirror's index. Builds for musl come late or never, so only those that it lists count.
+func officialOffers(index, system string) []offer {
+	var offers []offer
+	for _, release := range gjson.Parse(index).Array() {
+		if strings.HasSuffix(system, "-musl") && !strings.Contains(release.Get("files").Raw, `"`+system+`"`) {
+			continue
+		}
+		// lts is false, or the name of the release line.
+		offers = append(offers, offer{version: strings.TrimPrefix(release.Get("version").Str, "v"), lts: release.Get("lts").Str != ""})
 	}
-	return fmt.Sprintf("node-v%s-%s-%s.tar.gz", version, goos, arch)
+	return offers
+}
+
+// nodeSystem names a system as Node's archives do.
+func nodeSystem(goos, goarch string, musl bool) string {
+	system := strings.Replace(goos, "windows", "win", 1) + "-" + cmp.Or(map[string]string{"amd64": "x64", "386": "x86", "arm": "armv7l"}[goarch], goarch)
+	if musl {
+		return system + "-musl"
+	}
+	return system
+}
+
+func archiveName(version, system string) string {
+	if strings.HasPrefix(system, "win-") {
+		return fmt.Sprintf("node-v%s-%s.zip", version, system)
+	}
+	return fmt.Sprintf("node-v%s-%s.tar.gz", version, system)
 }
 
 // downloadChecked saves a file of a release as dst if it matches the release's checksums.

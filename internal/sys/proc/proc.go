@@ -6,7 +6,6 @@ package proc
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -63,18 +62,8 @@ func (r Result) Output() string {
 // ErrNoTerminal says that this system has no pseudo-terminal to give.
 var ErrNoTerminal = errors.New("no pseudo-terminal is available")
 
-// A TimeoutError says what did not happen in time.
-type TimeoutError struct {
-	Name  string
-	After time.Duration
-}
-
-func (e *TimeoutError) Error() string {
-	return fmt.Sprintf("timed out after %s waiting for %s", e.After, e.Name)
-}
-
 // Run runs a child to its end. An exit code other than zero is no error: the
-// error is a failure to start, a *TimeoutError, or the context's.
+// error is a failure to start, one from Deadline, or the context's.
 func Run(ctx context.Context, spec Spec) (Result, error) {
 	if spec.Timeout <= 0 {
 		spec.Timeout = defaultTimeout
@@ -83,13 +72,13 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	deadline := time.NewTimer(spec.Timeout)
-	defer deadline.Stop()
+	expired, stop := Deadline(spec.label(), spec.Timeout)
+	defer stop()
 	select {
 	case <-child.Done():
 		return child.Result(), ctx.Err()
-	case <-deadline.C:
-		return child.Stop(), &TimeoutError{Name: spec.label(), After: spec.Timeout}
+	case err := <-expired:
+		return child.Stop(), err
 	}
 }
 

@@ -60,9 +60,13 @@ func (p *Process) start(spec Spec) error {
 	if err != nil {
 		return err
 	}
+	command, err := pastBatchFile(append([]string{path}, spec.Args...), env)
+	if err != nil {
+		return err
+	}
 	p.cmd = &exec.Cmd{
-		Path: path,
-		Args: append([]string{path}, spec.Args...),
+		Path: command[0],
+		Args: command,
 		Env:  append(slices.Clone(env), p.mark),
 		Dir:  spec.Dir,
 	}
