@@ -12,7 +12,6 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -115,7 +114,7 @@ func (r *Registry) handle(w http.ResponseWriter, request *http.Request) {
 	case isTarball:
 		err = r.tarball(w, request, name, file)
 	case r.offline && r.siblings[name] == nil:
-		http.Redirect(w, request, r.upstream.RegistryFor(name)+url.PathEscape(name), http.StatusTemporaryRedirect)
+		err = fmt.Errorf("%s is not in npm's cache: run once without --offline", name)
 	default:
 		err = r.packument(w, request, name)
 	}
