@@ -6,6 +6,7 @@ import { watchCrashes, watchHandles, watchLoadErrors } from "./errors.ts";
 import { watchPublicly } from "./fallback.ts";
 import "./exercise.ts";
 import { listExports } from "./exports.ts";
+import { listMembers } from "./members.ts";
 import { watchSessions } from "./session.ts";
 import { watchLoaders } from "./snapshot.ts";
 import { setUpProcess } from "./scenario.ts";
@@ -48,6 +49,7 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
   }
   emit("hello", { broken });
   return (pi) => {
+    handlers.members = (modules: string[]) => listMembers(pi, modules, load);
     watchPublicly(pi, broken !== "");
     pi.on("session_shutdown", (event) => {
       if (event.reason === "quit") emit("finished");

@@ -5,8 +5,8 @@ import { type Signature, type Type, TypeFlags } from "typescript/sync";
 import type { Code, File } from "./code.ts";
 import type { Guards } from "./guards.ts";
 import { eventsOwner, piRoot, type Result } from "./protocol.ts";
-import { asAccess, bare, type Call, label, literalName, siteOf } from "./syntax.ts";
-import { declaredByPi, isUntyped } from "./types.ts";
+import { asAccess, bare, type Call, label, literalName, siteOf, wrapped } from "./syntax.ts";
+import { declaredByPi, isClass, isUntyped } from "./types.ts";
 
 /** How many variables and nested objects are followed from an argument. */
 const maxDepth = 4;
@@ -76,7 +76,7 @@ function checkOptions(value: ts.Node, expected: readonly Type[], check: OptionCh
   const { pi } = code;
   const sides = expected.flatMap(pi.sides).filter((side) => !(side.flags & TypeFlags.Primitive));
   const owners = sides.map((side) => pi.owner(side) || pi.owner(utilityArgument(side) ?? side));
-  if (sides.length === 0 || owners.includes("") || sides.some(pi.isOpen)) return;
+  if (sides.length === 0 || owners.includes("") || sides.some(isClass) || sides.some(pi.isOpen)) return;
   const properties = objectLiterals(value, code, depth).flatMap((literal) => Array.from(literal.properties).filter((property) => !ts.isSpreadAssignment(property)));
   const passed = properties.map((property) => literalName(property.name));
   for (const property of properties) {
@@ -85,11 +85,17 @@ function checkOptions(value: ts.Node, expected: readonly Type[], check: OptionCh
     if (declared.length > 0) {
       const inner = ts.isPropertyAssignment(property) ? property.initializer : undefined;
       if (inner && objectLiterals(inner, code, depth + 1).length > 0) checkOptions(inner, pi.checker.getTypeOfSymbol(declared), check, depth + 1);
-    } else if (member && guards.of(property, member, false) === "none" && guards.of(value, member, false) === "none") {
+    } else if (member && !isOffered(property, value, code) && guards.of(property, member, false) === "none" && guards.of(value, member, false) === "none") {
       const known = sides.flatMap((side) => [...pi.members(side).keys()]).filter((name) => !passed.includes(name));
       result.mismatches.push({ ...siteOf(property), kind: "option", name: member, owner: owners[0], member, callee: check.callee, known });
     }
   }
+}
+
+/** Reports whether an option is spread, on a condition, into an argument that is cast to `any`. That is how one call serves several Pis. */
+function isOffered(property: ts.Node, argument: ts.Node, code: Code): boolean {
+  const holder = wrapped(property.parent).parent;
+  return (ts.isConditionalExpression(holder) || ts.isBinaryExpression(holder)) && isUntyped(code.declaredType(argument));
 }
 
 /** Returns the T of a type such as `Omit<T, "name">`. */

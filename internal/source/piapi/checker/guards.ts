@@ -48,7 +48,9 @@ export class Guards {
     let propagates = throws;
     for (let node = start; !ts.isSourceFile(node); node = node.parent) {
       if (this.isSkipped(node) || conditionsOver(node).some((condition) => this.tests(condition, member))) return "guarded";
-      if (propagates) guard = stronger(guard, catcherOf(node));
+      const catcher = propagates ? catcherOf(node) : "none";
+      // A `try` in a caller is around all that the function does.
+      guard = stronger(guard, catcher === "guarded" && depth > 0 ? "caught" : catcher);
       if (!ts.isFunctionLikeDeclaration(node)) continue;
       if (depth < maxDepth) guard = stronger(guard, this.ofCallers(node, member, propagates, depth + 1));
       propagates &&= failsInPlace(node);

@@ -1,13 +1,13 @@
 // Checks each member that the code reads from one of Pi's objects.
 
 import * as ts from "typescript/ast";
-import { SymbolFlags, type Type, TypeFlags } from "typescript/sync";
+import { type Type, TypeFlags } from "typescript/sync";
 import type { Code, File } from "./code.ts";
 import type { Guards } from "./guards.ts";
 import { outcomes } from "./outcome.ts";
 import type { Mismatch, Result, Use } from "./protocol.ts";
 import { type Access, asAccess, bare, isCall, label, siteOf, wrapped } from "./syntax.ts";
-import { declaredByPi, isOptional, isUntyped } from "./types.ts";
+import { declaredByPi, isClass, isOptional, isUntyped } from "./types.ts";
 
 export function checkMembers(file: File, code: Code, guards: Guards, result: Result): void {
   code.fetchTypes(file.accesses.map(({ receiver }) => receiver));
@@ -21,7 +21,8 @@ export function checkMembers(file: File, code: Code, guards: Guards, result: Res
     const kind = mismatchOf(access, type, code);
     if (kind) {
       const consequence = guards.consequence(node, member);
-      if (consequence) result.mismatches.push({ ...use(), ...consequence, ...kind });
+      // An author who casts in order to read a member knows that it may be absent.
+      if (consequence && (consequence.throws || !kind.cast)) result.mismatches.push({ ...use(), ...consequence, ...kind });
     } else if (!listed.has(`${owner}.${member}`) && isRequired(type, member, code)) {
       const consequence = guards.consequence(node, member);
       if (!consequence || consequence.caught) continue;
@@ -49,7 +50,7 @@ function mismatchOf(access: Access, type: Type, code: Code): Pick<Mismatch, "kin
   const exact = comesFromPi(receiver, code);
   if (lacking.length < sides.length) return { kind: "partial", unnarrowed: exact && isUnnarrowed(receiver, type, code) };
   // An object may be of a class that has more than its interface says. A type that the author chose may also be a base of the real one.
-  const fits = (subtype: Type) => !exact || (((subtype.getSymbol()?.flags ?? 0) & SymbolFlags.Class) !== 0);
+  const fits = (subtype: Type) => !exact || isClass(subtype);
   if (sides.some((side) => pi.subtypesWith(side, member).some(fits))) return undefined;
   const known = new Set(sides.flatMap((side) => [...pi.members(side).keys()]));
   return { kind: "member", known: [...known], cast: isUntyped(code.declaredType(receiver)) };

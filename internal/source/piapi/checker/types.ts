@@ -13,6 +13,10 @@ export function isUntyped(type: Type): boolean {
   return (type.flags & (TypeFlags.Any | TypeFlags.Unknown)) !== 0;
 }
 
+export function isClass(type: Type): boolean {
+  return ((type.getSymbol()?.flags ?? 0) & SymbolFlags.Class) !== 0;
+}
+
 export function isOptional(symbol: Symbol): boolean {
   return (symbol.flags & SymbolFlags.Optional) !== 0;
 }
