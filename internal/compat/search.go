@@ -26,14 +26,16 @@ type Release struct {
 	Reason string `json:"reason,omitempty"`
 	// Findings are those that failed a run.
 	Findings []report.Finding `json:"findings,omitempty"`
+	// NeedsPi is the oldest release that has all of the API that the run found in use, or "".
+	NeedsPi string `json:"-"`
 }
 
 // A Trial verifies the package on some versions, and returns a result for each in the same order.
 type Trial func(ctx context.Context, versions []string) ([]Release, error)
 
 // Search gives each of versions, which are oldest first, a status. It runs the
-// oldest, the middle, the newest and the hints, then halves every gap whose
-// ends disagree. Two passes agree, and so do two failures with a fault in
+// oldest, the middle, the newest and the hints, then splits every gap whose
+// ends disagree: where the API that the package needs came, or else in half. Two passes agree, and so do two failures with a fault in
 // common; between different faults there may be releases that have neither.
 //
 // With an error, the result holds only what was run.
@@ -112,11 +114,25 @@ func (s search) next() []int {
 			continue
 		}
 		if previous >= 0 && at-previous > 1 && !agree(s[usable[previous]], s[i]) {
-			batch = append(batch, usable[(previous+at)/2])
+			batch = append(batch, s.split(usable[previous:at+1])...)
 		}
 		previous = at
 	}
 	return batch
+}
+
+// split returns the releases to run between the two ends of a gap.
+func (s search) split(gap []int) []int {
+	var edge []int
+	for at := 1; at < len(gap); at++ {
+		if slices.ContainsFunc(s, func(r Release) bool { return r.NeedsPi == s[gap[at]].Pi }) {
+			edge = append(edge, gap[at-1], gap[at])
+		}
+	}
+	if edge = slices.DeleteFunc(slices.Compact(edge), func(i int) bool { return s[i].Ran }); len(edge) > 0 {
+		return edge
+	}
+	return []int{gap[(len(gap)-1)/2]}
 }
 
 func agree(a, b Release) bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/bits"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -144,4 +145,29 @@ func TestNeverContradictsARun(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestSearchGoesStraightToTheNeededRelease(t *testing.T) {
+	var versions []string
+	for i := range 41 {
+		versions = append(versions, fmt.Sprintf("1.%d.0", i))
+	}
+	// The package passes from 1.7.0 on. A need that is wrong costs runs, and changes no result.
+	for needed, mostRuns := range map[string]int{"1.7.0": 5, "1.3.0": 9, "1.30.0": 8} {
+		runs := 0
+		result := Conclude(Search(t.Context(), versions, nil, func(_ context.Context, batch []string) (results []Release, _ error) {
+			for _, version := range batch {
+				runs++
+				result := Release{Status: report.Passed, NeedsPi: needed}
+				if slices.Index(versions, version) < 7 {
+					result = Release{Status: report.Failed, Findings: []report.Finding{{Message: "too old"}}}
+				}
+				results = append(results, result)
+			}
+			return results, nil
+		}))
+		if result.Range != ">=1.7.0" || runs > mostRuns {
+			t.Errorf("needing %s: range %q after %d runs", needed, result.Range, runs)
+		}
+	}
 }

@@ -17,7 +17,7 @@ export async function listMembers(pi: ExtensionAPI, modules: string[], load: Imp
   for (const module of modules) {
     for (const [name, value] of Object.entries(await load(module))) {
       if (typeof value !== "function" || !/^[A-Z]/.test(name)) continue;
-      add(name, value.prototype);
+      add(name, (value as { prototype?: unknown }).prototype);
       add(`typeof ${name}`, value);
     }
   }

@@ -68,7 +68,7 @@ export class PiTypes {
 
   /** Reports whether a type may have members that the compiler cannot list. */
   readonly isOpen = once((type: Type): boolean => {
-    if (type.getStringIndexType()) return true;
+    if (type.flags & TypeFlags.Instantiable || type.getStringIndexType()) return true;
     if (type.isIntersectionType()) return type.getTypes().some(this.isOpen);
     // Pi's dependencies are left out of the program, so a base type from one of them is unknown.
     return (type.getSymbol()?.declarations ?? []).some((handle) => {
