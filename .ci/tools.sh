@@ -4,6 +4,7 @@
 pinned_version() {
   case $1 in
     actionlint) echo 1.7.12 ;;
+    apidiff) echo 0.0.0-20261121134650-e1094eeca1b5 ;;
     golangci-lint) echo 2.12.2 ;;
     goreleaser) echo 2.11.2 ;;
     jq) echo 1.8.2 ;;
@@ -27,13 +28,14 @@ need() {
 
 # A ready build saves minutes of compiling.
 from_conda_forge() {
-  command -v micromamba >/dev/null &&
+  [[ $1 != apidiff ]] && command -v micromamba >/dev/null &&
     micromamba create --yes --quiet --prefix "$3" --override-channels --channel conda-forge "$1=$2"
 }
 
 without_conda() {
   case $1 in
     actionlint) GOBIN=$3/bin go install "github.com/rhysd/actionlint/cmd/actionlint@v$2" ;;
+    apidiff) GOBIN=$3/bin go install "golang.org/x/exp/cmd/apidiff@v$2" ;;
     golangci-lint) GOBIN=$3/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$2" ;;
     *) command -v "$1" >/dev/null || from_system "$1" ;;
   esac

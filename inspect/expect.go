@@ -1,5 +1,11 @@
 package inspect
 
+import (
+	"slices"
+
+	"github.com/piverify/piverify/internal/evidence"
+)
+
 // Expect is what an author says the package must contain.
 type Expect struct {
 	// File is the config file that the lines refer to, relative to the package.
@@ -27,6 +33,18 @@ type Item struct {
 }
 
 // Kinds returns the kinds of resource that an [Expect] can describe.
-func Kinds() []string {
-	return []string{"extensions", "tools", "commands", "skills", "prompts", "themes", "flags", "shortcuts", "hooks", "providers"}
+func Kinds() []string { return slices.Clone(evidence.InventoryKinds) }
+
+func (e Expect) evidence() evidence.Expect {
+	items := func(list []Item) (converted []evidence.Item) {
+		for _, item := range list {
+			converted = append(converted, evidence.Item(item))
+		}
+		return converted
+	}
+	kinds := map[string]evidence.Names{}
+	for kind, names := range e.Kinds {
+		kinds[kind] = evidence.Names{Line: names.Line, Count: names.Count, Include: items(names.Include), Exactly: names.Exactly}
+	}
+	return evidence.Expect{File: e.File, Kinds: kinds, Include: items(e.Include), Exclude: items(e.Exclude)}
 }

@@ -1,17 +1,19 @@
-// Package inspect applies the rules: it compares what a package ships with what
-// a real Pi loads from it, runs Pi through its life cycle, and reads the code
-// for the faults that one run cannot reach. One cause gives one finding.
+// Package inspect compares what one package ships with what a real Pi loads from
+// it, and runs Pi through its life cycle. It is for callers that pack and install
+// by themselves; [github.com/piverify/piverify.Verify] does the whole job.
 package inspect
 
 import (
 	"context"
 	"encoding/json"
 	"slices"
-	"sync"
+	"strings"
 	"time"
 
-	"github.com/piverify/piverify/internal/host/pi"
-	"github.com/piverify/piverify/internal/source/imports"
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/observe"
+	"github.com/piverify/piverify/internal/rules"
+	"github.com/piverify/piverify/internal/verdict"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
@@ -54,13 +56,19 @@ type Result struct {
 	// Open is the shell command that opens Pi in the sandbox, if that is kept.
 	Open string
 
-	causes []cause
+	inspector *Inspector
+	run       evidence.Run
 }
 
 // Explains reports whether a failure that was seen in another Pi process, such
 // as a scenario's, is only the consequence of a fault among the Findings.
 func (r Result) Explains(failure report.Finding) bool {
-	return isSymptom(failure) && slices.ContainsFunc(r.causes, func(c cause) bool { return c.explains(failure) })
+	if r.inspector == nil || !slices.Contains([]report.RuleID{report.LoadFailed, report.HandlerError, report.Crash}, failure.Rule) {
+		return false
+	}
+	thrown := evidence.Error{Origin: evidence.Hook, Message: failure.Message, Detail: failure.Detail, File: failure.File, Line: failure.Line}
+	r.run.Scenarios = []evidence.Scenario{{Processes: []evidence.Process{{End: evidence.Exited, Errors: []evidence.Error{thrown}}}}}
+	return !slices.ContainsFunc(r.inspector.check(&r.run), func(d rules.Diagnostic) bool { return d.Scenario > 0 })
 }
 
 // A Tool is one of the package's tools.
@@ -73,127 +81,78 @@ type Tool struct {
 // An Inspector inspects one package on any number of Pi versions, and does only
 // once what is the same for all. It is safe for concurrent use.
 type Inspector struct {
-	pkg    Package
-	layout layout
-	// absent are the manifest's entries that match nothing in the tarball.
-	absent  []entry
-	walker  imports.Walker
-	tarball func() []report.Finding
+	pkg      evidence.Package
+	fails    func(report.Finding) bool
+	observer *observe.Inspector
 }
 
 // New returns an Inspector for a package.
 func New(pkg Package) *Inspector {
-	in := &Inspector{pkg: pkg, layout: readLayout(pkg)}
-	in.absent = in.absentSources()
-	in.tarball = sync.OnceValue(func() []report.Finding {
-		return slices.Concat(in.layout.findings, in.missingResources(), in.leftBehind(), in.localDependencies(),
-			in.missingEntries(), in.packedSecrets(), in.expectedFiles())
-	})
+	in := &Inspector{fails: pkg.Fails}
+	in.pkg = evidence.Package{Name: pkg.Tarball.Manifest.Name, Contents: observe.Contents(pkg.Tarball, pkg.Checkout), Expect: pkg.Expect.evidence()}
+	if pkg.Checkout != "" {
+		in.pkg.Authored = observe.Authored(pkg.Checkout, evidence.ManifestFile)
+	}
+	in.observer = observe.NewInspector(pkg.Tarball, pkg.Checkout, &in.pkg.Contents)
 	return in
 }
 
 // Tarball returns the faults that need no Pi to be seen. Run does not repeat them.
-func (in *Inspector) Tarball() []report.Finding {
-	return slices.Clone(in.tarball())
-}
+func (in *Inspector) Tarball() []report.Finding { return findings(in.check()) }
 
-// A run is the inspection of one install under one Pi.
-type run struct {
-	*Inspector
-	install *sandbox.Install
-	options Options
-	host    *pi.Host
-	result  Result
-
-	// loaded is nil if Pi ended before it had read the package.
-	loaded *holdings
-	// offered are the tools as the model received them.
-	offered map[string]json.RawMessage
-	graph   *imports.Graph
-	// quoted caches the file names in the strings of the package's code.
-	quoted map[string]bool
-	// symptoms are what went wrong in Pi, which a fault in the code may explain.
-	symptoms []report.Finding
-}
+// ReadAhead parses the code that Pi is likely to load, so that Run finds that
+// done. It is optional, and meant for the time when the package is being installed.
+func (in *Inspector) ReadAhead() { in.observer.ReadAhead() }
 
 // Run inspects an install of the package. It starts one Pi at a time: two in
 // all, and more to exercise the package. An error means that no verdict is possible.
 func (in *Inspector) Run(ctx context.Context, install *sandbox.Install, options Options) (Result, error) {
-	host, err := pi.HostOf(ctx, install.Runtime)
+	seen, err := in.observer.Inspect(ctx, install, observe.Options{Timeout: options.Timeout, Exercise: options.Exercise, Skip: options.Skip})
 	if err != nil {
 		return Result{}, err
 	}
-	r := &run{Inspector: in, install: install, options: options, host: host, offered: map[string]json.RawMessage{}}
-	if err := r.live(ctx); err != nil {
-		return Result{}, err
+	r := Result{
+		Loaded: seen.Started, Inventory: seen.Inventory(), Notes: seen.Notes, Phases: seen.Phases, Open: seen.Open,
+		CalledTools: seen.Reached.Tools, CalledCommands: seen.Reached.Commands, Terminal: seen.Reached.Terminal,
+		inspector: in, run: evidence.Run{Installed: true, Inspection: seen},
 	}
-	r.judge()
-	return r.result, nil
-}
-
-// live makes the observations, as far as Pi gets.
-func (r *run) live(ctx context.Context) error {
-	if err := r.timed(ctx, "load", r.liveOverRPC); err != nil {
-		return err
+	r.Findings = report.Merge(findings(slices.DeleteFunc(in.check(&r.run), func(d rules.Diagnostic) bool { return len(d.Pi) == 0 })))
+	if seen.Started {
+		for _, tool := range seen.Loaded.Tools {
+			r.Tools = append(r.Tools, Tool{tool.Name, tool.Description, tool.Parameters})
+		}
+		slices.SortFunc(r.Tools, func(a, b Tool) int { return strings.Compare(a.Name, b.Name) })
 	}
-	r.walkImports()
-	if !r.survived() || len(r.loaded.extensions) == 0 && r.loaded.complete {
-		return nil // no more of the package's code would run
-	}
-	if err := r.timed(ctx, "print", r.liveInPrintMode); err != nil || !r.survived() || !r.options.Exercise {
-		return err
-	}
-	return r.timed(ctx, "exercise", r.exercise)
+	return r, nil
 }
 
-// judge turns what was observed into findings.
-func (r *run) judge() {
-	causes := slices.Concat(r.importFaults(), r.missingAssets(), r.ownClashes(), r.manifestCauses())
-	r.add(r.explain(causes)...)
-	r.add(r.undeclaredImports()...)
-	r.add(r.hostDependencies(r.host.Modules)...)
-	r.add(r.uninstalledResources()...)
-	if r.loaded != nil {
-		r.add(r.accountForResources()...)
-		r.add(r.unpackedSkillFiles()...)
-		r.add(r.unknownEvents()...)
-		r.add(r.refusedSchemas()...)
-	}
-	if r.result.Loaded {
-		r.result.Inventory, r.result.Tools = r.loaded.inventory(), r.loaded.tools()
-		r.add(r.noResources()...)
-		r.add(r.expectedInventory()...)
-	}
-	r.result.Findings = report.Merge(r.result.Findings)
-}
-
-func (r *run) add(findings ...report.Finding) {
-	r.result.Findings = append(r.result.Findings, findings...)
-}
-
-func (r *run) note(text string) {
-	if !slices.Contains(r.result.Notes, text) {
-		r.result.Notes = append(r.result.Notes, text)
-	}
-}
-
-func (r *run) timed(ctx context.Context, name string, work func(context.Context) error) error {
-	defer r.phase(name, time.Now())
-	return work(ctx)
-}
-
-func (r *run) phase(name string, start time.Time) {
-	r.result.Phases = append(r.result.Phases, report.Phase{Name: name, DurationMS: time.Since(start).Milliseconds()})
-}
-
-// fails reports whether a finding fails the package.
-func (in *Inspector) fails(f report.Finding) bool {
-	return f.Severity == report.Error && (in.pkg.Fails == nil || in.pkg.Fails(f))
-}
-
-// failing returns the findings so far, the tarball's too, that break one of these rules and fail the package.
-func (r *run) failing(rules ...report.RuleID) []report.Finding {
-	return slices.DeleteFunc(slices.Concat(r.tarball(), r.result.Findings), func(f report.Finding) bool {
-		return !slices.Contains(rules, f.Rule) || !r.fails(f)
+func (in *Inspector) check(runs ...*evidence.Run) []rules.Diagnostic {
+	pkg := in.pkg
+	pkg.Runs = runs
+	return verdict.DropConsequences(rules.Check(&evidence.Set{Packages: []*evidence.Package{&pkg}}), func(d rules.Diagnostic) bool {
+		return d.Severity == report.Error && (in.fails == nil || in.fails(d.Finding))
 	})
+}
+
+// Together loads packages in one Pi, and returns the clashes between them. Each
+// must load alone, and all must be installed for the same Pi.
+func Together(ctx context.Context, installs []*sandbox.Install, options Options) ([]report.Finding, error) {
+	if len(installs) < 2 {
+		return nil, nil
+	}
+	group, err := observe.Together(ctx, installs, options.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	group.Intended = true
+	return findings(rules.Check(&evidence.Set{Groups: []evidence.Group{group}})), nil
+}
+
+// findings leaves the Pi version for the caller to fill in.
+func findings(found []rules.Diagnostic) (all []report.Finding) {
+	for _, d := range found {
+		d.Pi = nil
+		all = append(all, d.Finding)
+	}
+	return all
 }

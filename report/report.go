@@ -1,5 +1,5 @@
 // Package report holds the results of a verification as plain data, in the
-// shape of piverify's JSON report, and decides the verdict from them.
+// shape of piverify's JSON report.
 package report
 
 // SchemaVersion is the version of the JSON format. Adding a field does not change it.

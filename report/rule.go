@@ -1,43 +1,14 @@
 package report
 
-import "slices"
+import (
+	_ "embed"
+	"encoding/json"
+	"slices"
+	"sync"
+)
 
 // A RuleID names a kind of fault. Ids never change.
 type RuleID string
-
-// The rules. Rules describes each.
-const (
-	PackFailed         RuleID = "pack-failed"
-	InstallFailed      RuleID = "install-failed"
-	ManifestInvalid    RuleID = "manifest-invalid"
-	NoResources        RuleID = "no-resources"
-	ResourceMissing    RuleID = "resource-missing"
-	ResourceDropped    RuleID = "resource-dropped"
-	ResourceUnlisted   RuleID = "resource-unlisted"
-	ResourceWarning    RuleID = "resource-warning"
-	LoadFailed         RuleID = "load-failed"
-	HandlerError       RuleID = "handler-error"
-	Crash              RuleID = "crash"
-	ExitHang           RuleID = "exit-hang"
-	StdoutNoise        RuleID = "stdout-noise"
-	ImportMissing      RuleID = "import-missing"
-	ImportUndeclared   RuleID = "import-undeclared"
-	ExportMissing      RuleID = "export-missing"
-	AssetMissing       RuleID = "asset-missing"
-	LocalDependency    RuleID = "local-dependency"
-	EntryMissing       RuleID = "entry-missing"
-	SiblingUnpublished RuleID = "sibling-unpublished"
-	SiblingChanged     RuleID = "sibling-changed"
-	HostDependency     RuleID = "host-dependency"
-	SecretPacked       RuleID = "secret-packed"
-	ToolSchema         RuleID = "tool-schema"
-	UnknownEvent       RuleID = "unknown-event"
-	NameClash          RuleID = "name-clash"
-	NetworkAccess      RuleID = "network-access"
-	ConfigIneffective  RuleID = "config-ineffective"
-	ExpectFailed       RuleID = "expect-failed"
-	SmokeFailed        RuleID = "smoke-failed"
-)
 
 // A Rule is an entry of the catalogue.
 type Rule struct {
@@ -48,18 +19,28 @@ type Rule struct {
 	Summary, Explanation, Example, Fix string
 }
 
-// Rules returns the catalogue, in the order in which faults are met.
+// The catalogue is generated from the rules themselves, which cannot be imported here since they import this package.
+//
+//go:embed catalogue.json
+var catalogueJSON []byte
+
+var catalogue = sync.OnceValue(func() (rules []Rule) {
+	_ = json.Unmarshal(catalogueJSON, &rules) // A test compares the result with the rules.
+	return rules
+})
+
+// Rules returns the catalogue, in order of id.
 func Rules() []Rule {
-	return slices.Clone(catalogue)
+	return slices.Clone(catalogue())
 }
 
 // Rule returns the catalogue's entry for id.
 func (id RuleID) Rule() (Rule, bool) {
-	i := slices.IndexFunc(catalogue, func(r Rule) bool { return r.ID == id })
+	i := slices.IndexFunc(catalogue(), func(r Rule) bool { return r.ID == id })
 	if i < 0 {
 		return Rule{}, false
 	}
-	return catalogue[i], true
+	return catalogue()[i], true
 }
 
 // Finding returns a finding of this rule at its usual severity.

@@ -115,6 +115,9 @@ func (s *Slot) tryClaim() error {
 	return nil
 }
 
+// AddSecrets adds values to be masked in traces and in a kept sandbox.
+func (s *Slot) AddSecrets(secrets ...string) { s.secrets.Add(secrets...) }
+
 // Scratch returns a new empty folder that goes when the slot is closed. Installs can read it.
 func (s *Slot) Scratch() (string, error) {
 	if err := os.MkdirAll(s.run("scratch"), 0o700); err != nil {

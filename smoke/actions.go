@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/proc"
-	"github.com/piverify/piverify/report"
 )
 
 // act does what the user does in the current step.
@@ -30,7 +30,7 @@ func (p *stepRunner) act(ctx context.Context, first bool) error {
 }
 
 func (p *stepRunner) restart(ctx context.Context) error {
-	if end, err := p.stopPi(); err != nil || died(end.Findings) {
+	if end, err := p.stopPi(); err != nil || end.Process.Dead() {
 		return err
 	}
 	return p.startPi(ctx, launch{mode: p.scenario.Mode})
@@ -56,7 +56,7 @@ func (p *stepRunner) startPi(ctx context.Context, how launch) error {
 	}
 	// Pi refuses to start with a model that it does not know, which is no fault of the package.
 	end, err := p.stopPi()
-	if err == nil && !slices.ContainsFunc(end.Findings, func(f report.Finding) bool { return f.File != "" }) {
+	if err == nil && !slices.ContainsFunc(end.Process.Errors, func(e evidence.Error) bool { return e.File != "" }) {
 		return liveError(proc.Excerpt(end.Stderr, 2))
 	}
 	return cmp.Or(err, pi.ErrGone)

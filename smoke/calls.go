@@ -9,9 +9,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/proc"
-	"github.com/piverify/piverify/report"
 )
 
 // decide runs, mocks or withholds a call that the hooks have let through. One
@@ -48,11 +48,11 @@ func (p *stepRunner) judgeCall(scripted Call, call pi.Call) {
 // judgeOutcome reports whether the call ended in a way that makes its result worth looking at.
 func (p *stepRunner) judgeOutcome(scripted Call, call pi.Call) bool {
 	settle := func(written, held bool, expected, actual string) bool {
-		return p.tally.settle(written, held, func() report.Finding {
+		return p.settle(written, held, func() evidence.Miss {
 			what := fmt.Sprintf("the call of %s did not end as expected", call.Name)
-			finding := p.scenario.failure(cmp.Or(scripted.ExpectLine, scripted.Line), what, outcomeFix(call))
-			finding.Expected, finding.Actual, finding.Detail = expected, actual, p.evidence(call)
-			return finding
+			miss := evidence.Miss{Line: cmp.Or(scripted.ExpectLine, scripted.Line), What: what, Fix: outcomeFix(call)}
+			miss.Expected, miss.Actual, miss.Detail = expected, actual, p.callDetail(call)
+			return miss
 		})
 	}
 	if call.Outcome == pi.Withheld && scripted.Outcome != Blocked {
@@ -126,9 +126,9 @@ func outcomeFix(call pi.Call) string {
 	return fixEither
 }
 
-func (s *scenarioEnv) evidence(call pi.Call) string {
+func (s *scenarioEnv) callDetail(call pi.Call) string {
 	if call.Error != nil {
-		placed := pi.Place(s.home, report.Finding{}, *call.Error)
+		placed := pi.Place(s.home, evidence.ToolCall, *call.Error)
 		if placed.Line != 0 {
 			return strings.TrimSpace(fmt.Sprintf("thrown at %s:%d\n%s", placed.File, placed.Line, placed.Detail))
 		}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
-	"github.com/piverify/piverify/report"
 )
 
 const (
@@ -48,11 +48,11 @@ func (p *stepRunner) matchValue(line int, what string, matcher Matcher, value gj
 }
 
 func (p *stepRunner) match(line int, what string, matcher Matcher, held bool, found []item) {
-	p.tally.settle(true, held, func() report.Finding {
-		finding := p.scenario.failure(line, what+" is not as expected", fixEither)
-		finding.Expected = matcher.String()
-		finding.Actual, finding.Detail = matcher.actual(found)
-		return finding
+	p.settle(true, held, func() evidence.Miss {
+		miss := evidence.Miss{Line: line, What: what + " is not as expected", Fix: fixEither}
+		miss.Expected = matcher.String()
+		miss.Actual, miss.Detail = matcher.actual(found)
+		return miss
 	})
 }
 

@@ -136,9 +136,11 @@ func (m Matcher) unwanted(items []item) string {
 	return proc.Excerpt(strings.Join(lines, ""), shownItems)
 }
 
+// clip cuts between words, so that no part of a secret escapes the mask.
 func clip(text string) string {
 	if runes := []rune(text); len(runes) > shownRunes {
-		return string(runes[:shownRunes]) + "…"
+		start := string(runes[:shownRunes])
+		return start[:strings.LastIndexAny(start, " \t,\"'")+1] + "…"
 	}
 	return text
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
 )
 
@@ -51,9 +52,9 @@ func (s *scenarioEnv) respond(dialog pi.Dialog, given Answer) pi.Answer {
 	if index >= 0 && index < len(dialog.Options) {
 		return pi.Answer{Index: index}
 	}
-	finding := s.scenario.failure(given.Line, fmt.Sprintf("the dialog %q does not offer the answer", dialog.Title), "answer with one of its options.")
-	finding.Expected, finding.Actual = wanted, clip(toJSON(dialog.Options))
-	s.tally.faults = append(s.tally.faults, finding)
+	miss := evidence.Miss{Line: given.Line, What: fmt.Sprintf("the dialog %q does not offer the answer", dialog.Title), Fix: "answer with one of its options.", Implied: true}
+	miss.Expected, miss.Actual = wanted, clip(toJSON(dialog.Options))
+	s.result.Misses = append(s.result.Misses, miss)
 	return pi.Answer{Cancel: true}
 }
 

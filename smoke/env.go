@@ -5,11 +5,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
-	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 )
 
@@ -74,7 +74,7 @@ func (s *scenarioEnv) close() {
 		closer()
 	}
 	open := s.home.Close()
-	s.locked(func() { s.result.Scenario.Open = cmp.Or(s.result.Scenario.Open, open) })
+	s.locked(func() { s.result.Open = cmp.Or(s.result.Open, open) })
 }
 
 // launch describes one Pi process.
@@ -102,7 +102,7 @@ func (s *scenarioEnv) start(ctx context.Context, how launch) (err error) {
 		options.Args, options.Setup = s.args(), new(s.piSetup)
 		if live := s.scenario.Live; live != nil {
 			options.Model, options.Live = s.options.Live, true
-			options.Setup.Requests = new(live.turns() - s.result.Scenario.Usage.Turns)
+			options.Setup.Requests = new(live.turns() - s.result.Usage.Turns)
 		}
 	})
 	if s.session, err = pi.Start(ctx, options); err != nil {
@@ -110,7 +110,7 @@ func (s *scenarioEnv) start(ctx context.Context, how launch) (err error) {
 	}
 	s.session.SetTimeout(s.stepTimeout())
 	s.piSetup.Entries = nil // they are now part of the session
-	s.result.Terminal = s.result.Terminal || how.mode == TUI
+	s.result.Reached.Terminal = s.result.Reached.Terminal || how.mode == TUI
 	return nil
 }
 
@@ -126,35 +126,17 @@ func (s *scenarioEnv) args() []string {
 	return args
 }
 
-// stop ends Pi, if it is running, and keeps its findings.
+// stop ends Pi, if it is running, and keeps how it went.
 func (s *scenarioEnv) stop() (pi.End, error) {
 	if s.session == nil {
 		return pi.End{}, nil
 	}
 	end, err := s.session.Close()
 	s.session = nil
-	s.locked(func() {
-		for _, finding := range end.Findings {
-			// A package that fails on its own is found without any scenario, so this is the scenario's doing.
-			if finding.Rule == report.LoadFailed && finding.File == "" {
-				finding = finding.At(s.scenario.File, s.scenario.Line)
-			}
-			s.report(finding)
-		}
-	})
-	return end, err
-}
-
-// report keeps a finding that is not about an expectation, once.
-func (r *scenarioRun) report(finding report.Finding) {
-	if !slices.ContainsFunc(r.result.Findings, func(f report.Finding) bool { return f.Message == finding.Message && f.Line == finding.Line }) {
-		r.result.Findings = append(r.result.Findings, finding)
+	if end.Process.Purpose = evidence.ForScenario; err == nil {
+		s.locked(func() { s.result.Processes = append(s.result.Processes, end.Process) })
 	}
-}
-
-// died reports whether findings explain why Pi is gone.
-func died(findings []report.Finding) bool {
-	return slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Rule == report.Crash || f.Rule == report.LoadFailed })
+	return end, err
 }
 
 func (s *scenarioEnv) serveModel() error {

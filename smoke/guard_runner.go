@@ -49,7 +49,7 @@ func (r *scenarioRun) tryRows(ctx context.Context, passes ...[]*Guard) (results 
 	}
 	end, closeErr := g.stop()
 	// Of several rows, each is tried again alone; that finds the one at fault.
-	if rows := passes[0]; len(rows) == 1 && results[0] != nil && len(results[0]) == 0 && !died(end.Findings) {
+	if rows := passes[0]; len(rows) == 1 && results[0] != nil && len(results[0]) == 0 && !end.Process.Dead() {
 		results[0][rows[0]] = unjudged(err)
 	}
 	return results, closeErr
@@ -132,6 +132,6 @@ func (g *guardRunner) observe(event pi.Event) {
 	if g.defaulted {
 		fix = "the hook opened a dialog, which got the default answer: give the row a `ui`, such as `ui: cancel`, or correct the hook."
 	}
-	g.results[row] = rowResult{held: held, actual: describeOutcome(call), detail: g.evidence(call), fix: fix}
+	g.results[row] = rowResult{reached: true, held: held, actual: describeOutcome(call), detail: g.callDetail(call), fix: fix}
 	g.users, g.defaulted = nil, false
 }

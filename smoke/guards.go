@@ -1,16 +1,17 @@
 package smoke
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
-	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/internal/evidence"
 )
 
 // A rowResult is what became of one row.
 type rowResult struct {
-	held                bool
+	// reached says that the package's hooks answered its call.
+	reached, held       bool
 	actual, detail, fix string
 }
 
@@ -90,21 +91,18 @@ func (r *scenarioRun) playAlone(ctx context.Context, row *Guard) (rowResult, err
 	return passes[0][row], err
 }
 
-// record scores a row. One with no result is explained by the finding about Pi itself.
+// record scores a row. One with no result at all is explained by how Pi ended.
 func (r *scenarioRun) record(row *Guard, result rowResult) {
-	judged := report.Guard{Name: row.Name, Line: row.Line, Status: report.Failed, Expected: row.expected(), Actual: result.actual}
-	r.tally.total++
-	switch {
-	case result.actual == "":
-		judged.Actual = "not judged, because Pi ended"
-	case r.tally.settle(true, result.held, func() report.Finding {
-		finding := report.SmokeFailed.Finding(fmt.Sprintf("The guard %q did not hold.", row.Name), result.fix).At(r.scenario.File, row.Line)
-		finding.Name, finding.Expected, finding.Actual, finding.Detail = row.Name, judged.Expected, result.actual, result.detail
-		return finding
-	}):
-		judged.Status = report.Passed
+	r.result.Written++
+	r.result.CutShort = r.result.CutShort || !result.reached
+	r.result.Guards = append(r.result.Guards, evidence.Guard{
+		Name: row.Name, Line: row.Line, Expected: row.expected(), Actual: cmp.Or(result.actual, "not judged, because Pi ended"), Reached: result.reached, Held: result.held,
+	})
+	if result.actual != "" {
+		r.settle(true, result.held, func() evidence.Miss {
+			return evidence.Miss{Guard: row.Name, Line: row.Line, Expected: row.expected(), Actual: result.actual, Detail: result.detail, Fix: result.fix}
+		})
 	}
-	r.result.Scenario.Guards = append(r.result.Scenario.Guards, judged)
 }
 
 func (g *Guard) expected() string {

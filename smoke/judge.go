@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/proc"
-	"github.com/piverify/piverify/report"
 )
 
 func (p *stepRunner) judgeStep() {
@@ -37,10 +37,10 @@ func (p *stepRunner) judgeExit(output string) {
 	if p.step.Fails {
 		held, expected = p.exitCode != 0, "an exit code other than 0"
 	}
-	p.tally.settle(p.step.expectsExit(), held, func() report.Finding {
-		finding := p.scenario.failure(p.step.Line, "the command did not exit as expected", "correct the command or the package, or expect its `exit` code.")
-		finding.Expected, finding.Actual, finding.Detail = expected, fmt.Sprint("exit code ", p.exitCode), proc.Excerpt(output, shownLines)
-		return finding
+	p.settle(p.step.expectsExit(), held, func() evidence.Miss {
+		miss := evidence.Miss{Line: p.step.Line, What: "the command did not exit as expected", Fix: "correct the command or the package, or expect its `exit` code."}
+		miss.Expected, miss.Actual, miss.Detail = expected, fmt.Sprint("exit code ", p.exitCode), proc.Excerpt(output, shownLines)
+		return miss
 	})
 }
 
@@ -80,22 +80,13 @@ func (p *stepRunner) judgeFailure(failure string) {
 	}
 }
 
-func (p *stepRunner) fault(line int, what, fix, detail string) {
-	finding := p.scenario.failure(line, what, fix)
-	finding.Detail = detail
-	p.tally.faults = append(p.tally.faults, finding)
-}
-
-// attachScreen adds the last screen to the failures that do not show one yet.
-func (p *stepRunner) attachScreen(findings []report.Finding) {
-	const heading = "The last screen:\n"
-	for i, f := range findings {
-		if p.screen == "" || f.Severity != report.Error || strings.Contains(f.Detail, heading) {
-			continue
+// attachScreen adds the last screen to the misses that do not show one yet.
+func (p *stepRunner) attachScreen() {
+	for i := range p.result.Misses {
+		if miss := &p.result.Misses[i]; miss.Screen == "" && p.screen != "" {
+			if miss.Screen = p.screen; miss.Detail == proc.Excerpt(p.screen, shownLines) {
+				miss.Detail = "" // It would only repeat the screen.
+			}
 		}
-		if f.Detail == proc.Excerpt(p.screen, shownLines) {
-			f.Detail = "" // it is a screen check's own evidence
-		}
-		findings[i].Detail = strings.TrimSpace(f.Detail + "\n" + heading + p.screen)
 	}
 }

@@ -3,12 +3,13 @@ package smoke
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
-	"github.com/piverify/piverify/report"
 )
 
 func (p *stepRunner) mock(call pi.Call) pi.Directive {
@@ -37,8 +38,8 @@ func (p *stepRunner) mock(call pi.Call) pi.Directive {
 	return pi.Directive{Mock: json.RawMessage(toJSON(whole))}
 }
 
-// reviewMocks warns of the mocks that test nothing, given what Pi had loaded.
-func (p *stepRunner) reviewMocks(loaded *pi.Snapshot) {
+// recordMocks notes whose tool each mock replaces, given what Pi had loaded.
+func (p *stepRunner) recordMocks(loaded *pi.Snapshot) {
 	registered, own := map[string]bool{}, map[string]bool{}
 	for _, extension := range loaded.Extensions {
 		_, inside := pi.Relative(p.home, extension.Path)
@@ -46,21 +47,11 @@ func (p *stepRunner) reviewMocks(loaded *pi.Snapshot) {
 			registered[tool.Name], own[tool.Name] = true, own[tool.Name] || inside
 		}
 	}
-	for name, mock := range p.scenario.Mocks {
-		var finding report.Finding
-		switch {
-		case slices.Contains(builtInTools, name):
-			continue
-		case own[name]:
-			finding = report.ConfigIneffective.Finding(fmt.Sprintf("The mock of %s replaces the package's own tool, whose code is then not tested.", name),
-				"remove the mock, and stub what the tool talks to with `bin` or `http`.")
-		case !registered[name] && !p.usedMocks[name]:
-			finding = report.ConfigIneffective.Finding(fmt.Sprintf("The mock of %s has no effect, because there is no such tool.", name),
-				"correct its name, or remove it.")
-		default:
-			continue
+	p.result.Mocks = nil
+	for _, name := range slices.Sorted(maps.Keys(p.scenario.Mocks)) {
+		if !slices.Contains(builtInTools, name) {
+			mock := evidence.Mock{Tool: name, Line: p.scenario.Mocks[name].Line, Exists: registered[name] || p.usedMocks[name], Own: own[name]}
+			p.result.Mocks = append(p.result.Mocks, mock)
 		}
-		finding.Name = name
-		p.report(finding.At(p.scenario.File, mock.Line))
 	}
 }

@@ -50,17 +50,17 @@ func (s *scenarioEnv) note(event pi.Event) {
 	case pi.KindSession:
 		s.sessionFile = event.Key
 	case pi.KindRequest:
-		s.result.Scenario.Usage.Turns++
+		s.result.Usage.Turns++
 		if event.Data != nil {
 			s.keep(observation{subject: Requests, request: liveRequest(event.Data)}, len(event.Data))
 		}
 	case pi.KindCall:
-		s.result.Scenario.Usage.Calls++
+		s.result.Usage.Calls++
 		if ran(*event.Call) && !event.Call.Mocked {
 			s.tools[event.Call.Name] = true
 		}
 	case pi.KindMessage:
-		s.result.Scenario.Usage = s.result.Scenario.Usage.Plus(event.Usage)
+		s.result.Usage = s.result.Usage.Plus(event.Usage)
 	}
 	for _, subject := range subjects {
 		if subject.inEvent != nil {

@@ -9,8 +9,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/rules"
 	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/verdict"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 )
@@ -41,16 +44,39 @@ type Result struct {
 // an error means that no verdict was possible. A scenario with an unknown word
 // is a [*report.InputError]. Several may run at once.
 func Run(ctx context.Context, install *sandbox.Install, scenario Scenario, options Options) (Result, error) {
-	if err := scenario.validate(); err != nil {
+	played, err := Observe(ctx, install, scenario, options)
+	if err != nil {
 		return Result{}, err
 	}
+	return judge(played), nil
+}
+
+// judge gives a scenario the verdict that it has under no config.
+func judge(played evidence.Scenario) Result {
+	run := &evidence.Run{Installed: true, Inspection: evidence.Inspection{Started: true}, Scenarios: []evidence.Scenario{played}}
+	set := &evidence.Set{Packages: []*evidence.Package{{Runs: []*evidence.Run{run}}}}
+	decided := verdict.Decide(set, rules.Check(set), verdict.Policy{}).Packages[0]
+	result := Result{Scenario: decided.Runs[0].Scenarios[0], Tools: played.Reached.Tools, Commands: played.Reached.Commands, Terminal: played.Reached.Terminal}
+	for _, f := range decided.Findings {
+		f.Pi = nil
+		result.Findings = append(result.Findings, f)
+	}
+	return result
+}
+
+// Observe is Run without the verdict. Its result is for piverify's own rules.
+func Observe(ctx context.Context, install *sandbox.Install, scenario Scenario, options Options) (evidence.Scenario, error) {
+	played := evidence.Scenario{Name: scenario.Name, File: scenario.File, Line: scenario.Line, Threshold: scenario.Threshold}
+	if err := scenario.validate(); err != nil {
+		return played, err
+	}
 	if scenario.Live != nil && options.Live == "" {
-		return skipped(scenario, "it needs a real model: pass --live PROVIDER/MODEL"), nil
+		played.Skip = "it needs a real model: pass --live PROVIDER/MODEL"
+		return played, nil
 	}
 	began := time.Now()
 	options.Timeout = cmp.Or(options.Timeout, pi.DefaultTimeout)
-	r := &scenarioRun{install: install, scenario: scenario, options: options, tools: map[string]bool{}, commands: map[string]bool{}}
-	r.result.Scenario.Name = scenario.Name
+	r := &scenarioRun{install: install, scenario: scenario, options: options, result: played, tools: map[string]bool{}, commands: map[string]bool{}}
 	if options.TraceFile != "" {
 		r.trace = &trace{}
 	}
@@ -60,20 +86,22 @@ func Run(ctx context.Context, install *sandbox.Install, scenario Scenario, optio
 	}
 	err := play(ctx)
 	if errors.Is(err, proc.ErrNoTerminal) {
-		return skipped(scenario, err.Error()), nil
+		played.Skip = err.Error()
+		return played, nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err = errors.Join(err, r.trace.save(options.TraceFile)); err != nil {
-		return Result{}, err
+		played.Usage = r.result.Usage // A real model has been paid for all the same.
+		return played, err
 	}
-	r.conclude()
-	r.result.Scenario.DurationMS = time.Since(began).Milliseconds()
-	return r.result, nil
-}
-
-func skipped(scenario Scenario, reason string) Result {
-	return Result{Scenario: report.Scenario{Name: scenario.Name, Status: report.Skipped, Reason: reason}}
+	played = r.result
+	played.Trace, played.DurationMS = options.TraceFile, time.Since(began).Milliseconds()
+	played.Reached.Tools, played.Reached.Commands = slices.Sorted(maps.Keys(r.tools)), slices.Sorted(maps.Keys(r.commands))
+	for i := range played.Processes {
+		played.Processes[i].CutShort = played.CutShort && played.Processes[i].Dead()
+	}
+	return played, nil
 }
 
 // A scenarioRun is one call of Run. It has one scenarioEnv, or for guards several in turn.
@@ -85,8 +113,7 @@ type scenarioRun struct {
 	// mu guards the rest: Pi, the model and each stub call in from their own goroutines.
 	mu              sync.Mutex
 	trace           *trace
-	tally           tally
-	result          Result
+	result          evidence.Scenario
 	tools, commands map[string]bool
 }
 
@@ -98,22 +125,4 @@ func (r *scenarioRun) locked(work func()) {
 
 func (r *scenarioRun) stepTimeout() time.Duration {
 	return cmp.Or(r.scenario.Timeout, r.options.Timeout)
-}
-
-func (r *scenarioRun) conclude() {
-	outcome := &r.result.Scenario
-	outcome.Trace = r.options.TraceFile
-	r.result.Tools, r.result.Commands = slices.Sorted(maps.Keys(r.tools)), slices.Sorted(maps.Keys(r.commands))
-
-	var failures []report.Finding
-	outcome.Score, outcome.Reason, failures = r.tally.verdict(r.scenario.Threshold)
-	r.result.Findings = append(r.result.Findings, failures...)
-	outcome.Status = report.Passed
-	if hasError(r.result.Findings) {
-		outcome.Status = report.Failed
-	}
-}
-
-func hasError(findings []report.Finding) bool {
-	return slices.ContainsFunc(findings, func(f report.Finding) bool { return f.Severity == report.Error })
 }

@@ -43,7 +43,7 @@ func (r *scenarioRun) playSteps(ctx context.Context) (err error) {
 		return err
 	}
 	defer p.close()
-	p.tally.total, p.piSetup.Entries = r.scenario.expectations(), p.entries(r.scenario.Entries)
+	p.result.Written, p.piSetup.Entries = r.scenario.expectations(), p.entries(r.scenario.Entries)
 	for tool := range r.scenario.Mocks {
 		p.activate(tool)
 	}
@@ -80,14 +80,13 @@ func (p *stepRunner) play(ctx context.Context, i int) (stop bool, err error) {
 			p.unusable, p.halted = errLogFull, true
 		}
 		p.judgeStep()
-		p.attachScreen(p.tally.misses)
-		p.attachScreen(p.tally.faults)
+		p.attachScreen()
 		stop, err = p.halted, p.unusable
 	})
 	return stop, err
 }
 
-// absorb turns the package's part in an error into a finding, and returns any other error.
+// absorb records the package's part in an error, and returns any other error.
 func (p *stepRunner) absorb(err error) error {
 	if !pi.Failed(err) {
 		return err
@@ -114,16 +113,15 @@ func (p *stepRunner) absorb(err error) error {
 	return nil
 }
 
-// stopPi ends Pi. If it had died, its own finding is the only one.
+// stopPi ends Pi. If it had died, nothing more is judged.
 func (p *stepRunner) stopPi() (pi.End, error) {
 	end, err := p.stop()
 	p.locked(func() {
-		if died(end.Findings) {
+		if end.Process.Dead() {
 			p.halted = true
-			p.tally.total = max(p.tally.total, p.tally.held+1)
-			p.attachScreen(p.result.Findings)
+			p.result.Processes[len(p.result.Processes)-1].Screen = p.screen
 		} else if end.Snapshot != nil {
-			p.reviewMocks(end.Snapshot)
+			p.recordMocks(end.Snapshot)
 		}
 	})
 	return end, err
@@ -142,6 +140,7 @@ func (p *stepRunner) finish() error {
 		return err
 	}
 	p.locked(func() {
+		p.result.CutShort = halted || p.halted && len(p.scenario.Expect) > 0
 		if !p.halted {
 			p.check(p.scenario.Expect, p.log)
 		}

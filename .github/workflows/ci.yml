@@ -17,6 +17,7 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+          fetch-depth: 0 # the API is compared with the last release
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod

@@ -31,6 +31,7 @@ var version string
 
 // An app is what the commands share.
 type app struct {
+	args           []string
 	stdout, stderr io.Writer
 	// exit is the exit code of a command that returns no error.
 	exit int
@@ -48,7 +49,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	ctx, stop := withSignals()
 	defer stop()
 
-	a := &app{stdout: stdout, stderr: stderr}
+	a := &app{args: args, stdout: stdout, stderr: stderr}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
@@ -91,7 +92,6 @@ func (a *app) rootCommand() *cobra.Command {
 		a.compatCommand(),
 		a.cacheCommand(),
 		a.explainCommand(),
-	// subcommands
 	)
 	return root
 }

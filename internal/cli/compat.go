@@ -29,7 +29,7 @@ func (a *app) compatCommand() *cobra.Command {
 			}
 			common.options.Targets = targets
 			options, done := a.withProgress(&common)
-			result, err := pipeline.Compat(command.Context(), options)
+			result, err := pipeline.Compat(command.Context(), pipeline.Options(options))
 			done()
 			if err != nil {
 				return err

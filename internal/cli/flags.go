@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -11,14 +10,14 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/piverify/piverify/internal/pipeline"
+	"github.com/piverify/piverify"
 	"github.com/piverify/piverify/internal/render"
 	"github.com/piverify/piverify/report"
 )
 
 // runFlags are the flags of every command that runs packages.
 type runFlags struct {
-	options pipeline.Options
+	options piverify.Options
 	verbose bool
 }
 
@@ -39,19 +38,21 @@ func (f *runFlags) registerPi(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("pi", cobra.FixedCompletions([]string{"latest", "last:3", "all:"}, cobra.ShellCompDirectiveNoSpace))
 }
 
-// check refuses the values that parse and cannot work.
+// check refuses the zero values, which the options would take for a flag that was not given.
 func (f *runFlags) check(command *cobra.Command) error {
 	switch flags := command.Flags(); {
-	case flags.Changed("jobs") && f.options.Jobs < 1:
-		return &report.InputError{Message: fmt.Sprintf("--jobs %d would run nothing", f.options.Jobs), Fix: "give 1 or more."}
-	case flags.Changed("timeout") && f.options.Timeout <= 0:
-		return &report.InputError{Message: fmt.Sprintf("--timeout %s allows no time", f.options.Timeout), Fix: "give a duration such as 60s."}
+	case flags.Changed("jobs") && f.options.Jobs == 0:
+		return &report.InputError{Message: "--jobs 0 would run nothing", Fix: "give 1 or more."}
+	case flags.Changed("timeout") && f.options.Timeout == 0:
+		return &report.InputError{Message: "--timeout 0s allows no time", Fix: "give a duration such as 60s."}
+	case flags.Changed("live") && f.options.Live == "":
+		return &report.InputError{Message: `--live "" is not PROVIDER/MODEL`, Fix: "name both, as in --live openai/gpt-5."}
 	}
 	return nil
 }
 
 // withProgress returns the flags' options with progress and logs going to stderr, until done is called.
-func (a *app) withProgress(f *runFlags) (options pipeline.Options, done func()) {
+func (a *app) withProgress(f *runFlags) (options piverify.Options, done func()) {
 	progress := render.NewProgress(a.stderr, isTerminal(a.stderr))
 	logger := log.New(progress)
 	if f.verbose {

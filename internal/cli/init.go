@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/piverify/piverify/internal/cli/scaffold"
+	"github.com/piverify/piverify/internal/pipeline"
 	"github.com/piverify/piverify/internal/render"
 	"github.com/piverify/piverify/report"
 )
@@ -33,7 +34,7 @@ func (a *app) initCommand() *cobra.Command {
 				dir = args[0]
 			}
 			options, done := a.withProgress(&common)
-			path, result, err := scaffold.Init(command.Context(), dir, options)
+			path, result, err := scaffold.Init(command.Context(), dir, pipeline.Options(options))
 			done()
 			if err != nil {
 				return err

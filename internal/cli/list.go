@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/piverify/piverify"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
 	"github.com/piverify/piverify/internal/pipeline"
 	"github.com/piverify/piverify/internal/render"
@@ -32,7 +33,7 @@ type listed struct {
 }
 
 func (a *app) listCommand() *cobra.Command {
-	var options pipeline.Options
+	var options piverify.Options
 	var format string
 	command := &cobra.Command{
 		Use:   "list [flags] [TARGET...]",
@@ -44,7 +45,7 @@ func (a *app) listCommand() *cobra.Command {
 				return &report.InputError{Message: fmt.Sprintf("%q is not a format of list", format), Fix: "use text or json."}
 			}
 			options.Targets = targets
-			members, err := pipeline.Plan(command.Context(), options)
+			members, err := pipeline.Plan(command.Context(), pipeline.Options(options))
 			if err != nil {
 				return err
 			}
@@ -62,7 +63,7 @@ func (a *app) listCommand() *cobra.Command {
 }
 
 // registerSelection adds the flags that choose among a monorepo's packages.
-func registerSelection(command *cobra.Command, options *pipeline.Options) {
+func registerSelection(command *cobra.Command, options *piverify.Options) {
 	command.Flags().StringVar(&options.Since, "since", "", "select only the packages changed since the Git `REF`, and their dependents")
 	command.Flags().StringVar(&options.Shard, "shard", "", "select only part `I/N` of the packages")
 }

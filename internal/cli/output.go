@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/piverify/piverify/internal/render"
 	"github.com/piverify/piverify/internal/sys/fsx"
@@ -50,6 +51,31 @@ func (o *outputFlags) check() error {
 	return nil
 }
 
+// removeEarlier removes the reports of an earlier run, so that none says passed if this one ends without a report.
+func (o *outputFlags) removeEarlier() {
+	for _, file := range o.files {
+		format, path, _ := strings.Cut(file, "=")
+		if slices.Contains(render.Formats(), format) && isReplaceable(path) {
+			_ = os.Remove(fsx.Real(path)) // What cannot be removed cannot be replaced, which is reported then.
+		}
+	}
+}
+
+// reportFlags finds the values of --report in a command line that has a mistake.
+func reportFlags(args []string) []string {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	flags.SetOutput(io.Discard)
+	files := flags.StringArray("report", nil, "")
+	_ = flags.Parse(args) // The command has the mistake to report.
+	return *files
+}
+
+func isReplaceable(path string) bool {
+	info, err := os.Stat(path)
+	return path != "" && (err != nil || info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/"))
+}
+
 func (o *outputFlags) write(stdout io.Writer, result *report.Report, verbose bool, rerun string) error {
 	options := render.Options{Verbose: verbose, RerunFlags: rerun, RepoPrefix: repoPrefix()}
 	var failures error
@@ -65,7 +91,7 @@ func (o *outputFlags) write(stdout io.Writer, result *report.Report, verbose boo
 
 // writeReport replaces a file in one step, but writes through a link, and into a pipe or a device.
 func writeReport(path string, write func(io.Writer) error) error {
-	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/") {
+	if isReplaceable(path) {
 		return fsx.WriteWith(fsx.Real(path), 0o644, write)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)

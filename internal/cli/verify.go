@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/piverify/piverify/internal/pipeline"
+	"github.com/piverify/piverify"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 )
@@ -43,11 +42,9 @@ func (a *app) verifyCommand() *cobra.Command {
 				_, _ = fmt.Fprintln(a.stderr, "piverify: this script was started by piverify's own packing, so there is nothing to do here")
 				return nil
 			}
+			outputs.removeEarlier()
 			if options.Run, err = compileRun(run); err != nil {
 				return err
-			}
-			if provider, model, _ := strings.Cut(options.Live, "/"); command.Flags().Changed("live") && (provider == "" || model == "") {
-				return &report.InputError{Message: fmt.Sprintf("--live %q is not PROVIDER/MODEL", options.Live), Fix: "name both, as in --live openai/gpt-5."}
 			}
 			if err := common.check(command); err != nil {
 				return err
@@ -56,6 +53,13 @@ func (a *app) verifyCommand() *cobra.Command {
 			return a.verify(command.Context(), &common, &outputs, rerunFlags(command))
 		},
 	}
+	command.SetFlagErrorFunc(func(failed *cobra.Command, err error) error {
+		if failed == command {
+			outputs.files = reportFlags(a.args) // Parsing stopped at the mistake.
+			outputs.removeEarlier()
+		}
+		return err
+	})
 	common.register(command)
 	common.registerPi(command)
 	outputs.register(command)
@@ -87,7 +91,7 @@ func (a *app) verify(ctx context.Context, common *runFlags, outputs *outputFlags
 		return err
 	}
 	options, done := a.withProgress(common)
-	result, err := pipeline.Run(ctx, options)
+	result, err := piverify.Verify(ctx, options)
 	done()
 	if err != nil {
 		return err

@@ -14,9 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/config/yamltree"
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/verdict"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/smoke"
 )
@@ -60,7 +61,7 @@ type Package struct {
 	Route    string
 	Pack     Pack
 	Sandbox  Sandbox
-	Expect   inspect.Expect
+	Expect   evidence.Expect
 	Playbook smoke.Playbook
 
 	live              smoke.Live
@@ -73,14 +74,8 @@ type Place struct {
 	Line int
 }
 
-// An Ignore silences the findings of a rule: all, or those with a name or in some files.
-type Ignore struct {
-	Rule               report.RuleID
-	File, Name, Reason string
-	// In is the config file that says so, relative to the package.
-	In   string
-	Line int
-}
+// An Ignore silences the findings of a rule.
+type Ignore = verdict.Ignore
 
 // Exercise says whether to run every command and tool, and which to leave out.
 type Exercise struct {

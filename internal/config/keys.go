@@ -3,8 +3,8 @@ package config
 import (
 	"slices"
 
-	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/config/grammar"
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/smoke"
 )
 
@@ -29,7 +29,7 @@ var knownKeys = map[string][]string{
 	"pack":         {"command", "dir"},
 	"sandbox":      {"env", "read", "network"},
 	"live":         {"env", "network", "url", "turns"},
-	"expect":       append(inspect.Kinds(), "files"),
+	"expect":       append(slices.Clone(evidence.InventoryKinds), "files"),
 	"expect names": {"count", "include", "exactly"},
 	"expect files": {"include", "exclude"},
 

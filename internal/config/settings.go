@@ -11,8 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/config/yamltree"
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/smoke"
@@ -201,10 +201,10 @@ func (d *decoder) live(n *node) smoke.Live {
 	return live
 }
 
-func (d *decoder) expectedContents(n *node) inspect.Expect {
+func (d *decoder) expectedContents(n *node) evidence.Expect {
 	d.object(n, "expect")
-	expect := inspect.Expect{File: d.rel, Kinds: map[string]inspect.Names{}}
-	glob := func(item *node) inspect.Item { return inspect.Item{Text: d.glob(item), Line: item.Line} }
+	expect := evidence.Expect{File: d.rel, Kinds: map[string]evidence.Names{}}
+	glob := func(item *node) evidence.Item { return evidence.Item{Text: d.glob(item), Line: item.Line} }
 	for _, item := range d.pairs(n) {
 		switch {
 		case item.Key != "files":
@@ -219,9 +219,9 @@ func (d *decoder) expectedContents(n *node) inspect.Expect {
 	return expect
 }
 
-func (d *decoder) names(n *node) inspect.Names {
-	names := inspect.Names{Line: n.Line}
-	name := func(item *node) inspect.Item { return inspect.Item{Text: d.nonBlank(item), Line: item.Line} }
+func (d *decoder) names(n *node) evidence.Names {
+	names := evidence.Names{Line: n.Line}
+	name := func(item *node) evidence.Item { return evidence.Item{Text: d.nonBlank(item), Line: item.Line} }
 	switch {
 	case isScalar(n) && strings.Trim(n.Text, "-.0123456789") == "":
 		names.Count = new(d.integer(n, 0, maxCount))

@@ -10,6 +10,7 @@ import (
 	"github.com/piverify/piverify/internal/compat"
 	"github.com/piverify/piverify/internal/host/toolchain"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/internal/sys/mask"
 	"github.com/piverify/piverify/report"
 )
 
@@ -28,7 +29,9 @@ func Compat(ctx context.Context, options Options) (compat.Result, error) {
 		return compat.Result{}, err
 	}
 	result := compat.Conclude(found, cmp.Or(context.Cause(ctx), err))
-	result.Name, result.Version, result.Reason = s.name, s.version, v.secrets.Text(result.Reason)
+	var secrets mask.Set
+	secrets.Add(v.observed.Credentials...)
+	result.Name, result.Version, result.Reason = s.name, s.version, secrets.Text(result.Reason)
 	for i, release := range found {
 		// Pi's name on npm has changed, and only the later one has the later versions.
 		if release.Status == report.Passed && result.Range != "" {
@@ -54,7 +57,7 @@ func (v *verifier) planCompat(ctx context.Context) (*workspace.Member, []toolcha
 	if err := v.openToolchain(ctx); err != nil {
 		return member, nil, err
 	}
-	releases, err := v.toolchain.Releases(ctx)
+	releases, err := v.pis.Releases(ctx)
 	return member, releases, err
 }
 
@@ -87,10 +90,11 @@ type compatSearch struct {
 
 func (s *compatSearch) try(ctx context.Context, versions []string) ([]compat.Release, error) {
 	s.options.Pi = versions
-	verified, err := Run(ctx, s.options)
+	result, err := Run(ctx, s.options)
 	if err != nil {
 		return nil, err
 	}
+	verified := result.Report
 	i := slices.IndexFunc(verified.Packages, func(p report.Package) bool { return p.Status != report.Skipped })
 	if i < 0 {
 		return nil, errors.New(cmp.Or(verified.Reason, "the package was skipped"))

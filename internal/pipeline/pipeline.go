@@ -1,74 +1,93 @@
-// Package pipeline plans, packs, installs, inspects and plays
-// each package on each Pi, on one bounded pool, and returns the report.
+// Package pipeline schedules the packing, installing and observing of each package on
+// each Pi, on one bounded pool. It hands the evidence to the rules and the verdict.
 package pipeline
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"regexp"
 	"runtime"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/sourcegraph/conc"
 	concpool "github.com/sourcegraph/conc/pool"
 
-	"github.com/piverify/piverify/inspect"
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/host/toolchain"
+	"github.com/piverify/piverify/internal/monorepo/sibling"
+	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/internal/rules"
 	"github.com/piverify/piverify/internal/sys/mask"
 	"github.com/piverify/piverify/internal/sys/memo"
-	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/sys/rewrite"
+	"github.com/piverify/piverify/internal/verdict"
 	"github.com/piverify/piverify/report"
 )
 
-// Options are the command line's say. A value that is set beats the config's.
+// Options are those of the package piverify, which describes them.
 type Options struct {
-	Targets []string
-	Pi      []string
-	// Config is the file to read in place of the one beside the target.
-	Config string
-	// Run selects scenarios by name.
-	Run      *regexp.Regexp
-	Strict   bool
-	Keep     bool
-	Offline  bool
-	Exercise bool
-	Jobs     int
-	Timeout  time.Duration
-	Node     string
-	Live     string
-	// TraceDir is where to save each scenario's trace.
-	TraceDir string
-	// Since is a Git ref and Shard is I/N; they select among the packages.
-	Since, Shard string
-	// Out is where to write the tarballs if all pass.
-	Out string
-
-	// Log and Progress are optional. Progress announces a piece of work, and returns what ends it.
-	Log      *slog.Logger
-	Progress func(label string) (done func(ok bool))
-	// Inspected, if set, is given what each Pi made of each package. Calls may overlap.
-	Inspected func(target, pi string, result inspect.Result)
+	Targets, Pi          []string
+	Config               string
+	Run                  *regexp.Regexp
+	Strict, Keep         bool
+	Offline, Exercise    bool
+	Jobs                 int
+	Timeout              time.Duration
+	Node, Live, TraceDir string
+	Since, Shard, Out    string
+	Log                  *slog.Logger
+	Progress             func(label string) (done func(ok bool))
 }
+
+func (o Options) check() error {
+	switch provider, model, _ := strings.Cut(o.Live, "/"); {
+	case o.Jobs < 0:
+		return &report.InputError{Message: fmt.Sprintf("--jobs %d would run nothing", o.Jobs), Fix: "give 1 or more."}
+	case o.Timeout < 0:
+		return &report.InputError{Message: fmt.Sprintf("--timeout %s allows no time", o.Timeout), Fix: "give a duration such as 60s."}
+	case o.Live != "" && (provider == "" || model == ""):
+		return &report.InputError{Message: fmt.Sprintf("--live %q is not PROVIDER/MODEL", o.Live), Fix: "name both, as in --live openai/gpt-5."}
+	}
+	return nil
+}
+
+// A Result is a report, and what it was decided from. Secrets are hidden only in the report.
+type Result struct {
+	Report   *report.Report
+	Evidence *evidence.Set
+	Policy   verdict.Policy
+}
+
+func (r *Result) decide() { r.Report = verdict.Decide(r.Evidence, rules.Check(r.Evidence), r.Policy) }
 
 // A verifier is the state of one Run.
 type verifier struct {
 	Options
-	monorepo
-	pool      *pool
-	toolchain *toolchain.Cache
-	pis       memo.Map[toolchain.Release, *readyPi]
-	repaired  memo.Map[toolchain.Release, *readyPi]
-	secrets   mask.Set
-	jobs      []*job
-	report    report.Report
+	pool     *pool
+	pis      *pis
+	configs  *configs
+	shard    workspace.Shard
+	resolver *sibling.Resolver
+	jobs     []*job
+	// packings has every member of the jobs' monorepos, since any may be needed as a sibling.
+	packings map[*workspace.Member]*packing
+	orders   memo.Map[*workspace.Workspace, []*workspace.Member]
+	// checkout is held alone by a pack that runs scripts, since those rewrite manifests and clear shared folders.
+	checkout sync.RWMutex
+	// observed is the evidence that belongs to no one package.
+	observed evidence.Set
 }
 
 // Run verifies the targets. Its only error is a *report.InputError: whatever
 // else goes wrong, the end of ctx included, is in the report.
-func Run(ctx context.Context, options Options) (*report.Report, error) {
+func Run(ctx context.Context, options Options) (Result, error) {
 	started := time.Now()
 	v := newVerifier(options)
 	defer v.cleanUp(ctx)
@@ -76,13 +95,19 @@ func Run(ctx context.Context, options Options) (*report.Report, error) {
 	for _, j := range v.jobs {
 		err = cmp.Or(err, j.inputError())
 	}
-	if isInput(err) {
-		return nil, err
+	result := v.gather(cmp.Or(context.Cause(ctx), err))
+	if mistake, is := errors.AsType[*report.InputError](err); is {
+		var secrets mask.Set
+		secrets.Add(result.Evidence.Secrets()...)
+		return Result{}, rewrite.Strings(mistake, secrets.Text)
 	}
-	v.assemble(cmp.Or(context.Cause(ctx), err))
-	v.writeOut(ctx)
-	v.report.DurationMS = time.Since(started).Milliseconds()
-	return &v.report, nil
+	if result.decide(); v.Out != "" {
+		// What came of the gate is evidence too, and a failure to write must not pass.
+		v.writeOut(ctx, result.Report)
+		result.decide()
+	}
+	result.Report.DurationMS = time.Since(started).Milliseconds()
+	return result, nil
 }
 
 func newVerifier(options Options) *verifier {
@@ -94,7 +119,7 @@ func newVerifier(options Options) *verifier {
 	if options.Progress == nil {
 		options.Progress = func(string) func(bool) { return func(bool) {} }
 	}
-	return &verifier{Options: options, pool: newPool(options.Jobs)}
+	return &verifier{Options: options, pool: newPool(options.Jobs), packings: map[*workspace.Member]*packing{}}
 }
 
 func (v *verifier) run(ctx context.Context) error {
@@ -122,7 +147,6 @@ func (v *verifier) run(ctx context.Context) error {
 	}
 	packages.Wait()
 	v.noteUnpublished()
-	v.screenSiblings()
 	return v.loadTogether(ctx)
 }
 
@@ -134,8 +158,11 @@ func (v *verifier) openToolchain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	v.secrets.Add(settings.Secrets()...)
-	v.toolchain, err = toolchain.Open(toolchain.Options{Node: v.Node, Offline: v.Offline, NPM: settings, Log: v.Log})
+	v.observed.Credentials = settings.Secrets()
+	cache, err := toolchain.Open(toolchain.Options{Node: v.Node, Offline: v.Offline, NPM: settings, Log: v.Log})
+	if err == nil {
+		v.pis = &pis{Cache: cache, pool: v.pool}
+	}
 	return err
 }
 
@@ -146,8 +173,8 @@ func (v *verifier) cleanUp(ctx context.Context) {
 	go func() {
 		defer close(done)
 		var group conc.WaitGroup
-		for _, j := range v.allJobs() {
-			group.Go(j.close)
+		for _, p := range v.packings {
+			group.Go(p.close)
 		}
 		group.Wait()
 	}()
@@ -159,26 +186,15 @@ func (v *verifier) cleanUp(ctx context.Context) {
 		case <-time.After(patience):
 		}
 	}
-	if v.toolchain != nil {
-		_ = v.toolchain.Close()
+	if v.pis != nil {
+		_ = v.pis.Close()
 	}
 }
 
-// assemble turns the jobs into the concluded report. A failure is why the run as a whole has no verdict.
-func (v *verifier) assemble(failure error) {
-	r := &v.report
-	r.Strict, r.Confined = v.Strict, proc.CanConfine() == nil
-	if !r.Confined {
-		r.Notes = append(r.Notes, "Package code ran with a temporary HOME and was not confined: "+proc.CanConfine().Error()+".")
+func (v *verifier) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(v.observed.Notes, note) {
+		v.observed.Notes = append(v.observed.Notes, note)
 	}
-	if failure != nil {
-		r.Status, r.Reason = report.Errored, v.secrets.Text(failure.Error())
-	}
-	v.reportIdleIgnores()
-	for _, j := range v.jobs {
-		r.Packages = append(r.Packages, j.result(failure))
-	}
-	r.Conclude()
 }
 
 func isInput(err error) bool {

@@ -27,6 +27,9 @@ func Plan(ctx context.Context, options Options) ([]*workspace.Member, error) {
 
 // plan makes a job for every package that the targets mean, with its settings.
 func (v *verifier) plan(ctx context.Context) (err error) {
+	if err := v.check(); err != nil {
+		return err
+	}
 	if v.shard, err = workspace.ParseShard(v.Shard); err != nil {
 		return err
 	}
@@ -63,8 +66,8 @@ func (v *verifier) planMember(member *workspace.Member) (err error) {
 			return err
 		}
 	}
-	v.addJob(member, settings)
-	v.jobs[len(v.jobs)-1].configured = member.Skip == ""
+	v.packings[member] = &packing{v: v, priority: len(v.jobs), member: member, config: settings, configured: member.Skip == ""}
+	v.jobs = append(v.jobs, &job{installer: installer{packing: v.packings[member]}})
 	return nil
 }
 
@@ -72,10 +75,9 @@ func (v *verifier) planWorkspace(w *workspace.Workspace) error {
 	if w == nil {
 		return nil
 	}
-	planned := v.members()
 	for _, member := range w.Members {
-		if !slices.Contains(planned, member) {
-			v.bystanders = append(v.bystanders, &job{v: v, member: member})
+		if v.packings[member] == nil {
+			v.packings[member] = &packing{v: v, member: member}
 		}
 	}
 	if file, _ := v.configs.ofRoot(w.Root); file != nil && v.configs.isTarget(w.Root) &&
@@ -126,7 +128,8 @@ func nothingToVerify(members []*workspace.Member) error {
 
 // leavesOut reports whether a run on the monorepo's root would verify a package that no target of this run means.
 func (v *verifier) leavesOut(w *workspace.Workspace) bool {
-	return slices.ContainsFunc(v.bystanders, func(j *job) bool { return j.member.Workspace == w && j.member.Skip == "" })
+	planned := v.members()
+	return w != nil && slices.ContainsFunc(w.Members, func(m *workspace.Member) bool { return m.Skip == "" && !slices.Contains(planned, m) })
 }
 
 func (v *verifier) members() []*workspace.Member {
@@ -139,6 +142,10 @@ func (v *verifier) members() []*workspace.Member {
 
 func (v *verifier) selected() []*job {
 	return slices.DeleteFunc(slices.Clone(v.jobs), func(j *job) bool { return j.member.Skip != "" })
+}
+
+func (v *verifier) isSelected(member *workspace.Member) bool {
+	return member.Skip == "" && slices.Contains(v.members(), member)
 }
 
 // checkSelection refuses a --run or a --live that would pass by playing nothing.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/piverify/piverify/report"
+	"github.com/sourcegraph/conc"
 )
 
 // A stage orders the work of one package: what others wait for, then what takes longest.
@@ -71,18 +72,27 @@ func guarded(task func() error) (err error) {
 	return task()
 }
 
-// work runs one announced and timed piece of the job's work on the pool. The task says whether it went well.
-func (j *job) work(ctx context.Context, stage stage, name, pi string, task func() (ok bool, err error)) (report.Phase, error) {
-	phase, label := report.Phase{Name: name}, j.member.Name+": "+name
+// work runs one announced and timed piece of a package's work on the pool. The task says whether it went well.
+func (p *packing) work(ctx context.Context, stage stage, name, pi string, task func() (ok bool, err error)) (report.Phase, error) {
+	phase, label := report.Phase{Name: name}, p.member.Name+": "+name
 	if pi != "" {
 		label += " on Pi " + pi
 	}
-	err := j.v.pool.do(ctx, j.index, stage, func() (err error) {
-		started, done, ok := time.Now(), j.v.Progress(label), false
+	err := p.v.pool.do(ctx, p.priority, stage, func() (err error) {
+		started, done, ok := time.Now(), p.v.Progress(label), false
 		defer func() { done(ok && err == nil) }()
 		ok, err = task()
 		phase.DurationMS = time.Since(started).Milliseconds()
 		return err
 	})
 	return phase, err
+}
+
+// each calls do for all items at once, and waits. The pool bounds the real work.
+func each[T any](items []T, do func(T)) {
+	var group conc.WaitGroup
+	for _, item := range items {
+		group.Go(func() { do(item) })
+	}
+	group.Wait()
 }

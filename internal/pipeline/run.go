@@ -11,9 +11,9 @@ import (
 
 	"github.com/sourcegraph/conc"
 
-	"github.com/piverify/piverify/inspect"
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/toolchain"
-	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/internal/observe"
 	"github.com/piverify/piverify/sandbox"
 	"github.com/piverify/piverify/smoke"
 )
@@ -33,111 +33,108 @@ type run struct {
 type attempt struct {
 	installed *installed
 	// install is the shared install as this Pi runs it.
-	install   *sandbox.Install
-	inspected inspect.Result
-	scenarios []played
+	install    *sandbox.Install
+	inspection evidence.Inspection
+	// scenarios is nil if none was played.
+	scenarios    []evidence.Scenario
+	scenarioErrs []error
 	// err is why the run has no verdict.
 	err error
 }
 
-// played is what came of one scenario.
-type played struct {
-	smoke.Result
-	err error
-}
-
-// play does the run from the start. If it is to be apart, each Pi process gets its own copy of a new install.
-func (r *run) play(ctx context.Context, apart bool) {
-	var err error
+// play does the run from the start. If it is isolated, each Pi process gets its own copy of a new install.
+func (r *run) play(ctx context.Context, inspector *observe.Inspector, isolated bool) {
+	j := r.job
 	if r.pi == nil {
-		if r.pi, err = r.job.pi(ctx, r.release); err != nil {
-			r.pi, r.err = nil, err
+		if r.pi, r.err = j.v.pis.get(ctx, j.priority, r.release); r.err != nil {
+			r.pi = nil
 			return
 		}
 	}
-	way := r.pi.way
-	if apart {
-		way += "apart"
+	try := func(way string) {
+		if r.setUp(ctx, way); r.install == nil {
+			return
+		}
+		if isolated {
+			r.install = r.install.Unshared()
+		}
+		r.observe(ctx, inspector)
 	}
-	r.try(ctx, way, apart)
-	if ctx.Err() != nil || !r.mayBePisFault() {
+	way := r.pi.way
+	if isolated {
+		way += "isolated"
+	}
+	if try(way); ctx.Err() != nil || !r.mayBePisFault() {
 		return
 	}
-	switch confirmed, err := r.job.confirm(ctx, r.release, r.pi); {
+	switch confirmed, err := j.v.pis.confirm(ctx, j.priority, r.release, r.pi); {
 	case err != nil:
 		r.attempt = attempt{err: err}
 	case confirmed != r.pi:
 		r.pi = confirmed
-		r.try(ctx, way+confirmed.Entry+"rebuilt", apart)
+		try(way + confirmed.Entry + "rebuilt")
 	}
 }
 
 // mayBePisFault reports whether the run went wrong in a way that a damaged Pi could explain.
 func (r *run) mayBePisFault() bool {
-	return r.err != nil || r.install != nil && !r.inspected.Loaded ||
-		slices.ContainsFunc(r.inspected.Findings, func(f report.Finding) bool { return f.Rule == report.Crash && f.File == "" })
+	return r.err != nil || r.install != nil && !r.inspection.Started || slices.ContainsFunc(r.inspection.Processes, func(p evidence.Process) bool {
+		return p.End == evidence.Died && !slices.ContainsFunc(p.From(evidence.Uncaught, evidence.Exit), func(e evidence.Error) bool { return e.File != "" })
+	})
 }
 
-func (r *run) try(ctx context.Context, way string, apart bool) {
+// setUp begins an attempt with the install of that way.
+func (r *run) setUp(ctx context.Context, way string) {
 	r.attempt = attempt{}
-	if r.installed, r.err = r.job.install(ctx, r.job.tarball, r.pi, way); r.err != nil || r.installed.install == nil {
-		return
+	if r.installed, r.err = r.job.install(ctx, r.job.tarball, r.pi, way); r.err == nil && r.installed.install != nil {
+		r.install = r.installed.install.For(r.pi.runtime)
 	}
-	if r.install = r.installed.install.For(r.pi.runtime); apart {
-		r.install = r.install.Unshared()
-	}
-	// Scenarios do not wait to learn that the package loads. If it does not, they are called off.
+}
+
+// observe inspects the install and plays its scenarios. These do not wait to learn that the package loads.
+func (r *run) observe(ctx context.Context, inspector *observe.Inspector) {
+	j := r.job
 	playing, callOff := context.WithCancelCause(ctx)
 	defer callOff(nil)
-	scenarios := r.job.config.Playbook.Scenarios
-	r.scenarios = make([]played, len(scenarios))
+	scenarios := j.config.Playbook.Scenarios
+	r.scenarios, r.scenarioErrs = make([]evidence.Scenario, len(scenarios)), make([]error, len(scenarios))
 	var group conc.WaitGroup
 	for i, scenario := range scenarios {
-		group.Go(func() { r.scenarios[i] = r.scenario(ctx, playing, i, scenario) })
+		group.Go(func() { r.scenarios[i], r.scenarioErrs[i] = r.playScenario(ctx, playing, i, scenario) })
 	}
-	if r.err = r.inspect(ctx); r.err == nil && !r.inspected.Loaded {
+	options := observe.Options{Timeout: j.timeout(), Exercise: j.exercises(), Skip: j.config.Exercise.Skip}
+	_, r.err = j.work(ctx, stageInspect, "inspect", r.release.Version, func() (ok bool, err error) {
+		r.inspection, err = inspector.Inspect(ctx, r.install, options)
+		return r.inspection.Started, err
+	})
+	if r.err == nil && !r.inspection.Started {
 		callOff(errNotLoaded)
 	}
-	group.Wait()
-	if errors.Is(context.Cause(playing), errNotLoaded) {
-		r.scenarios = nil
+	if group.Wait(); errors.Is(context.Cause(playing), errNotLoaded) {
+		r.scenarios, r.scenarioErrs = nil, nil
 	}
 }
 
-func (r *run) inspect(ctx context.Context) error {
+// playScenario plays one scenario until playing ends. Its companions, which other runs share, depend on ctx alone.
+func (r *run) playScenario(ctx, playing context.Context, index int, scenario smoke.Scenario) (played evidence.Scenario, err error) {
 	j := r.job
-	options := inspect.Options{Timeout: j.timeout(), Exercise: j.v.Exercise || j.config.Exercise.On, Skip: j.config.Exercise.Skip}
-	_, err := j.work(ctx, stageInspect, "inspect", r.release.Version, func() (ok bool, err error) {
-		r.inspected, err = j.inspector.Run(ctx, r.install, options)
-		return !slices.ContainsFunc(r.inspected.Findings, isError), err
-	})
-	if err == nil && j.v.Inspected != nil {
-		j.v.Inspected(j.member.Target, r.release.Version, r.inspected)
-	}
-	return err
-}
-
-// scenario plays one scenario until playing ends. Its companions, which other runs share, depend on ctx alone.
-func (r *run) scenario(ctx, playing context.Context, index int, scenario smoke.Scenario) (result played) {
-	j := r.job
-	if j.v.Run != nil && !j.v.Run.MatchString(scenario.Name) {
-		result.Scenario = report.Scenario{Name: scenario.Name, Status: report.Skipped, Reason: "not selected by --run"}
-		return result
+	if played.Name = scenario.Name; j.v.Run != nil && !j.v.Run.MatchString(scenario.Name) {
+		played.Skip = "not selected by --run"
+		return played, nil
 	}
 	options := smoke.Options{Timeout: j.timeout(), Live: j.v.Live, TraceFile: r.traceFile(index, scenario.Name)}
 	for _, spec := range scenario.Companions {
-		companion, err := r.companion(ctx, spec)
+		companion, err := j.companion(ctx, spec, r.pi)
 		if err != nil {
-			return played{err: err}
+			return played, err
 		}
 		options.Companions = append(options.Companions, companion)
 	}
-	phase, err := j.work(playing, stageScenario, fmt.Sprintf("%q", scenario.Name), r.release.Version, func() (ok bool, err error) {
-		result.Result, err = smoke.Run(playing, r.install, scenario, options)
-		return result.Scenario.Status != report.Failed, err
+	_, err = j.work(playing, stageScenario, fmt.Sprintf("%q", scenario.Name), r.release.Version, func() (ok bool, err error) {
+		played, err = smoke.Observe(playing, r.install, scenario, options)
+		return !played.CutShort && len(played.Misses) == 0, err
 	})
-	result.Scenario.DurationMS, result.err = phase.DurationMS, err
-	return result
+	return played, err
 }
 
 var unfitForFileName = regexp.MustCompile(`[^\pL\pN._]+`)
@@ -152,5 +149,3 @@ func (r *run) traceFile(index int, scenario string) string {
 	file := fmt.Sprintf("%s-%d-%s.jsonl", slug(r.release.Version), index+1, slug(scenario))
 	return filepath.Join(r.job.v.TraceDir, slug(r.job.tarball.Manifest.Name), file)
 }
-
-func isError(finding report.Finding) bool { return finding.Severity == report.Error }

@@ -6,21 +6,22 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/piverify/piverify/inspect"
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/toolchain"
 	"github.com/piverify/piverify/internal/monorepo/sibling"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
-	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/internal/observe"
 	"github.com/piverify/piverify/sandbox"
 )
 
-// A company is packages to load in one Pi.
-type company struct {
+// A loadGroup is packages to load in one Pi.
+type loadGroup struct {
 	runs []*run
 	// intended says that the config means them to be installed together.
 	intended bool
-	findings []report.Finding
+	observed evidence.Group
 	err      error
 }
 
@@ -29,40 +30,53 @@ func (v *verifier) loadTogether(ctx context.Context) error {
 	if !v.shard.First() {
 		return nil
 	}
-	var companies []*company
+	var groups []*loadGroup
+	var failures []error
 	for _, w := range v.workspaces() {
 		intended := v.meantTogether(w)
 		// Unchanged packages are worth installing only if a clash with them would fail the run.
 		jobs := slices.DeleteFunc(slices.Clone(v.jobs), func(j *job) bool {
-			return j.member.Workspace != w || j.leftOutForGood() || j.unchanged && !intended && !v.Strict
+			return j.member.Workspace != w || j.member.Skip != "" && !j.deferred || j.unchanged && !intended && !v.Strict
 		})
 		if len(jobs) < 2 {
 			continue
 		}
-		each(jobs, func(j *job) {
-			if j.deferred {
-				j.standIn(ctx)
-			}
-		})
-		companies = append(companies, companiesOf(jobs, intended)...)
+		failures = append(failures, v.installDeferred(ctx, jobs)...)
+		groups = append(groups, loadGroups(jobs, intended)...)
 		for _, j := range jobs {
-			j.accompanied = v.Since == "" && !v.leavesOut(w)
+			j.grouped = v.Since == "" && !v.leavesOut(w)
 		}
 	}
-	each(companies, func(c *company) { c.load(ctx) })
-	var failures []error
+	each(groups, func(g *loadGroup) { g.load(ctx) })
 	var versions []string
-	for _, c := range companies {
-		if version := c.runs[0].release.Version; c.err == nil && !slices.Contains(versions, version) {
-			versions = append(versions, version)
+	for _, g := range groups {
+		version := g.runs[0].release.Version
+		switch {
+		case g.err == nil:
+			v.observed.Groups, versions = append(v.observed.Groups, g.observed), append(versions, version)
+		case slices.ContainsFunc(g.runs, func(r *run) bool { return !r.advisory }):
+			failures = append(failures, fmt.Errorf("cannot load the packages together on Pi %s: %w", version, g.err))
 		}
-		v.reportClashes(c)
-		failures = append(failures, c.err)
 	}
-	if len(versions) > 0 {
-		v.note("The packages were also loaded together, on Pi %s.", strings.Join(versions, ", "))
+	if slices.SortFunc(versions, evidence.ComparePi); len(versions) > 0 {
+		v.note("The packages were also loaded together, on Pi %s.", strings.Join(slices.Compact(versions), ", "))
 	}
-	return errors.Join(append(failures, v.absentees()...)...)
+	return errors.Join(failures...)
+}
+
+// installDeferred installs the packages that another shard or run verifies. It returns the machine's troubles.
+func (v *verifier) installDeferred(ctx context.Context, jobs []*job) (failures []error) {
+	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !j.deferred })
+	each(jobs, func(j *job) { j.err = guarded(func() error { return j.installOnly(ctx) }) })
+	for _, j := range jobs {
+		switch {
+		case j.err != nil:
+			failures = append(failures, fmt.Errorf("cannot load %s beside the others: %w", j.member.Name, j.err))
+		case !j.canInstall() || slices.ContainsFunc(j.runs, func(r *run) bool { return r.install == nil }):
+			v.note("%s was not loaded beside the others, because it does not install; `piverify %s` says why.", j.member.Name, j.member.Alone())
+		}
+	}
+	return failures
 }
 
 // workspaces lists the monorepos of the selected packages, with nil for those that are in none.
@@ -84,13 +98,13 @@ func (v *verifier) meantTogether(w *workspace.Workspace) bool {
 	return file != nil && file.Workspace.Together
 }
 
-// companiesOf forms, for each Pi, one company of the plain packages, and one for each aggregate with those that it does not hold.
-func companiesOf(jobs []*job, intended bool) []*company {
+// loadGroups forms, for each Pi, one group of the plain packages, and one for each aggregate with those that it does not hold.
+func loadGroups(jobs []*job, intended bool) []*loadGroup {
 	var releases []toolchain.Release
 	ready := map[toolchain.Release][]*run{}
 	for _, j := range jobs {
 		for _, r := range j.runs {
-			if j.err != nil || r.install == nil || !j.deferred && !r.inspected.Loaded ||
+			if j.err != nil || r.install == nil || !j.deferred && !r.inspection.Started ||
 				slices.ContainsFunc(ready[r.release], func(other *run) bool { return other.install.Name == r.install.Name }) {
 				continue
 			}
@@ -100,79 +114,40 @@ func companiesOf(jobs []*job, intended bool) []*company {
 			ready[r.release] = append(ready[r.release], r)
 		}
 	}
-	var companies []*company
+	var groups []*loadGroup
 	for _, release := range releases {
 		for _, runs := range sibling.LoadGroups(ready[release], (*run).asSibling) {
 			if slices.ContainsFunc(runs, func(r *run) bool { return !r.job.unchanged }) {
-				companies = append(companies, &company{runs: runs, intended: intended})
+				groups = append(groups, &loadGroup{runs: runs, intended: intended})
 			}
 		}
 	}
-	return companies
+	return groups
 }
 
 func (r *run) asSibling() sibling.Sibling {
 	return sibling.Sibling{Member: r.job.member, Tarball: r.job.tarball}
 }
 
-func (c *company) load(ctx context.Context) {
-	host := c.runs[0]
+func (g *loadGroup) load(ctx context.Context) {
+	host := g.runs[0]
 	var installs []*sandbox.Install
-	var options inspect.Options
-	for _, r := range c.runs {
-		installs = append(installs, r.install)
-		options.Timeout += r.job.timeout() // each may take its time to load
+	var timeout time.Duration
+	for _, r := range g.runs {
+		installs, timeout = append(installs, r.install), timeout+r.job.timeout() // Each may take its time to load.
 	}
-	label := fmt.Sprintf("load beside %d more", len(c.runs)-1)
-	_, err := host.job.work(ctx, stageInspect, label, host.release.Version, func() (ok bool, err error) {
-		c.findings, err = inspect.Together(ctx, installs, options)
-		return len(c.findings) == 0, err
+	label := fmt.Sprintf("load beside %d more", len(g.runs)-1)
+	_, g.err = host.job.work(ctx, stageInspect, label, host.release.Version, func() (ok bool, err error) {
+		g.observed, err = observe.Together(ctx, installs, timeout)
+		return !g.observed.Process.CutShort, err
 	})
-	if err != nil && slices.ContainsFunc(c.runs, func(r *run) bool { return !r.advisory }) {
-		c.err = fmt.Errorf("cannot load the packages together on Pi %s: %w", host.release.Version, err)
+	if g.err != nil {
+		return
 	}
-}
-
-func (v *verifier) reportClashes(c *company) {
-	version := c.runs[0].release.Version
-	for _, finding := range c.findings {
-		parties := slices.DeleteFunc(slices.Clone(c.runs), func(r *run) bool { return !slices.Contains(finding.Packages, r.install.Name) })
-		if finding.Rule != report.NameClash && slices.ContainsFunc(parties, func(r *run) bool { return r.job.deferred }) {
-			// Nothing has shown that a stand-in loads alone, so this may be its own fault.
-			v.note("Pi %s does not start with all the packages; verify them in one run to see whose fault that is.", version)
-			continue
-		}
-		if !c.intended {
-			finding.Severity = report.Warning
-		}
-		finding.Pi = []string{version}
-		finding.Advisory = slices.ContainsFunc(parties, func(r *run) bool { return r.advisory })
-		judged := []report.Finding{finding}
-		for _, r := range parties {
-			r.job.clashes = append(r.job.clashes, finding)
-			judged = r.job.judge(judged, false)
-		}
-		if slices.ContainsFunc(parties, func(r *run) bool { return !r.job.unchanged }) {
-			v.addShared(judged, c.runs)
-		}
-	}
-}
-
-// addShared adds top-level findings, with the authors' paths and no secrets.
-func (v *verifier) addShared(findings []report.Finding, runs []*run) {
-	for _, f := range findings {
-		for _, text := range []*string{&f.Message, &f.Name, &f.Detail} {
-			for _, r := range runs {
-				*text = r.job.slot.Localizer(r.install.Name, r.job.member.Target)(*text)
-			}
-			*text = v.secrets.Text(*text)
-		}
-		v.report.Findings = append(v.report.Findings, f)
-	}
-}
-
-func (v *verifier) note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(v.report.Notes, note) {
-		v.report.Notes = append(v.report.Notes, note)
+	g.observed.Pi, g.observed.Intended = host.release.Version, g.intended
+	for i, r := range g.runs {
+		m := &g.observed.Members[i]
+		m.Target, m.Advisory, m.Unchanged, m.InstallOnly = r.job.member.Alone(), r.advisory, r.job.unchanged, r.job.deferred
+		g.observed.Process = localized(g.observed.Process, r.job.packing, m.Name)
 	}
 }

@@ -7,7 +7,6 @@ import (
 )
 
 // A check is a part of a verification that a CI system shows as one test.
-// Its findings can fail it whatever its status is.
 type check struct {
 	name       string
 	status     report.Status
@@ -65,10 +64,6 @@ func runChecks(p report.Package, run report.Run) []check {
 	for i := range checks {
 		c := &checks[i]
 		c.advisory = run.Advisory
-		// The config may have turned off or softened what made it fail.
-		if c.status == report.Failed && run.Status != report.Failed {
-			c.status = report.Passed
-		}
 		if c.status == report.Failed && c.reason == "" {
 			c.reason = "see the other failures of " + packageName(p)
 		}

@@ -34,7 +34,7 @@ func TestJUnitAgreesWithTheVerdict(t *testing.T) {
 	interrupted.Status, interrupted.Reason = report.Errored, "interrupted"
 	reports["interrupted"] = interrupted
 	softened := many(1, report.Finding{Rule: report.SmokeFailed, Severity: report.Warning, Name: "a", Pi: []string{"1.10.0"}})
-	softened.Packages[0].Runs[0].Scenarios = []report.Scenario{{Name: "a", Status: report.Failed}}
+	softened.Packages[0].Runs[0].Scenarios = []report.Scenario{{Name: "a", Status: report.Passed}}
 	reports["softened by the config"] = softened
 
 	for name, r := range reports {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/inspect"
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
 )
 
@@ -17,7 +17,7 @@ type member struct {
 	configured bool
 	// runs are on the Pi versions to pin. There is at least one, and each has an inventory.
 	runs  []report.Run
-	tools []inspect.Tool
+	tools []evidence.Tool
 	// offered names the tools that the first scenario expects the model to be given.
 	offered []string
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/config"
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
 )
 
@@ -42,7 +42,7 @@ func on(pi string, inventory report.Inventory) report.Run {
 	return report.Run{Pi: pi, Inventory: &inventory}
 }
 
-func texts(names inspect.Names) []string {
+func texts(names evidence.Names) []string {
 	var all []string
 	for _, item := range names.Include {
 		all = append(all, item.Text)
@@ -68,7 +68,7 @@ func TestEveryKindIsWritten(t *testing.T) {
 	for _, k := range kinds {
 		keys = append(keys, k.key)
 	}
-	if diff := cmp.Diff(inspect.Kinds(), keys); diff != "" {
+	if diff := cmp.Diff(evidence.InventoryKinds, keys); diff != "" {
 		t.Errorf("kinds (-want +got):\n%s", diff)
 	}
 }
@@ -105,7 +105,7 @@ func FuzzNamesReadBack(f *testing.F) {
 		names := []string{name}
 		schema := []byte(`{"type": "object", "required": ["n", "list"], "properties": {"n": {"type": "number"}, "list": {"type": "array"}}}`)
 		text := monorepo([]member{{
-			key: name, offered: names, tools: []inspect.Tool{{Name: name, Description: name, Parameters: schema}},
+			key: name, offered: names, tools: []evidence.Tool{{Name: name, Description: name, Parameters: schema}},
 			runs: []report.Run{on("1.10.0", report.Inventory{Tools: names, Commands: names})},
 		}})
 		settings := load(t, text, name, true)

@@ -64,7 +64,9 @@ func try(ctx context.Context, path string, text []byte, options pipeline.Options
 	}
 	_, err = file.Write(text)
 	if err = errors.Join(err, file.Close()); err == nil {
-		result, err = pipeline.Run(ctx, options)
+		var tried pipeline.Result
+		tried, err = pipeline.Run(ctx, options)
+		result = tried.Report
 	}
 	if err != nil || result.Status != report.Passed {
 		err = errors.Join(err, os.Remove(path))

@@ -3,7 +3,7 @@ package scaffold
 import (
 	"fmt"
 
-	"github.com/piverify/piverify/inspect"
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/source/toolschema"
 )
 
@@ -40,7 +40,7 @@ func (p member) scenarios() []string {
 	return lines
 }
 
-func toolDraft(t inspect.Tool) []string {
+func toolDraft(t evidence.Tool) []string {
 	name := "- name: " + scalar("calls "+t.Name)
 	if summary := comment(t.Description); summary != "" {
 		name += " # " + summary

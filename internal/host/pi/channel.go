@@ -14,8 +14,8 @@ import (
 const (
 	maxEvents     = 200_000
 	maxEventBytes = 48 << 20
-	// maxErrors bounds the distinct errors that become findings.
-	maxErrors = 50
+	// maxErrors bounds the distinct errors that are kept. Refusals of made-up input count too.
+	maxErrors = 200
 )
 
 var errFlood = fmt.Errorf("the package sent more than the limit of %d events or %d MiB in one session\n  fix: look for a loop around a notice, a dialog or an entry", maxEvents, maxEventBytes>>20)

@@ -5,23 +5,17 @@ import (
 	"errors"
 	"time"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/proc"
-	"github.com/piverify/piverify/report"
 )
-
-// exitGrace is how long a Pi that has finished gets to exit.
-const exitGrace = 5 * time.Second
 
 // An End is how a session ended.
 type End struct {
 	proc.Result
-	// Findings are what went wrong with the process: load-failed, handler-error,
-	// crash, exit-hang, stdout-noise and network-access. They read the same
-	// whoever started the session, so that they merge.
-	Findings []report.Finding
+	Process evidence.Process
 	// Snapshot is the loader's state when Pi exited, if it exited by itself. It is there after a fatal load too.
 	Snapshot *Snapshot
-	// Hung is set when print mode's turn, or a step, did not end in time. The caller reports it.
+	// Hung is set when print mode's turn, or a step, did not end in time.
 	Hung *proc.TimeoutError
 }
 
@@ -50,11 +44,11 @@ func (s *Session) Close() (End, error) {
 	if s.ctx.Err() != nil {
 		return End{Result: result}, context.Cause(s.ctx)
 	}
-	end := End{Result: result, Snapshot: s.seen.last, Findings: s.findings(how, result)}
+	end := End{Result: result, Snapshot: s.seen.last, Process: s.outcome(how, result)}
 	if s.loaded {
 		end.Hung = s.hung
 	}
-	return end, machineFault(end)
+	return end, machineFault(end.Process)
 }
 
 func (s *Session) shutDown() ending {
@@ -69,7 +63,7 @@ func (s *Session) shutDown() ending {
 		// A package may end Pi on purpose, through ctx.shutdown().
 		return ending{asked: s.finished.fired()}
 	}
-	_, err := await(s, "Pi to exit", exitGrace, s.probeRead.done)
+	_, err := await(s, "Pi to exit", evidence.ExitGrace, s.probeRead.done)
 	how := ending{asked: true}
 	if _, how.lingered = errors.AsType[*proc.TimeoutError](err); how.lingered && s.options.Mode == Print {
 		s.options.Timeout = time.Second // a Pi that is too busy to say costs no more than this

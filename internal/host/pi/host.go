@@ -110,12 +110,12 @@ func runAlone(ctx context.Context, runtime sandbox.Runtime, use func(*Session) e
 		return closeErr
 	}
 	if !session.Loaded() || err != nil || end.ExitCode != 0 {
-		evidence := end.Stderr
+		output := end.Stderr
 		if hung := session.hung; hung != nil {
-			evidence += "\nIt " + hung.Error() + "."
+			output += "\nIt " + hung.Error() + "."
 		}
 		return fmt.Errorf("with no package at all, Pi %s does not work here (exit code %d):\n%s\n  fix: try another Node with --node, or run `piverify cache clean`",
-			runtime.Version, end.ExitCode, proc.Excerpt(evidence, evidenceLines))
+			runtime.Version, end.ExitCode, proc.Excerpt(output, excerptLines))
 	}
 	return nil
 }

@@ -1,27 +1,36 @@
 package pi
 
 import (
+	"cmp"
 	"net/url"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
-	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 )
 
-// maxFrames is how many of the package's frames a finding shows.
+// maxFrames is how many of the package's frames are kept.
 const maxFrames = 5
 
 // position finds a place in a stack frame, and in a line of a parse error.
 var position = regexp.MustCompile(`(?:^\s*(?:at (?:async )?)?|\()((?:file://|/|[A-Za-z]:[\\/]).*):(\d+):\d+\)?\s*$`)
 
-// Place points a finding at the innermost line of the package's own code in an
-// error's stack, or else at its extension, and adds what else the error says.
-func Place(home *sandbox.Home, finding report.Finding, thrown Thrown) report.Finding {
+// className finds an error's class at the start of its stack.
+var className = regexp.MustCompile(`^\w+`)
+
+// Place finds the innermost line of the package's own code in an error's stack, or else its extension.
+func Place(home *sandbox.Home, origin evidence.Origin, thrown Thrown) evidence.Error {
+	first, more, _ := strings.Cut(strings.TrimSpace(thrown.Message), "\n")
+	e := evidence.Error{
+		Origin: origin, Class: cmp.Or(thrown.Name, className.FindString(thrown.Stack)),
+		Message:      cmp.Or(proc.Excerpt(strings.TrimSpace(first), 1), "(no message)"),
+		NamesOwnPath: strings.Contains(first, home.Package+string(filepath.Separator)),
+	}
 	var frames []string
 	for line := range strings.SplitSeq(thrown.Message+"\n"+thrown.Stack, "\n") {
 		match := position.FindStringSubmatch(line)
@@ -32,23 +41,22 @@ func Place(home *sandbox.Home, finding report.Finding, thrown Thrown) report.Fin
 		if !inside {
 			continue
 		}
-		if finding.File == "" && !strings.HasPrefix(file, "node_modules/") {
-			finding.File = file
-			finding.Line, _ = strconv.Atoi(match[2])
+		if e.File == "" && !strings.HasPrefix(file, "node_modules/") {
+			e.File = file
+			e.Line, _ = strconv.Atoi(match[2])
 		}
 		if frame := strings.TrimSpace(line); len(frames) < maxFrames && strings.HasPrefix(frame, "at ") {
 			frames = append(frames, frame)
 		}
 	}
-	if file, inside := Relative(home, thrown.Path); inside && finding.File == "" {
-		finding.File = file
+	if file, inside := Relative(home, thrown.Path); inside && e.File == "" {
+		e.File = file
 	}
-	if len(frames) == 1 && finding.Line != 0 {
-		frames = nil // the finding already shows that line
+	if len(frames) == 1 && e.Line != 0 {
+		frames = nil // The place already shows that frame.
 	}
-	_, more, _ := strings.Cut(strings.TrimSpace(thrown.Message), "\n")
-	finding.Detail = strings.TrimSpace(proc.Excerpt(more, evidenceLines) + "\n" + strings.Join(frames, "\n"))
-	return finding
+	e.Detail = strings.TrimSpace(proc.Excerpt(more, excerptLines) + "\n" + strings.Join(frames, "\n"))
+	return e
 }
 
 // Relative returns a path's name in the Home's package, with forward slashes, if it lies in it.

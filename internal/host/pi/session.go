@@ -59,7 +59,7 @@ type Options struct {
 	OnCall func(Call) Directive
 }
 
-// ErrGone says that Pi has ended or was stopped. The findings from Close say why.
+// ErrGone says that Pi has ended or was stopped. Close says why.
 var ErrGone = errors.New("pi has ended")
 
 // A RefusedError is Pi's reason for not doing what a step asked.
@@ -98,7 +98,7 @@ type Session struct {
 	seen observed
 }
 
-// observed is what a session has shown that findings are made from.
+// observed is what a session has shown so far.
 type observed struct {
 	// broken is why the probe cannot follow this Pi's internals.
 	broken string

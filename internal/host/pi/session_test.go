@@ -11,10 +11,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/testkit"
-	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 )
 
@@ -45,7 +45,7 @@ func installSample(t *testing.T, runtime sandbox.Runtime) *sandbox.Install {
 	must(t, os.WriteFile(tarball, archive, 0o600))
 	settings, err := npm.Load(t.Context(), ".")
 	must(t, err)
-	slot, err := sandbox.Claim(t.Context(), "internal/host/pi", sandbox.Options{})
+	slot, err := sandbox.Claim(t.Context(), "session test", sandbox.Options{})
 	must(t, err)
 	t.Cleanup(func() { must(t, slot.Close()) })
 	install, finding, err := slot.Install(t.Context(), sandbox.Source{Name: "sample", Tarball: tarball},
@@ -97,7 +97,7 @@ func TestSessions(t *testing.T) {
 			t.Run("tui", func(t *testing.T) { testSteps(t, install, TUI) })
 			t.Run("print", func(t *testing.T) {
 				end, err := start(t, install, Options{Mode: Print, Prompt: "-hi"}).Close()
-				if must(t, err); end.Stdout != "main is true\n" || end.ExitCode != 0 || len(end.Findings) > 0 {
+				if must(t, err); end.Stdout != "main is true\n" || end.ExitCode != 0 || end.Process.End != evidence.Exited || len(end.Process.Errors) > 0 {
 					t.Errorf("got %+v", end)
 				}
 			})
@@ -155,8 +155,8 @@ func testSteps(t *testing.T, install *sandbox.Install, mode Mode) {
 	if got := fmt.Sprint(snapshot.Partial, len(own.Tools), own.Commands, own.Hooks, own.Providers); got != "1 [pick boom] [tool_call] [own]" {
 		t.Errorf("snapshot: %s", got)
 	}
-	if f := end.Findings; len(f) != 1 || f[0].Rule != report.HandlerError || f[0].File != "index.ts" || f[0].Line != 12 {
-		t.Errorf("findings: %+v", f)
+	if f := end.Process.Errors; len(f) != 1 || f[0].Origin != evidence.Command || f[0].File != "index.ts" || f[0].Line != 12 {
+		t.Errorf("errors: %+v", f)
 	}
 }
 
@@ -182,8 +182,8 @@ func TestPiWithOtherInternals(t *testing.T) {
 	if !strings.Contains(snapshot.Partial, "getExtensions") || len(own.Tools) != 1 || len(own.Commands) != 2 {
 		t.Errorf("snapshot: %+v", snapshot)
 	}
-	if len(end.Findings) != 1 || end.Findings[0].Name != "boom" {
-		t.Errorf("findings: %+v", end.Findings)
+	if len(end.Process.Errors) != 1 || end.Process.Errors[0].Name != "boom" {
+		t.Errorf("errors: %+v", end.Process.Errors)
 	}
 
 	_, err = Start(t.Context(), Options{Home: session.options.Home, ModelURL: session.options.ModelURL, OnCall: func(Call) Directive { return Directive{} }})

@@ -22,7 +22,7 @@ const (
 )
 
 // Start starts Pi and waits until it is ready for a step. A Pi that does not
-// get that far is no error: Loaded says so, and Close gives the finding. In
+// get that far is no error: Loaded says so, and Close says why. In
 // print mode Pi is working on its prompt, and Close waits for the end.
 func Start(ctx context.Context, options Options) (*Session, error) {
 	s := &Session{options: options.withDefaults(), hello: newSignal(), bound: newSignal(), finished: newSignal(), probeRead: newSignal()}

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/vt"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
@@ -76,7 +77,7 @@ func (t *terminal) send(input io.Writer, text string) int {
 	t.typing.Lock()
 	defer t.typing.Unlock()
 	if file, ok := input.(interface{ SetWriteDeadline(time.Time) error }); ok {
-		_ = file.SetWriteDeadline(time.Now().Add(exitGrace)) // a Pi that has stopped reading shows as a timeout later
+		_ = file.SetWriteDeadline(time.Now().Add(evidence.ExitGrace)) // a Pi that has stopped reading shows as a timeout later
 	}
 	_, _ = io.WriteString(input, text)
 	t.typed += len(text)

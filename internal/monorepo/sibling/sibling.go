@@ -6,10 +6,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
 	"github.com/piverify/piverify/internal/sys/memo"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 )
@@ -33,11 +36,13 @@ type Resolver struct {
 type Set struct {
 	// Unpublished holds the siblings to serve, each after those that it needs.
 	Unpublished []Sibling
-	Findings    []report.Finding
-	Notes       []string
-	// Blocked says that a finding makes an install pointless.
-	Blocked bool
+	// Seen describes the siblings whose state is worth telling.
+	Seen  []evidence.Sibling
+	Notes []string
 }
+
+// Blocked reports whether a sibling makes an install pointless.
+func (s Set) Blocked() bool { return slices.ContainsFunc(s.Seen, evidence.Sibling.Blocks) }
 
 // A Sibling is a member with its tarball.
 type Sibling struct {
@@ -93,7 +98,11 @@ func (w *walk) need(ctx context.Context, n *need) error {
 		return fmt.Errorf("cannot pack the sibling %s: %w", n.member.Name, err)
 	}
 	if local == nil {
-		w.unpackable(n, findings)
+		var causes []string
+		for _, f := range findings {
+			causes = append(causes, strings.TrimSpace(f.Message+"\n"+f.Detail))
+		}
+		w.record(n, evidence.Unpackable, n.member.Version, strings.Join(causes, "\n"))
 		return nil
 	}
 	if local.Commit != "" {
@@ -110,7 +119,7 @@ func (w *walk) choose(ctx context.Context, n *need, local *pack.Tarball) error {
 	}
 	if published != nil {
 		if len(published.differences) > 0 {
-			w.changed(n, published.differences)
+			w.record(n, evidence.Changed, n.member.Version, proc.Excerpt(strings.Join(published.differences, "\n"), detailLines))
 		}
 		return w.manifest(ctx, published.manifest, n)
 	}
@@ -120,9 +129,9 @@ func (w *walk) choose(ctx context.Context, n *need, local *pack.Tarball) error {
 	w.set.Unpublished = append(w.set.Unpublished, Sibling{n.member, local})
 	switch {
 	case w.Offline:
-		w.note("used the packed %s: offline, it cannot be compared with what is published", n.label())
+		w.note("used the packed %s@%s: offline, it cannot be compared with what is published", n.member.Name, n.member.Version)
 	case !slices.Contains(w.Released, n.member):
-		w.unpublished(n)
+		w.record(n, evidence.Unpublished, n.member.Version, "")
 	}
 	return nil
 }
@@ -137,9 +146,30 @@ func (w *walk) private(ctx context.Context, n *need) error {
 		return fmt.Errorf("cannot tell whether the sibling %s is published: %w", n.member.Name, err)
 	}
 	if version, found := packument.Pick(n.versions); found {
-		w.shadowed(n, version.Version)
+		w.record(n, evidence.Shadowed, version.Version, "")
 	} else {
-		w.unobtainable(n)
+		w.record(n, evidence.Private, n.member.Version, "")
 	}
 	return nil
+}
+
+// detailLines is how many differences from a published sibling are kept.
+const detailLines = 12
+
+// record describes a sibling, with the line in the checkout that leads to it.
+func (w *walk) record(n *need, state evidence.SiblingState, version, detail string) {
+	s := evidence.Sibling{Name: n.member.Name, Version: version, Target: n.member.Alone(), State: state, Detail: detail}
+	if n.parent != nil {
+		s.Through = n.parent.member.Name
+	}
+	if first := n.first(); w.owner.Manifest != nil {
+		s.Line = w.owner.Manifest.Line(first.field, first.key)
+	}
+	w.set.Seen = append(w.set.Seen, s)
+}
+
+func (w *walk) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(w.set.Notes, note) {
+		w.set.Notes = append(w.set.Notes, note)
+	}
 }

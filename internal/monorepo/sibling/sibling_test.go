@@ -8,9 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/monorepo/sibling"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/internal/rules"
 	"github.com/piverify/piverify/internal/testkit"
 	"github.com/piverify/piverify/internal/testkit/testtree"
 	"github.com/piverify/piverify/pack"
@@ -101,10 +103,10 @@ func summary(set sibling.Set) string {
 	for _, s := range set.Unpublished {
 		parts = append(parts, "serve "+s.Member.Name)
 	}
-	for _, f := range set.Findings {
+	for _, f := range rules.Check(&evidence.Set{Packages: []*evidence.Package{{Siblings: set.Seen}}}) {
 		parts = append(parts, strings.Join(strings.Fields(fmt.Sprintf("%s %s %s:%d %s", f.Severity, f.Rule, f.Name, f.Line, f.Detail)), " "))
 	}
-	if set.Blocked {
+	if set.Blocked() {
 		parts = append(parts, "blocked")
 	}
 	return strings.Join(parts, "; ")

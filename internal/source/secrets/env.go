@@ -25,8 +25,7 @@ func isEnvFile(name string) bool {
 }
 
 // filledVariable returns the first variable that looks like a secret or, as a doubt, the first that has any value.
-func filledVariable(content []byte) (Secret, bool) {
-	var first Secret
+func filledVariable(content []byte) (first Secret) {
 	for i, line := range strings.Split(string(fsx.Text(content)), "\n") {
 		match := assignment.FindStringSubmatch(line)
 		if match == nil {
@@ -36,13 +35,13 @@ func filledVariable(content []byte) (Secret, bool) {
 		if unfilled.MatchString(value) || setting.MatchString(value) && !password.MatchString(name) || strings.Trim(value, "=") == "" {
 			continue
 		}
-		secret := Secret{What: "a value for " + name, Line: i + 1, Masked: name + "=…"}
-		if secretName.MatchString(name) || secretValue.MatchString(value) {
-			return secret, true
+		isSecret := secretName.MatchString(name) || secretValue.MatchString(value)
+		if first.Line == 0 || first.Doubtful && isSecret {
+			first = Secret{What: "a value for " + name, Line: i + 1, Masked: name + "=…", Doubtful: !isSecret}
 		}
-		if first.Line == 0 {
-			first, first.Doubtful = secret, true
+		if isSecret {
+			first.Values = append(first.Values, value)
 		}
 	}
-	return first, first.Line > 0
+	return first
 }

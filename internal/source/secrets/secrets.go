@@ -1,14 +1,14 @@
-// Package secrets finds credentials in files, in constant memory. What it
-// returns describes a secret and never holds one.
+// Package secrets finds credentials in files, in constant memory.
 package secrets
 
 import (
 	"bytes"
 	"io"
 	"regexp"
+	"slices"
 )
 
-// A Secret is a credential that was found.
+// A Secret is the first credential in a file.
 type Secret struct {
 	// What names it, as in "a GitHub token".
 	What string
@@ -17,7 +17,12 @@ type Secret struct {
 	Masked string
 	// Doubtful says that it may well be harmless.
 	Doubtful bool
+	// Values are all the credentials in the file, to be hidden wherever it is quoted.
+	Values []string
 }
+
+// maxValues bounds Values, for a file that is a list of keys.
+const maxValues = 500
 
 // A format is a kind of credential. Looking for its prefix first keeps the scan fast.
 type format struct {
@@ -64,34 +69,36 @@ var testFile = regexp.MustCompile(`(?i)(^|/)(_*(tests?|specs?|fixtures?|mocks?|t
 
 // Scan returns the first secret in the file of this slash-separated name.
 func (s *Scanner) Scan(name string, content io.Reader) (Secret, bool) {
-	secret, found := s.scan(name, content)
+	secret := s.scan(name, content)
 	secret.Doubtful = secret.Doubtful || testFile.MatchString(name)
-	return secret, found
+	return secret, secret.Line > 0
 }
 
-func (s *Scanner) scan(name string, content io.Reader) (Secret, bool) {
+func (s *Scanner) scan(name string, content io.Reader) Secret {
 	if s.buffer == nil {
 		s.buffer = make([]byte, chunkSize)
 	}
+	var first Secret
 	n, err := io.ReadFull(content, s.buffer)
 	if isEnvFile(name) {
-		if secret, found := filledVariable(s.buffer[:n]); found {
-			return secret, true
-		}
+		first = filledVariable(s.buffer[:n])
 	}
-	if keyFile.Match(s.buffer[:min(n, overlap)]) {
-		return Secret{What: "a private key", Line: 1, Masked: "-----BEGIN …"}, true
+	if first.Line == 0 && keyFile.Match(s.buffer[:min(n, overlap)]) {
+		first = Secret{What: "a private key", Line: 1, Masked: "-----BEGIN …"}
 	}
 	if bytes.IndexByte(s.buffer[:min(n, overlap)], 0) >= 0 {
-		return Secret{}, false // not text
+		return first // It is not text.
 	}
 	for line := 1; ; {
 		chunk := s.buffer[:n]
-		if at, f := firstToken(chunk); at >= 0 {
-			return Secret{What: f.what, Line: line + bytes.Count(chunk[:at], []byte("\n")), Masked: f.prefix + "…"}, true
+		for _, t := range tokens(chunk) {
+			if first.Line == 0 {
+				first = Secret{What: t.what, Line: line + bytes.Count(chunk[:t.at], []byte("\n")), Masked: t.prefix + "…"}
+			}
+			first.Values = append(first.Values, t.values...)
 		}
-		if err != nil {
-			return Secret{}, false
+		if err != nil || len(first.Values) >= maxValues {
+			return first
 		}
 		line += bytes.Count(chunk[:n-overlap], []byte("\n"))
 		copy(s.buffer, chunk[n-overlap:])
@@ -100,22 +107,28 @@ func (s *Scanner) scan(name string, content io.Reader) (Secret, bool) {
 	}
 }
 
-// firstToken returns the offset of the first credential in text, or -1.
-func firstToken(text []byte) (int, format) {
-	first, found := -1, format{}
-	for _, f := range formats {
-		if at := f.index(text); at >= 0 && (first < 0 || at < first) {
-			first, found = at, f
-		}
-	}
-	return first, found
+// A token is a credential at an offset.
+type token struct {
+	format
+	at     int
+	values []string
 }
 
-func (f format) index(text []byte) int {
-	for from := 0; ; {
+// tokens returns the credentials in text, in order.
+func tokens(text []byte) []token {
+	var found []token
+	for _, f := range formats {
+		found = append(found, f.find(text)...)
+	}
+	slices.SortStableFunc(found, func(a, b token) int { return a.at - b.at })
+	return found
+}
+
+func (f format) find(text []byte) (found []token) {
+	for from := 0; len(found) < maxValues; {
 		i := bytes.Index(text[from:], []byte(f.prefix))
 		if i < 0 {
-			return -1
+			break
 		}
 		at := from + i
 		from = at + len(f.prefix)
@@ -123,11 +136,25 @@ func (f format) index(text []byte) int {
 		if at > 0 && isWordByte(text[at-1]) {
 			continue
 		}
-		match := f.rest.FindSubmatch(text[from:min(len(text), at+overlap)])
-		if match != nil && looksRandom(match[1]) {
-			return at
+		if match := f.rest.FindSubmatch(text[from:min(len(text), at+overlap)]); match != nil && looksRandom(match[1]) {
+			found = append(found, token{f, at, append(keyLines(text[at:]), string(match[1]))})
 		}
 	}
+	return found
+}
+
+var (
+	keyBlock = regexp.MustCompile(`(?s)\A-----BEGIN .*?(-----END|\z)`)
+	keyLine  = regexp.MustCompile(`(?:\\n)?([A-Za-z0-9+/]{20,})`)
+)
+
+// keyLines returns the lines of the private key at the start of text, if there is one. Each may be quoted alone.
+func keyLines(text []byte) (lines []string) {
+	const longestKey = 16 << 10
+	for _, match := range keyLine.FindAllSubmatch(keyBlock.Find(text[:min(len(text), longestKey)]), -1) {
+		lines = append(lines, string(match[1]))
+	}
+	return lines
 }
 
 func isWordByte(b byte) bool {

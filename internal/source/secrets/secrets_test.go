@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -43,8 +44,24 @@ func TestScan(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s: got %q, want %q", c.why, got, c.want)
 		}
-		if strings.Contains(fmt.Sprint(secret), random[:9]) {
-			t.Errorf("%s: the result holds the secret: %v", c.why, secret)
+		if strings.Contains(secret.What+secret.Masked, random[:9]) {
+			t.Errorf("%s: the description holds the secret: %v", c.why, secret)
+		}
+	}
+}
+
+func TestEveryValueInAFileIsReturned(t *testing.T) {
+	first, second := strings.Repeat("aB3dE6gH9", 5), strings.Repeat("zY8xW5vU2", 5)
+	key := "-----BEGIN RSA " + "PRIVATE KEY-----"
+	for name, c := range map[string]struct{ content, want string }{
+		"two.ts":   {"gh" + "p_" + first + " gh" + "p_" + second, first + " " + second},
+		".env":     {"HOST=db.internal\nTOKEN=made-up-1\nPASSWORD='made-up-2'", "made-up-1 made-up-2"},
+		"key.pem":  {key + "\n" + first + "\n" + second + "\n-----END", first + " " + second},
+		"key.json": {`"` + key + `\n` + first + `\n` + second + `\n-----END"`, first + " " + second},
+	} {
+		secret, _ := new(Scanner).Scan(name, strings.NewReader(c.content))
+		if got := strings.Join(slices.Compact(slices.Sorted(slices.Values(secret.Values))), " "); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }

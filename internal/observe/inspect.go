@@ -1,0 +1,128 @@
+package observe
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/source/imports"
+	"github.com/piverify/piverify/pack"
+	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/sandbox"
+)
+
+// Options say how to run Pi.
+type Options struct {
+	// Timeout bounds each start and each step.
+	Timeout time.Duration
+	// Exercise also runs every tool and command that Skip does not name, and Pi in a terminal.
+	Exercise bool
+	Skip     []string
+}
+
+// An Inspector inspects the installs of one package, and parses each file once. It is safe for concurrent use.
+type Inspector struct {
+	contents           *evidence.Contents
+	unpacked, checkout string
+	walker             imports.Walker
+}
+
+// NewInspector returns the Inspector of a tarball with these contents. The checkout may be "".
+func NewInspector(tarball *pack.Tarball, checkout string, contents *evidence.Contents) *Inspector {
+	return &Inspector{contents: contents, unpacked: tarball.Dir, checkout: checkout}
+}
+
+// ReadAhead parses the code that Pi is likely to load. It is optional, and meant for the time of the install.
+func (in *Inspector) ReadAhead() {
+	var entries []imports.Entry
+	for _, file := range in.contents.Files {
+		if slices.ContainsFunc(in.contents.Layout.Sources[evidence.Extensions], func(e evidence.Entry) bool {
+			root := e.Root(file)
+			return root == file || evidence.Scanned(root, file)
+		}) {
+			entries = append(entries, imports.Entry{File: file})
+		}
+	}
+	in.walker.Walk(in.unpacked, entries, imports.Host{})
+}
+
+// An inspection gathers the evidence about one install under one Pi.
+type inspection struct {
+	*Inspector
+	evidence.Inspection
+	install *sandbox.Install
+	options Options
+}
+
+// Inspect starts one Pi at a time: two in all, and more to exercise the package. An error is the machine's trouble.
+func (in *Inspector) Inspect(ctx context.Context, install *sandbox.Install, options Options) (evidence.Inspection, error) {
+	host, err := pi.HostOf(ctx, install.Runtime)
+	if err != nil {
+		return evidence.Inspection{}, err
+	}
+	i := &inspection{Inspector: in, install: install, options: options}
+	i.Host = evidence.Host{Modules: slices.Sorted(maps.Keys(host.Modules)), Events: host.Events, Commands: host.Commands}
+	i.Offered = map[string]json.RawMessage{}
+	if err := i.run(ctx, host); err != nil {
+		return evidence.Inspection{}, err
+	}
+	return i.Inspection, nil
+}
+
+func (i *inspection) run(ctx context.Context, host *pi.Host) error {
+	if err := i.timed(ctx, "load", i.runLifeCycle); err != nil {
+		return err
+	}
+	i.walkImports(host)
+	i.lookBeyondTarball()
+	if !i.Started || i.cutShort() || i.Loaded.Complete && len(i.Loaded.Of(evidence.Extensions)) == 0 {
+		return nil // No more of the package's code would run.
+	}
+	if err := i.timed(ctx, "print", i.runPrintMode); err != nil || i.cutShort() || !i.options.Exercise {
+		return err
+	}
+	return i.timed(ctx, "exercise", i.exercise)
+}
+
+// cutShort reports whether the last Pi ended early, so that another would show only the same failure.
+func (i *inspection) cutShort() bool { return i.lastProcess().CutShort }
+
+func (i *inspection) walkImports(host *pi.Host) {
+	defer i.addPhase("imports", time.Now())
+	var entries []imports.Entry
+	if i.Loaded != nil {
+		for _, extension := range i.Loaded.Of(evidence.Extensions) {
+			entries = append(entries, imports.Entry{File: extension.File, Loaded: true})
+		}
+		for _, file := range i.Loaded.Broken {
+			entries = append(entries, imports.Entry{File: file})
+		}
+	}
+	// A Pi that is one bundle or one binary has no files to alias its modules to.
+	runtime := i.install.Runtime
+	aliased := runtime.Node != "" && !strings.Contains(strings.TrimPrefix(runtime.Entry, runtime.PackageDir), "bundle")
+	i.Imports = *i.walker.Walk(i.install.Dir, entries, imports.Host{Modules: host.Modules, Aliased: aliased})
+	if len(i.Imports.Unread) > 0 {
+		i.note("The imports of these files were not followed, as they are too large or could not be parsed: " + evidence.List(i.Imports.Unread) + ".")
+	}
+}
+
+func (i *inspection) note(text string) {
+	if !slices.Contains(i.Notes, text) {
+		i.Notes = append(i.Notes, text)
+	}
+}
+
+func (i *inspection) timed(ctx context.Context, name string, work func(context.Context) error) error {
+	defer i.addPhase(name, time.Now())
+	return work(ctx)
+}
+
+func (i *inspection) addPhase(name string, start time.Time) {
+	i.Phases = append(i.Phases, report.Phase{Name: name, DurationMS: time.Since(start).Milliseconds()})
+}

@@ -1,0 +1,73 @@
+package observe
+
+import (
+	"path/filepath"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/fsx"
+)
+
+// loadedFrom returns the part of a snapshot that lies in a package's folder.
+func loadedFrom(snapshot *pi.Snapshot, dir string) *evidence.Loaded {
+	relative := func(path string) (file string, inside bool) {
+		rel, _ := filepath.Rel(dir, path)
+		return filepath.ToSlash(rel), fsx.Within(dir, path)
+	}
+	l := &evidence.Loaded{Found: map[string][]string{}}
+	claim := func(kind, file string, names ...string) {
+		for _, name := range names {
+			l.Claims = append(l.Claims, evidence.Claim{Kind: kind, Name: name, File: file})
+		}
+	}
+	for _, extension := range snapshot.Extensions {
+		file, inside := relative(extension.Path)
+		if !inside {
+			continue
+		}
+		claim(evidence.Extensions, file, file)
+		for _, tool := range extension.Tools {
+			claim(evidence.Tools, file, tool.Name)
+			l.Tools = append(l.Tools, evidence.Tool{Name: tool.Name, Description: tool.Description, File: file, Parameters: tool.Parameters})
+		}
+		claim(evidence.Commands, file, extension.Commands...)
+		claim(evidence.Flags, file, extension.Flags...)
+		claim(evidence.Shortcuts, file, extension.Shortcuts...)
+		claim(evidence.Hooks, file, extension.Hooks...)
+		claim(evidence.Providers, file, extension.Providers...)
+	}
+	claimResources := func(kind string, resources []pi.Resource) {
+		for _, resource := range resources {
+			if file, inside := relative(resource.Path); inside {
+				claim(kind, file, resource.Name)
+			}
+		}
+	}
+	claimResources(evidence.Skills, snapshot.Skills)
+	claimResources(evidence.Prompts, snapshot.Prompts)
+	claimResources(evidence.Themes, snapshot.Themes)
+	l.Complete = len(snapshot.Resolved) > 0 || snapshot.Resolved != nil && len(l.Claims) == 0
+	for _, thrown := range snapshot.Errors {
+		if file, inside := relative(thrown.Path); inside && !l.Has(evidence.Extensions, file) {
+			l.Broken = append(l.Broken, file)
+		}
+	}
+	for _, d := range snapshot.Diagnostics {
+		file, inside := relative(d.Path)
+		if !inside {
+			continue
+		}
+		remark := evidence.Remark{Kind: d.Kind, File: file, Message: d.Message}
+		if d.Type == "collision" {
+			remark.Collision = d.Name
+			l.Claims = append(l.Claims, evidence.Claim{Kind: d.Kind, Name: d.Name, File: file, Lost: true})
+		}
+		l.Remarks = append(l.Remarks, remark)
+	}
+	for _, resolved := range snapshot.Resolved {
+		if file, inside := relative(resolved.Path); inside && resolved.Enabled {
+			l.Found[resolved.Kind] = append(l.Found[resolved.Kind], file)
+		}
+	}
+	return l
+}

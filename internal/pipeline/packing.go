@@ -1,0 +1,162 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/piverify/piverify/internal/config"
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/internal/observe"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/pack"
+	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/sandbox"
+)
+
+// A packing gets one package a sandbox and a tarball, for whichever job needs them first.
+type packing struct {
+	v *verifier
+	// priority orders its work on the pool, lowest first.
+	priority int
+	member   *workspace.Member
+	config   config.Package
+	// configured says that config has been read, which a mere sibling puts off.
+	configured      bool
+	claimed, packed once
+
+	npm         *npm.Settings
+	credentials []string
+	slot        *sandbox.Slot
+
+	// With no tarball, faults say why.
+	tarball  *pack.Tarball
+	faults   []report.Finding
+	contents evidence.Contents
+	phases   []report.Phase
+}
+
+// A once runs a task one time, and keeps its error.
+type once struct {
+	sync.Once
+	err error
+}
+
+func (o *once) do(task func() error) error {
+	o.Do(func() { o.err = guarded(task) })
+	return o.err
+}
+
+// claim reads the user's npm settings, and takes a sandbox that hides them and the checkout.
+func (p *packing) claim(ctx context.Context) error {
+	return p.claimed.do(func() (err error) {
+		if !p.configured {
+			if p.config, err = p.v.configs.settings(p.member); err != nil {
+				return err
+			}
+			p.config.Route = "" // A dependency comes from a registry, whatever it inherits.
+		}
+		if p.npm, err = npm.Load(ctx, cmp.Or(p.member.Dir, ".")); err != nil {
+			return err
+		}
+		p.credentials = p.npm.Secrets()
+		for _, name := range p.passedVariables() {
+			p.credentials = append(p.credentials, os.Getenv(name))
+		}
+		p.slot, err = sandbox.Claim(ctx, cmp.Or(p.member.Dir, p.member.Spec, fsx.Real(p.member.File)), p.sandboxOptions())
+		return err
+	})
+}
+
+// passedVariables names the variables of the user's environment that the package gets.
+func (p *packing) passedVariables() []string {
+	names := slices.Clone(p.config.Sandbox.Env)
+	for _, scenario := range p.config.Playbook.Scenarios {
+		if scenario.Live != nil && p.v.Live != "" {
+			names = append(names, scenario.Live.Env...)
+		}
+	}
+	return names
+}
+
+func (p *packing) sandboxOptions() sandbox.Options {
+	allowed := p.config.Sandbox
+	options := sandbox.Options{Read: allowed.Read, Env: allowed.Env, Hosts: allowed.Hosts, Keep: p.v.Keep, Secrets: p.credentials}
+	if allowed.AnyHost {
+		options.Hosts = []string{"*"}
+	}
+	for _, path := range append(p.npm.SecretFiles(), p.member.Dir, p.member.Root()) {
+		if path != "" {
+			options.Hide = append(options.Hide, fsx.Real(path))
+		}
+	}
+	return options
+}
+
+// pack packs the package, after the siblings whose scripts may build what it needs.
+func (p *packing) pack(ctx context.Context) error {
+	return p.packed.do(func() error {
+		if err := p.claim(ctx); err != nil {
+			return err
+		}
+		for _, earlier := range p.builtBefore() {
+			_ = earlier.pack(ctx) // Whoever needs that tarball meets the failure again.
+		}
+		lock := p.v.checkout.RLocker()
+		if runsScripts(p.member, p.config) && p.config.Route != routeGit {
+			lock = &p.v.checkout
+		}
+		lock.Lock()
+		defer lock.Unlock()
+		phase, err := p.work(ctx, stagePack, "pack", "", func() (ok bool, err error) {
+			if p.tarball, p.faults, err = p.packMember(ctx, p.member, p.config); p.tarball != nil {
+				p.contents = observe.Contents(p.tarball, p.member.Dir)
+				p.slot.AddSecrets(p.contents.SecretValues()...)
+			}
+			return p.tarball != nil, err
+		})
+		p.phases = append(p.phases, phase)
+		return err
+	})
+}
+
+// packMember gets any member's tarball into this package's sandbox.
+func (p *packing) packMember(ctx context.Context, member *workspace.Member, settings config.Package) (*pack.Tarball, []report.Finding, error) {
+	scratch, err := p.slot.Scratch()
+	if err != nil {
+		return nil, nil, err
+	}
+	options := pack.Options{Scratch: scratch, Command: settings.Pack.Command, Folder: settings.Pack.Dir, Root: member.Root(), Offline: p.v.Offline}
+	switch {
+	case member.Spec != "":
+		return pack.Published(ctx, member.Spec, options)
+	case member.File != "":
+		return pack.File(ctx, member.File, options)
+	case settings.Route == routeGit:
+		return pack.Git(ctx, member.Dir, options)
+	}
+	return pack.Dir(ctx, member.Dir, options)
+}
+
+func runsScripts(member *workspace.Member, settings config.Package) bool {
+	return settings.Pack.Command != "" || member.Manifest != nil && member.Manifest.RunsScripts()
+}
+
+func (p *packing) timeout() time.Duration {
+	return cmp.Or(p.v.Timeout, p.config.Timeout, pi.DefaultTimeout)
+}
+
+func (p *packing) close() {
+	if p.slot == nil {
+		return
+	}
+	if err := p.slot.Close(); err != nil {
+		p.v.Log.Warn("the next run will clean up this sandbox", "cause", err)
+	}
+}

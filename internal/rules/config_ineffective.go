@@ -1,0 +1,49 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/report"
+)
+
+func init() {
+	register(Rule{
+		Rule: report.Rule{
+			ID: "config-ineffective", Severity: report.Warning,
+			Summary: "A part of piverify.yaml does not do what it seems to.",
+			Explanation: "An `ignore` that matches nothing will hide a future fault for no reason. A mock of the package's own tool means " +
+				"that the scenario does not test that tool.",
+			Example: `ignore: [{rule: tool-schema, name: gone, reason: Anthropic only}]`,
+			Fix:     "Remove the entry, or correct its name.",
+		},
+		Needs:    []evidence.Kind{evidence.OfScenarios},
+		CheckRun: checkMocks,
+	})
+}
+
+func checkMocks(r run) (found []Diagnostic) {
+	for i, s := range r.Scenarios {
+		for _, mock := range s.Mocks {
+			var d Diagnostic
+			switch {
+			case mock.Own:
+				d = diagnostic(fmt.Sprintf("The mock of %s replaces the package's own tool, whose code is then not tested.", mock.Tool),
+					"remove the mock, and stub what the tool talks to with `bin` or `http`.")
+			case !mock.Exists:
+				d = diagnostic(fmt.Sprintf("The mock of %s has no effect, because there is no such tool.", mock.Tool), "correct its name, or remove it.")
+			default:
+				continue
+			}
+			d.Scenario = i + 1
+			found = append(found, d.about(mock.Tool).at(s.File, mock.Line))
+		}
+	}
+	return found
+}
+
+// UnusedIgnore returns the diagnostic for an ignore that matched nothing. Only the verdict can know that.
+func UnusedIgnore(p *evidence.Package, rule report.RuleID, file string, line int) Diagnostic {
+	finding := report.ConfigIneffective.Finding(fmt.Sprintf("This ignore of %s matches no finding.", rule), "remove it, or correct its name or file.")
+	return Diagnostic{Finding: finding, Targets: []string{p.Target}}.about(string(rule)).at(file, line)
+}

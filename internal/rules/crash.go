@@ -1,0 +1,49 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/report"
+)
+
+func init() {
+	register(Rule{
+		Rule: report.Rule{
+			ID: "crash", Severity: report.Error,
+			Summary: "Pi died after it started.",
+			Explanation: "An error that nothing catches, in a timer, a promise or a component's `render`, ends Pi and the user's work with " +
+				"it. So does `process.exit()`.",
+			Example: `pi.on("agent_end", (_event, ctx) => {
+  setTimeout(() => ctx.ui.setStatus("demo", "idle"), 800);
+});`,
+			Fix: "Catch errors in background work, and cancel it in a `session_shutdown` hook.",
+		},
+		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfExercise, evidence.OfScenarios},
+		CheckRun: checkCrashes,
+	})
+}
+
+func checkCrashes(r run) (found []Diagnostic) {
+	for _, f := range faults(r) {
+		if f.fatal && f.process.End == evidence.Died {
+			message, fix := describeCrash(f)
+			found = append(found, fromFault(r, f, message, fix))
+		}
+	}
+	return found
+}
+
+func describeCrash(f fault) (message, fix string) {
+	switch {
+	case f.Origin == evidence.Uncaught && strings.Contains(f.Message, "stale"):
+		return "Pi died of an uncaught error: " + f.Message, "cancel timers and other pending work in a session_shutdown hook, and keep no ctx beyond its session."
+	case f.Origin == evidence.Uncaught:
+		return "Pi died of an uncaught error: " + f.Message, "catch the error: one that nothing catches ends Pi."
+	case f.Origin == evidence.Exit:
+		return "The package ends Pi with process.exit().", "call ctx.shutdown(), or return."
+	}
+	return fmt.Sprintf("Pi exited with code %d in the middle of its work.", f.process.ExitCode),
+		"correct what Pi's output names. With none, look for a hook that awaits a promise that never settles."
+}

@@ -1,0 +1,84 @@
+// Package verdict decides every status of a report. It is pure: the same evidence,
+// diagnostics and policy give the same report, in whatever order the diagnostics come.
+package verdict
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/rules"
+	"github.com/piverify/piverify/internal/sys/mask"
+	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/sys/rewrite"
+	"github.com/piverify/piverify/report"
+)
+
+// Decide applies the policy to the diagnostics, drops the consequences of a root cause,
+// sets every status and hides every secret. Work that was cut short passes under no policy.
+func Decide(set *evidence.Set, found []rules.Diagnostic, policy Policy) *report.Report {
+	var secrets mask.Set
+	secrets.Add(set.Secrets()...)
+	found = slices.Concat(found, policy.unusedIgnores(set, found))
+	slices.SortStableFunc(found, compare)
+
+	r := report.Report{Strict: policy.Strict, Confined: set.Confined, Notes: slices.Clone(set.Notes)}
+	for _, group := range set.Groups {
+		r.Notes = appendNew(r.Notes, rules.NotesOn(group)...)
+	}
+	if set.Trouble != "" {
+		r.Status, r.Reason = report.Errored, set.Trouble
+	}
+	own := map[string][]rules.Diagnostic{}
+	for _, d := range found {
+		if len(d.Packages) == 0 {
+			own[d.Targets[0]] = append(own[d.Targets[0]], d)
+		} else if d, kept := policy.apply(d); kept {
+			r.Findings = append(r.Findings, d.Finding)
+		}
+	}
+	for _, p := range set.Packages {
+		result := decidePackage(p, own[p.Target], policy)
+		for i, f := range result.Findings {
+			// The line is masked before it is cut, which could leave a part of a secret.
+			result.Findings[i].Source = cmp.Or(f.Source, proc.Excerpt(secrets.Text(p.SourceLine(f.File, f.Line)), 1))
+		}
+		r.Packages = append(r.Packages, result)
+	}
+	r = rewrite.Strings(r, secrets.Text, identifiers...)
+	r.Conclude()
+	return &r
+}
+
+// identifiers are the fields by which programs find things. A secret that is a common word must not garble them.
+var identifiers = []string{
+	"Package.Name", "Package.Version", "Package.Dir", "Package.Target", "Package.Tarball", "Finding.File", "Finding.Pi", "Finding.Packages",
+	"Run.Pi", "Run.Node", "Run.Resolved", "Run.Open", "Scenario.Open", "Scenario.Trace",
+}
+
+// compare orders diagnostics by all that shows in a report.
+func compare(a, b rules.Diagnostic) int {
+	return cmp.Or(
+		cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Scenario, b.Scenario),
+		cmp.Compare(a.Name, b.Name), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Expected, b.Expected),
+		cmp.Compare(a.Actual, b.Actual), slices.CompareFunc(a.Pi, b.Pi, evidence.ComparePi), cmp.Compare(a.Detail, b.Detail), cmp.Compare(a.Fix, b.Fix),
+		slices.Compare(a.Packages, b.Packages),
+	)
+}
+
+// DropConsequences removes from one package's diagnostics those that a root cause explains.
+// Only a cause for which stands is true can take the place of its effects.
+func DropConsequences(found []rules.Diagnostic, stands func(rules.Diagnostic) bool) []rules.Diagnostic {
+	explains := func(cause, d rules.Diagnostic) bool {
+		return slices.Contains(cause.Explains, d.Effect) && cause.Rule != d.Rule && (len(cause.Pi) == 0 || slices.Equal(cause.Pi, d.Pi))
+	}
+	explainedBy := func(causes []rules.Diagnostic) func(rules.Diagnostic) bool {
+		return func(d rules.Diagnostic) bool {
+			return slices.ContainsFunc(causes, func(cause rules.Diagnostic) bool { return explains(cause, d) })
+		}
+	}
+	standing := slices.DeleteFunc(slices.Clone(found), func(d rules.Diagnostic) bool { return len(d.Explains) == 0 || !stands(d) })
+	// A root is explained by nothing, so it stays, and whatever is dropped leaves an error behind.
+	roots := slices.DeleteFunc(slices.Clone(standing), explainedBy(standing))
+	return slices.DeleteFunc(slices.Clone(found), explainedBy(roots))
+}

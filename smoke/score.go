@@ -1,0 +1,52 @@
+package smoke
+
+import (
+	"slices"
+
+	"github.com/piverify/piverify/internal/evidence"
+)
+
+// expectations counts what the author has asked for.
+func (s Scenario) expectations() int {
+	n := len(s.Expect)
+	for _, step := range s.Steps {
+		n += len(step.Expect) + countTrue(step.expectsExit())
+		for _, reply := range step.Model {
+			for _, call := range reply.Calls {
+				n += countTrue(call.expectsOutcome(), call.Mocked != nil, call.Text != nil, call.Reason != nil, call.Details != nil)
+			}
+		}
+	}
+	return n
+}
+
+func (s Step) expectsExit() bool { return s.Exit != 0 || s.Fails }
+
+// expectsOutcome is also true of a call whose only expectation is that it succeeds.
+func (c Call) expectsOutcome() bool {
+	return c.Outcome != Succeeds || c.ExpectLine != 0 && c.Mocked == nil && c.Text == nil && c.Details == nil
+}
+
+func countTrue(conditions ...bool) int {
+	return len(slices.DeleteFunc(conditions, func(condition bool) bool { return !condition }))
+}
+
+const fixEither = "correct the package, or the expectation if the package is right."
+
+// settle records whether an expectation held. One that the author did not write is only counted when it fails.
+func (r *scenarioRun) settle(written, held bool, describe func() evidence.Miss) bool {
+	switch {
+	case !held:
+		miss := describe()
+		miss.Implied = !written
+		r.result.Misses = append(r.result.Misses, miss)
+	case written:
+		r.result.Held++
+	}
+	return held
+}
+
+// fault records what no threshold forgives, such as a script that ran out.
+func (r *scenarioRun) fault(line int, what, fix, detail string) {
+	r.result.Misses = append(r.result.Misses, evidence.Miss{Line: line, What: what, Fix: fix, Detail: detail, Implied: true})
+}
