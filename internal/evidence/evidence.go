@@ -131,6 +131,7 @@ type Inspection struct {
 	Outside   Tree
 	Processes []Process
 	Reached   Reached
+	Unreached []Unreached
 	Notes     []string
 	Phases    []report.Phase
 	// Open is the shell command that opens Pi in the sandbox, if that is kept.
