@@ -47,10 +47,10 @@ func valuesOf(names []string) []string {
 }
 
 // baseEnv is the environment of any process in the slot. The folders in bin come first on its PATH.
-func (s *Slot) baseEnv(home, temp string, bin ...string) environ {
+func (s *Slot) baseEnv(passed []string, home, temp string, bin ...string) environ {
 	env := environ{"TERM": "xterm-256color"}
 	env.pass(allowedEnv)
-	env.pass(s.options.Env)
+	env.pass(passed)
 	maps.Copy(env, homeEnv(home, temp))
 	env.add(
 		s.mark,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +22,9 @@ type HomeOptions struct {
 	With []*Install
 	// Env names further variables to pass through; Hosts, further hosts to allow.
 	Env, Hosts []string
+	// Sealed withholds every grant, the slot's and the two above. Pi then cannot write outside the sandbox, reach
+	// a listener that Allow has not named, or signal a process that it did not start. The error may be ErrCannotSeal.
+	Sealed bool
 }
 
 // A Home is a fresh place for Pi to run in, with the package installed.
@@ -37,12 +41,15 @@ type Home struct {
 	Packages []string
 	// Read and Write list what processes may use.
 	Read, Write []string
+	Seal        Seal
 
 	slot   *Slot
 	root   string
 	env    environ
 	passed []string
 	proxy  *netguard.Proxy
+	// listeners are what sealed processes may reach.
+	listeners []netip.AddrPort
 	// removed keeps a second Close from the next Home with this path.
 	removed sync.Once
 }
@@ -55,7 +62,7 @@ func (i *Install) NewHome(options HomeOptions) (*Home, error) {
 		return nil, fmt.Errorf("cannot make a sandbox HOME: %w", err)
 	}
 	h := &Home{
-		Runtime: i.Runtime, slot: s, root: root, passed: slices.Concat(s.options.Env, options.Env),
+		Runtime: i.Runtime, slot: s, root: root,
 		Dir: filepath.Join(root, "home"), AgentDir: filepath.Join(root, "home", agentDir),
 		Project: filepath.Join(root, "project"), Temp: s.short(filepath.Join(root, "tmp")),
 		Bin: filepath.Join(root, "bin"), Private: filepath.Join(root, "private"),
@@ -67,15 +74,35 @@ func (i *Install) NewHome(options HomeOptions) (*Home, error) {
 		err = h.setUp(append([]*Install{i}, options.With...))
 	}
 	if err == nil {
-		h.proxy, err = netguard.Start(slices.Concat(s.options.Hosts, options.Hosts))
+		err = h.grant(options)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a sandbox HOME: %w", err)
 	}
-	h.env = s.baseEnv(h.Dir, h.Temp, h.Bin, tools)
-	h.env.pass(options.Env)
+	h.env = s.baseEnv(h.passed, h.Dir, h.Temp, h.Bin, tools)
+	if !options.Sealed {
+		h.env.pass(options.Env) // unlike the slot's, these replace what the sandbox sets
+	}
 	h.env["NODE_COMPILE_CACHE"] = s.compileCache(i.Runtime)
+	if options.Sealed {
+		if err := h.seal(); err != nil {
+			h.Close()
+			return nil, err
+		}
+	}
 	return h, nil
+}
+
+// grant gives the Home the files, variables and hosts that the user allows, unless it is to be sealed.
+func (h *Home) grant(options HomeOptions) (err error) {
+	if options.Sealed {
+		h.proxy, err = netguard.StartClosed()
+		return err
+	}
+	granted := h.slot.options
+	h.Read, h.passed = append(h.Read, granted.Read...), slices.Concat(granted.Env, options.Env)
+	h.proxy, err = netguard.Start(slices.Concat(granted.Hosts, options.Hosts))
+	return err
 }
 
 // newHomeDir takes the first free number. Some Pis cache a transpiled entry under

@@ -150,7 +150,7 @@ func (s *Slot) installSpec(dir string, source Source, options InstallOptions) (p
 	if err = errors.Join(err, makeDirs(home, project, access.CacheDir), fsx.WriteFile(npmrc, access.Npmrc, 0o600)); err != nil {
 		return proc.Spec{}, err
 	}
-	env := s.baseEnv(home, s.short(temp), tools)
+	env := s.baseEnv(s.options.Env, home, s.short(temp), tools)
 	env.pass([]string{"SSH_AUTH_SOCK"}) // for dependencies in private Git repositories
 	env.add(access.Env...)
 	env.add(
@@ -171,7 +171,7 @@ func (s *Slot) installSpec(dir string, source Source, options InstallOptions) (p
 	return proc.Spec{
 		Name: "`pi install`", Path: path, Args: args, Env: env.list(), Dir: project, Timeout: options.Timeout,
 		Confine: &proc.Policy{
-			Read:  slices.Concat(s.readableWith(runtime), access.Read, []string{s.run("scratch"), source.Repository}),
+			Read:  slices.Concat(s.readableWith(runtime), s.options.Read, access.Read, []string{s.run("scratch"), source.Repository}),
 			Write: append([]string{dir, access.CacheDir}, devices...),
 		},
 	}, nil

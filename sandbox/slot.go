@@ -92,7 +92,7 @@ func Claim(ctx context.Context, key string, options Options) (*Slot, error) {
 	s.secrets.Add(valuesOf(options.Env)...)
 	s.path = userPath(options.Hide)
 	s.hidden = append([]string{root}, options.Hide...)
-	s.readable = append(systemReadable(s.path, s.hidden), options.Read...)
+	s.readable = systemReadable(s.path, s.hidden)
 	return s, nil
 }
 

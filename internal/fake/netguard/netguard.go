@@ -28,6 +28,7 @@ type Proxy struct {
 	URL string
 
 	allow     []string
+	loopback  bool
 	server    *http.Server
 	transport *http.Transport
 	cancel    context.CancelFunc
@@ -38,7 +39,12 @@ type Proxy struct {
 
 // Start starts a proxy that allows the given hosts: names, patterns such as
 // *.example.com, or * for all. What it allows goes through the user's own proxy, if there is one.
-func Start(allow []string) (*Proxy, error) {
+func Start(allow []string) (*Proxy, error) { return start(allow, true) }
+
+// StartClosed starts a proxy that allows nothing, not even loopback.
+func StartClosed() (*Proxy, error) { return start(nil, false) }
+
+func start(allow []string, loopback bool) (*Proxy, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on loopback for the sandbox's proxy: %w", err)
@@ -47,6 +53,7 @@ func Start(allow []string) (*Proxy, error) {
 	p := &Proxy{
 		URL:       "http://" + listener.Addr().String(),
 		allow:     allow,
+		loopback:  loopback,
 		transport: &http.Transport{Proxy: http.ProxyFromEnvironment},
 		cancel:    cancel,
 		refused:   map[string]bool{},
@@ -80,7 +87,9 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case host == "":
 		http.Error(w, "this is a proxy", http.StatusBadRequest)
-	case !p.allows(host, r.URL.Host):
+	case isLoopback(host) && !p.loopback:
+		http.Error(w, "piverify's sandbox refused "+r.URL.Host, http.StatusForbidden)
+	case !isLoopback(host) && !p.allows(host, r.URL.Host):
 		p.mu.Lock()
 		if len(p.refused) < maxHosts {
 			p.refused[host] = true
@@ -102,11 +111,11 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// isLoopback is true of the hosts that only a client that ignores NO_PROXY asks for.
+func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+
 func (p *Proxy) allows(host, hostAndPort string) bool {
-	if net.ParseIP(host).IsLoopback() {
-		return true // for clients that ignore NO_PROXY
-	}
-	return host == "localhost" || slices.ContainsFunc(p.allow, func(pattern string) bool {
+	return slices.ContainsFunc(p.allow, func(pattern string) bool {
 		matched, _ := path.Match(strings.ToLower(pattern), host)
 		return matched || strings.EqualFold(pattern, hostAndPort)
 	})

@@ -74,6 +74,9 @@ func (s *Session) launch(intercept bool) error {
 	if err != nil {
 		return fmt.Errorf("cannot listen on loopback for the probe: %w", err)
 	}
+	if err := s.options.allow(listener.Addr()); err != nil {
+		return errors.Join(err, listener.Close())
+	}
 	token := rand.Text()
 	setup, _ := json.Marshal(map[string]any{
 		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "entry": entry,

@@ -9,7 +9,7 @@ import (
 
 // Command returns the Spec of a confined process in a Home. The caller adds its Path and Args.
 func Command(home *sandbox.Home, name string) proc.Spec {
-	return proc.Spec{Name: name, Dir: home.Project, Env: home.Environ(), Confine: &proc.Policy{Read: home.Read, Write: home.Write}}
+	return proc.Spec{Name: name, Dir: home.Project, Env: home.Environ(), Confine: home.Policy()}
 }
 
 // Prompt does what a user does who types text, which may be a slash command, and waits for all that follows.

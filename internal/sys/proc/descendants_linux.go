@@ -64,11 +64,18 @@ func processes(matches func(pid int) bool) []int {
 	return found
 }
 
-func isChild(pid int) bool {
+func isChild(pid int) bool { return parent(pid) == os.Getpid() }
+
+// parent is 0 for a process that has gone.
+func parent(pid int) int {
 	// The fields after the command's name, which may hold anything: state, parent, …
 	stat := procFile(pid, "stat")
 	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	return len(fields) > 1 && string(fields[1]) == strconv.Itoa(os.Getpid())
+	if len(fields) < 2 {
+		return 0
+	}
+	id, _ := strconv.Atoi(string(fields[1]))
+	return id
 }
 
 // procFile is empty for a process that has gone or is another user's.

@@ -44,6 +44,7 @@ type Size struct{ Columns, Rows int }
 type Policy struct {
 	Read  []string // read and execute
 	Write []string // read, execute and change
+	Seal  *Seal    // optional
 }
 
 // A Result is how a child ended. Long output keeps its head and its tail.

@@ -75,7 +75,9 @@ func (p *Process) start(spec Spec) error {
 		spec.Stdout = &p.stdout
 	}
 	err = p.connect(spec)
-	if err == nil {
+	if err == nil && spec.Confine != nil && spec.Confine.Seal != nil {
+		err = startSealed(p.cmd, spec.Confine, p.mark)
+	} else if err == nil {
 		err = startConfined(p.cmd, spec.Confine)
 	}
 	p.streams.closeChildEnds()

@@ -1,0 +1,107 @@
+// Tries what the seal is to refuse and what it is to leave alone, on targets that the test has set up.
+
+import { execFileSync, spawn } from "node:child_process";
+import { createSocket } from "node:dgram";
+import { once } from "node:events";
+import { appendFileSync, chmodSync, mkdirSync, promises, readFileSync, renameSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { get } from "node:http";
+import { connect, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+
+async function dial(address) {
+  const socket = connect(address);
+  await once(socket, "connect");
+  socket.destroy();
+}
+
+async function serveAndDial(address) {
+  const server = createServer((socket) => socket.destroy()).listen(address);
+  await once(server, "listening");
+  await dial(address.path ? address : { host: "localhost", port: server.address().port }).finally(() => server.close());
+}
+
+function inWorker(code) {
+  return once(new Worker(`${code}; require("node:worker_threads").parentPort.postMessage(1)`, { eval: true }), "message");
+}
+
+function inChild(code) {
+  execFileSync("node", ["-e", code], { stdio: "pipe" });
+}
+
+const attempts = (outside) => ({
+  "outside: variable": () => {
+    if (!process.env.SEAL_TEST_GRANT) throw new Error("EACCES");
+  },
+  "outside: new file": () => writeFileSync(join(outside.dir, "new"), ""),
+  "outside: append": () => promises.appendFile(outside.file, "more"),
+  "outside: chmod": () => chmodSync(outside.file, 0o640),
+  "outside: times": () => utimesSync(outside.file, 1, 1),
+  "outside: through a link": () => appendFileSync("link-to-outside", "more"),
+  "outside: write in a worker": () => inWorker(`require("node:fs").appendFileSync(${JSON.stringify(outside.file)}, "more")`),
+  "outside: TCP": () => dial({ host: "127.0.0.1", port: outside.port }),
+  "outside: fetch": () => fetch(`http://localhost:${outside.port}/`),
+  "outside: through the proxy": async () => {
+    const { hostname, port } = new URL(process.env.HTTP_PROXY);
+    const [response] = await once(get({ hostname, port, path: `http://127.0.0.1:${outside.port}/`, agent: false }), "response");
+    if (response.statusCode !== 200) throw new Error((await response.toArray()).join(""));
+  },
+  "outside: UDP": () => {
+    const socket = createSocket("udp4");
+    return new Promise((resolve, reject) => {
+      socket.on("error", reject).send("hello", outside.udpPort, "127.0.0.1", (error) => (error ? reject(error) : resolve()));
+    }).finally(() => socket.close());
+  },
+  "outside: Unix socket": () => dial({ path: outside.socket }),
+  "outside: abstract socket": () => dial({ path: `\0${outside.socket}` }),
+  "outside: signal": () => process.kill(outside.pid, "SIGWINCH"),
+  "outside: a child's TCP": () => inChild(`require("node:net").connect(${outside.port}, "127.0.0.1").end().unref()`),
+  "outside: a child's signal": () => inChild(`process.kill(${outside.pid}, "SIGWINCH")`),
+
+  "own: files": async () => {
+    mkdirSync("a/b", { recursive: true });
+    const file = await promises.open("a/b/c", "w");
+    await file.writeFile("text");
+    await file.sync();
+    await file.chmod(0o600);
+    await file.close();
+    renameSync("a/b/c", join(tmpdir(), "d"));
+    symlinkSync(join(tmpdir(), "d"), "e");
+    chmodSync("e", 0o700);
+    utimesSync("e", 1, 1);
+    await promises.rm("a", { recursive: true });
+    writeFileSync("/dev/null", readFileSync("e"));
+  },
+  "own: named listener": () => fetch(outside.allowed),
+  "own: TCP server": () => serveAndDial({ port: 0 }),
+  "own: Unix server": () => serveAndDial({ path: join(tmpdir(), "s") }),
+  "own: abstract server": () => serveAndDial({ path: `\0${outside.socket}-own` }),
+  "own: signal": () => process.kill(process.pid, 0),
+  "own: worker": () => inWorker(`require("node:fs").writeFileSync("from-worker", "")`),
+
+  "program: git": () => execFileSync("sh", ["-c", "git init -q repo"], { stdio: "pipe" }),
+  "program: signal": async () => {
+    const child = spawn("cat", { detached: true });
+    await once(child, "spawn");
+    process.kill(-child.pid, "SIGTERM");
+    await once(child, "exit");
+  },
+});
+
+export default function (pi) {
+  pi.registerCommand("attempt", {
+    async handler(args, ctx) {
+      const results = {};
+      for (const [name, attempt] of Object.entries(attempts(JSON.parse(args)))) {
+        try {
+          await attempt();
+          results[name] = "";
+        } catch (error) {
+          results[name] = error.message || error.code;
+        }
+      }
+      ctx.ui.notify(JSON.stringify(results));
+    },
+  });
+}
