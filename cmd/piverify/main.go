@@ -4,9 +4,10 @@ package main
 import (
 	"os"
 
+	"github.com/piverify/piverify"
 	"github.com/piverify/piverify/internal/cli"
 )
 
 func main() {
-	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr, piverify.Verify))
 }

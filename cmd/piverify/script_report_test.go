@@ -1,13 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"io/fs"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
+
+	"github.com/piverify/piverify/report"
 )
 
 func lastReport(ts *testscript.TestScript) gjson.Result {
@@ -31,8 +37,8 @@ func runsOf(ts *testscript.TestScript) []gjson.Result {
 
 // findingsOf returns each finding as its fields, with its package's name among them.
 func findingsOf(ts *testscript.TestScript) (findings []map[string]gjson.Result) {
-	report := lastReport(ts)
-	for _, owner := range append(report.Get("packages").Array(), report) {
+	last := lastReport(ts)
+	for _, owner := range append(last.Get("packages").Array(), last) {
 		for _, finding := range owner.Get("findings").Array() {
 			fields := finding.Map()
 			fields["package"] = owner.Get("name")
@@ -42,16 +48,39 @@ func findingsOf(ts *testscript.TestScript) (findings []map[string]gjson.Result) 
 	return findings
 }
 
+// canHave reports whether the JSON of a type can have a path of keys and indexes.
+// It keeps a check that something is absent from passing on a misspelt path.
+func canHave(t reflect.Type, path string) bool {
+	key, rest, _ := strings.Cut(path, ".")
+	_, notIndex := strconv.Atoi(key)
+	switch kind := t.Kind(); {
+	case path == "":
+		return true
+	case kind == reflect.Pointer:
+		return canHave(t.Elem(), path)
+	case kind == reflect.Slice:
+		return notIndex == nil && canHave(t.Elem(), rest)
+	}
+	return t.Kind() == reflect.Struct && slices.ContainsFunc(reflect.VisibleFields(t), func(field reflect.StructField) bool {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		return name == key && canHave(field.Type, rest)
+	})
+}
+
 func cmdFinding(ts *testscript.TestScript, negate bool, args []string) {
-	need(ts, len(args) >= 1, "finding RULE [KEY=VALUE|KEY~TEXT]...")
-	found := slices.ContainsFunc(findingsOf(ts), func(fields map[string]gjson.Result) bool {
-		return slices.Contains(strings.Split(args[0], "|"), fields["rule"].String()) && !slices.ContainsFunc(args[1:], func(test string) bool {
-			i := strings.IndexAny(test, "=~")
-			need(ts, i > 0, "finding RULE [KEY=VALUE|KEY~TEXT]...")
+	const usage = "finding RULE [KEY=VALUE|KEY~TEXT]..., with a rule and keys that exist, after a JSON report"
+	need(ts, len(args) >= 1 && lastReport(ts).Get("schemaVersion").Exists(), usage)
+	need(ts, slices.ContainsFunc(report.Rules(), func(rule report.Rule) bool { return string(rule.ID) == args[0] }), usage)
+	matching := findingsOf(ts)
+	for _, test := range append([]string{"rule=" + args[0]}, args[1:]...) {
+		i := strings.IndexAny(test, "=~")
+		need(ts, i > 0 && (test[:i] == "package" || canHave(reflect.TypeFor[report.Finding](), test[:i])), usage)
+		matching = slices.DeleteFunc(matching, func(fields map[string]gjson.Result) bool {
 			got, want := textOf(fields[test[:i]]), test[i+1:]
 			return got != want && (test[i] == '=' || !strings.Contains(got, want))
 		})
-	})
+	}
+	found := len(matching) > 0
 	if found == negate {
 		ts.Fatalf("the report has the finding %v: %t", args, found)
 	}
@@ -82,12 +111,27 @@ func cmdVerified(ts *testscript.TestScript, negate bool, args []string) {
 	}
 }
 
+// cmdJSON takes no ! and, but for a string, no empty VALUE: a misspelt path would satisfy either.
 func cmdJSON(ts *testscript.TestScript, negate bool, args []string) {
-	need(ts, len(args) == 2, "json PATH VALUE")
-	if got := textOf(lastReport(ts).Get(args[0])); (got == args[1]) == negate {
+	need(ts, !negate && len(args) == 2, "json PATH VALUE")
+	value := lastReport(ts).Get(args[0])
+	need(ts, args[1] != "" || value.Type == gjson.String, "json PATH.# 0 for an empty list, and omits PATH for an absent field")
+	if got := textOf(value); got != args[1] {
 		ts.Fatalf("%s is %q", args[0], got)
 	}
 }
+
+func cmdOmits(ts *testscript.TestScript, negate bool, args []string) {
+	need(ts, !negate && len(args) == 1 && canHave(reflect.TypeFor[report.Report](), args[0]), "omits PATH, with a path that a report can have")
+	last := lastReport(ts)
+	need(ts, last.Get(cmp.Or(lastItem.FindString(args[0]), "schemaVersion")).Exists(), "omits PATH, in an item that the report has")
+	if value := last.Get(args[0]); value.Exists() {
+		ts.Fatalf("%s is %s", args[0], value.Raw)
+	}
+}
+
+// lastItem matches a path up to its last index.
+var lastItem = regexp.MustCompile(`^.*\.\d+`)
 
 func keptCommand(ts *testscript.TestScript) string {
 	open := lastReport(ts).Get("packages.0.runs.0.open").String()

@@ -1,18 +1,20 @@
 package main
 
-// The scripts in testdata/script/GROUP run the real binary, npm and Pi. One runs with
+// The scripts in testdata/script/GROUP run the piverify command. One runs with
 //
 //	go test ./cmd/piverify -run 'TestScript/main/ok-everything$'
 //
 // Beside testscript's own commands they have:
 //
+//	replay [recheck]          comes first, and puts saved evidence in place of npm and Pi; see script_replay_test.go
 //	verify CODE ARG...        piverify --format json ARG... exits with CODE and leaves no tarball
 //	exits CODE PROGRAM ARG... the program exits with CODE
-//	[!] finding RULE[|RULE] [KEY=VALUE|KEY~TEXT]...   the last report has one; KEY is a field, or package
+//	[!] finding RULE [KEY=VALUE|KEY~TEXT]...   the last report has one; KEY is a field, or package
 //	clean                     the last report has runs and no finding
 //	inventory KIND=A,B        the exact names, in every run
 //	verified A,B              the exact packages that were not skipped
-//	[!] json PATH VALUE       the value at a gjson path of the last report; a list is joined with commas
+//	json PATH VALUE           the last report has this value at a gjson path; a list is joined with commas
+//	omits PATH                the last report lacks this optional field
 //	[!] output TEXT           the last verify or exits wrote TEXT, to stdout or stderr
 //	open-kept ARG...          runs the command that opens Pi in the first kept sandbox
 //	kept-lacks TEXT           no file in that sandbox holds TEXT
@@ -45,33 +47,34 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"piverify": main})
+	testscript.Main(m, map[string]func(){"piverify": scriptMain})
 }
 
 type command = func(ts *testscript.TestScript, negate bool, args []string)
 
 // commands are the scripts' own. A file that serves one group adds to them.
 var commands = map[string]command{
-	"verify": cmdVerify, "exits": cmdExits, "output": cmdOutput, "expand": cmdExpand, "registry": cmdRegistry,
+	"replay": cmdReplay, "verify": cmdVerify, "exits": cmdExits, "output": cmdOutput, "expand": cmdExpand, "registry": cmdRegistry,
 	"open-kept": cmdOpenKept, "kept-lacks": cmdKeptLacks,
-	"finding": cmdFinding, "clean": cmdClean, "inventory": cmdInventory, "verified": cmdVerified, "json": cmdJSON,
+	"finding": cmdFinding, "clean": cmdClean, "inventory": cmdInventory, "verified": cmdVerified, "json": cmdJSON, "omits": cmdOmits,
 }
 
 // state is what a script's commands remember.
 type state struct {
+	t              testing.TB
 	stdout, stderr string
 	registry       *testkit.Server
+	counter        counter
 }
 
 func stateOf(ts *testscript.TestScript) *state { return ts.Value("state").(*state) }
 
 func TestScript(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs npm and Pi")
-	}
-	// Scripts that take the registry away rely on these being cached.
-	for _, version := range []string{"0.74.2", "0.85.1", "1.10.0"} {
-		testkit.Pi(t, version)
+	if !testing.Short() {
+		// Scripts that take the registry away rely on these being cached.
+		for _, version := range []string{"0.74.2", "0.85.1", "1.10.0"} {
+			testkit.Pi(t, version)
+		}
 	}
 	env := scriptEnv(t)
 	groups, err := os.ReadDir(filepath.Join("testdata", "script"))
@@ -83,9 +86,14 @@ func TestScript(t *testing.T) {
 			testscript.Run(t, testscript.Params{
 				Dir: filepath.Join("testdata", "script", group.Name()), Cmds: commands, RequireUniqueNames: true,
 				Setup: func(e *testscript.Env) error {
+					t := e.T().(testing.TB)
+					script, err := os.ReadFile(filepath.Join("testdata", "script", strings.TrimPrefix(t.Name(), "TestScript/")+".txtar"))
+					if err == nil && (testing.Short() || *update) && !replayLine.Match(script) {
+						t.Skip("has no saved evidence, and needs npm and Pi")
+					}
 					e.Vars = append(e.Vars, env...)
-					e.Values["state"] = &state{}
-					return nil
+					e.Values["state"] = &state{t: t}
+					return err
 				},
 				Condition: condition,
 			})
@@ -121,9 +129,7 @@ func scriptEnv(t *testing.T) []string {
 		t.Fatal(err)
 	}
 	_ = listener.Close()
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return regexp.MustCompile(`^(PWD|PATH|WORK|GITHUB_\w+|NO_COLOR)=`).MatchString(entry)
-	})
+	env := slices.DeleteFunc(os.Environ(), regexp.MustCompile(`^(PWD|PATH|WORK|GITHUB_\w+|NO_COLOR)=`).MatchString)
 	return append(env, "PIVERIFY_CACHE="+cache, "TMPDIR="+temp, "EXAMPLES="+fsx.Real("../../examples"), "DEAD=http://"+listener.Addr().String()+"/")
 }
 

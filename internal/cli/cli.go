@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/piverify/piverify"
 	"github.com/piverify/piverify/internal/render"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
@@ -29,10 +30,14 @@ const memoryLimit = 96 << 20
 // version is set by release builds.
 var version string
 
+// A Verifier does the work of the root command, as [piverify.Verify] does.
+type Verifier func(context.Context, piverify.Options) (*report.Report, error)
+
 // An app is what the commands share.
 type app struct {
 	args           []string
 	stdout, stderr io.Writer
+	verifier       Verifier
 	// exit is the exit code of a command that returns no error.
 	exit int
 	// parsed says that the command line was understood, so an error is not cobra's.
@@ -41,7 +46,7 @@ type app struct {
 
 // Main runs piverify with the given arguments and returns its exit code. It
 // takes charge of the process: its signals, its memory and its orphans.
-func Main(args []string, stdout, stderr io.Writer) int {
+func Main(args []string, stdout, stderr io.Writer, verifier Verifier) int {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryLimit)
 	}
@@ -49,7 +54,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	ctx, stop := withSignals()
 	defer stop()
 
-	a := &app{args: args, stdout: stdout, stderr: stderr}
+	a := &app{args: args, stdout: stdout, stderr: stderr, verifier: verifier}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/piverify/piverify/internal/render"
 	"github.com/piverify/piverify/internal/sys/fsx"
@@ -55,20 +54,26 @@ func (o *outputFlags) check() error {
 func (o *outputFlags) removeEarlier() {
 	for _, file := range o.files {
 		format, path, _ := strings.Cut(file, "=")
-		if slices.Contains(render.Formats(), format) && isReplaceable(path) {
-			_ = os.Remove(fsx.Real(path)) // What cannot be removed cannot be replaced, which is reported then.
+		if !slices.Contains(render.Formats(), format) || !isReplaceable(path) {
+			continue
+		}
+		// What cannot be removed cannot be replaced, which is reported then.
+		if _, err := os.Readlink(path); err == nil {
+			_ = os.Truncate(path, 0) // A link must still lead to the file that is written later.
+		} else {
+			_ = os.Remove(path)
 		}
 	}
 }
 
-// reportFlags finds the values of --report in a command line that has a mistake.
-func reportFlags(args []string) []string {
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.ParseErrorsAllowlist.UnknownFlags = true
-	flags.SetOutput(io.Discard)
-	files := flags.StringArray("report", nil, "")
-	_ = flags.Parse(args) // The command has the mistake to report.
-	return *files
+// reportFlags finds the values of --report in a command line that does not parse.
+func reportFlags(args []string) (files []string) {
+	for i, arg := range args {
+		if file, found := strings.CutPrefix(arg, "--report="); found || i > 0 && args[i-1] == "--report" {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 func isReplaceable(path string) bool {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/piverify/piverify"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 )
@@ -91,7 +90,7 @@ func (a *app) verify(ctx context.Context, common *runFlags, outputs *outputFlags
 		return err
 	}
 	options, done := a.withProgress(common)
-	result, err := piverify.Verify(ctx, options)
+	result, err := a.verifier(ctx, options)
 	done()
 	if err != nil {
 		return err

@@ -1,0 +1,177 @@
+package cli_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/piverify/piverify"
+	"github.com/piverify/piverify/internal/cli"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/testkit/testtree"
+	"github.com/piverify/piverify/report"
+)
+
+// An outcome is what a run of the command gave.
+type outcome struct {
+	code           int
+	stdout, stderr string
+}
+
+func run(line string, verifier cli.Verifier) outcome {
+	var stdout, stderr strings.Builder
+	code := cli.Main(strings.Fields(line), &stdout, &stderr, verifier)
+	return outcome{code, stdout.String(), stderr.String()}
+}
+
+// finds returns a verifier whose report has one package with these findings.
+func finds(findings ...report.Finding) cli.Verifier {
+	return func(context.Context, piverify.Options) (*report.Report, error) {
+		r := &report.Report{Packages: []report.Package{{Name: "pi-demo", Dir: "ext", Target: "ext", Findings: findings}}}
+		r.Conclude()
+		return r, nil
+	}
+}
+
+func fails(err error) cli.Verifier {
+	return func(context.Context, piverify.Options) (*report.Report, error) { return nil, err }
+}
+
+var crash = report.Finding{Rule: report.Crash, Severity: report.Error, Message: "It died.", File: "index.ts", Line: 3}
+
+func TestFlagsBecomeOptions(t *testing.T) {
+	var got piverify.Options
+	run("a --pi 1.0.0,latest --pi last:2 b --config c.yaml --run ^x --strict --keep --offline --exercise --jobs 3 --timeout 2m "+
+		"--node n --live p/m --trace t --since main --shard 1/2 --out o",
+		func(ctx context.Context, options piverify.Options) (*report.Report, error) {
+			got = options
+			return finds()(ctx, options)
+		})
+	want := piverify.Options{
+		Targets: []string{"a", "b"}, Pi: []string{"1.0.0,latest", "last:2"}, Config: "c.yaml", Run: regexp.MustCompile("^x"),
+		Strict: true, Keep: true, Offline: true, Exercise: true, Jobs: 3, Timeout: 2 * time.Minute,
+		Node: "n", Live: "p/m", TraceDir: "t", Since: "main", Shard: "1/2", Out: "o",
+	}
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(want, "Log", "Progress"), cmp.Transformer("text", (*regexp.Regexp).String)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestExitCodes(t *testing.T) {
+	t.Chdir(testtree.New(t, testtree.Files{"file": ""}))
+	for name, c := range map[string]struct {
+		line     string
+		verifier cli.Verifier
+		code     int
+		output   string
+	}{
+		"a pass":                         {"ext", finds(), 0, "verified"},
+		"a fault":                        {"ext", finds(crash), 1, "error[crash]"},
+		"a mistake":                      {"ext", fails(&report.InputError{Message: "no good", Fix: "mend it."}), 2, "fix: mend it."},
+		"trouble":                        {"ext", fails(errors.New("no \x1b[2Jdisk")), 3, "piverify: no "},
+		"a pass that cannot be written":  {"ext --report json=file/r.json", finds(), 3, "cannot write the report file/r.json"},
+		"a fault that cannot be written": {"ext --report json=file/r.json", finds(crash), 1, "cannot write the report file/r.json"},
+	} {
+		got := run(c.line, c.verifier)
+		if output := got.stdout + got.stderr; got.code != c.code || !strings.Contains(output, c.output) || strings.Contains(output, "\x1b") {
+			t.Errorf("%s: got %+v, want %d and %q", name, got, c.code, c.output)
+		}
+	}
+}
+
+func TestMistakesAreRefusedBeforeAnyWork(t *testing.T) {
+	t.Chdir(testtree.New(t, testtree.Files{"folder/file": ""}))
+	for line, want := range map[string]string{
+		"--frmat json":                       "unknown flag: --frmat",
+		"--jobs many":                        "--help",
+		"--jobs 0":                           "would run nothing",
+		"--timeout 0s":                       "allows no time",
+		"--live=":                            "PROVIDER/MODEL",
+		"--run (":                            "backslash",
+		"--format yaml":                      "text, json",
+		"--report yaml=r":                    "text, json",
+		"--report json":                      "FORMAT=PATH",
+		"--report json=folder":               "names no file",
+		"--report json=r --report junit=./r": "two reports",
+		"list --format junit":                "text or json",
+		"init --config other.yaml":           "takes no --config",
+		"init a b":                           "init --help",
+		"compat --jobs 0":                    "would run nothing",
+		"explain import-mising":              "did you mean import-missing?",
+	} {
+		got := run(line, fails(errors.New("the work began")))
+		if got.code != 2 || got.stdout != "" || !strings.Contains(got.stderr, want) || !strings.Contains(got.stderr, "fix: ") {
+			t.Errorf("%s: got %+v, want 2, %q and a fix", line, got, want)
+		}
+	}
+}
+
+func TestExit2LeavesNoEarlierReport(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const reports = "--report json=out/r.json --report=junit=r.xml"
+	for _, line := range []string{
+		reports, // The config has the mistake.
+		reports + " --format yaml", reports + " --run (", reports + " --jobs 0", reports + " --report json",
+		reports + " --frmat json", "--frmat json " + reports, "--frmat " + reports, "-x " + reports,
+		"--jobs many " + reports, "--strict=maybe " + reports, reports + " --pi", "---strict " + reports,
+	} {
+		if got := run(reports, finds()); got.code != 0 || !fsx.Exists("out/r.json") || !fsx.Exists("r.xml") {
+			t.Fatalf("the earlier run gave %+v", got)
+		}
+		got := run(line, fails(&report.InputError{Message: "the config is wrong"}))
+		if got.code != 2 || fsx.Exists("out/r.json") || fsx.Exists("r.xml") {
+			t.Errorf("%s: a report is left after %+v", line, got)
+		}
+	}
+}
+
+func TestOnlyReportsAreRemoved(t *testing.T) {
+	t.Chdir(testtree.New(t, testtree.Files{"notes.txt": "mine"}))
+	for _, line := range []string{"--report notes.txt", "--report yaml=notes.txt", "list --report json=notes.txt", "--help --report json=notes.txt"} {
+		if run(line, finds()); !fsx.Exists("notes.txt") {
+			t.Fatalf("%s removed the file", line)
+		}
+	}
+}
+
+func TestAReportIsWrittenThroughALink(t *testing.T) {
+	t.Chdir(testtree.New(t, testtree.Files{"real.json": "old"}))
+	if err := os.Symlink("real.json", "link.json"); err != nil {
+		t.Skip(err)
+	}
+	run("--report json=link.json", finds(crash))
+	if data, err := os.ReadFile("real.json"); !strings.Contains(string(data), `"status": "failed"`) {
+		t.Errorf("the link's target has %q: %v", data, err)
+	}
+}
+
+func TestTheRerunLineKeepsTheFlagsThatBearOnTheVerdict(t *testing.T) {
+	got := run("ext --strict --jobs 2 --keep --offline=false --config it's.yaml", finds(crash))
+	if line := regexp.MustCompile(`rerun: .*`).FindString(got.stdout); line != `rerun: piverify ext --config 'it'\''s.yaml' --strict` {
+		t.Errorf("got %q in\n%s", line, got.stdout)
+	}
+}
+
+func TestAnnotationsAreRelativeToTheRepository(t *testing.T) {
+	t.Chdir(testtree.New(t, testtree.Files{".git/HEAD": "", "js/ext/index.ts": ""}) + "/js")
+	if got := run("ext --format github", finds(crash)); !strings.Contains(got.stdout, "::error file=js/ext/index.ts,line=3,") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestExplain(t *testing.T) {
+	list := run("explain", nil).stdout
+	for _, rule := range report.Rules() {
+		got := run("explain "+string(rule.ID), nil)
+		if !strings.Contains(list, rule.Summary) || got.code != 0 || !strings.Contains(got.stdout, "rules: {"+string(rule.ID)+": off}") {
+			t.Errorf("%s is not listed or not explained: %+v", rule.ID, got)
+		}
+	}
+}
