@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
@@ -22,6 +23,21 @@ type driver interface {
 	observe(pi.Event)
 }
 
+// A piSession is a running [pi.Session] or, in tests, a recording of one.
+type piSession interface {
+	Loaded() bool
+	SetTimeout(time.Duration)
+	Prompt(text string) error
+	Bash(command string) error
+	Keys(keys ...string) error
+	NewSession() error
+	Reload() error
+	Settle() error
+	Screen() string
+	AwaitScreen(limit time.Duration, holds func(screen string) bool) error
+	Close() (pi.End, error)
+}
+
 // A scenarioEnv is one prepared HOME with its servers, and the Pi that runs in it, one at a time.
 type scenarioEnv struct {
 	*scenarioRun
@@ -31,13 +47,15 @@ type scenarioEnv struct {
 	modelURL string
 	// piSetup is arranged in each Pi process.
 	piSetup pi.Setup
-	session *pi.Session
+	session piSession
 
 	// The run's lock guards the rest.
 	vars variables
 	log  []observation
 	// logged is the size of all that was offered to the log.
 	logged int
+	// callsMade numbers the model's calls.
+	callsMade int
 	// sessionFile is where Pi saves the session that a later process continues.
 	sessionFile string
 }
@@ -83,7 +101,7 @@ type launch struct {
 	dir, prompt string
 }
 
-func (s *scenarioEnv) start(ctx context.Context, how launch) (err error) {
+func (s *scenarioEnv) start(ctx context.Context, how launch) error {
 	options := pi.Options{
 		Home: s.home, Mode: pi.Mode(how.mode), Dir: how.dir, Prompt: how.prompt, Timeout: max(s.options.Timeout, s.scenario.Timeout),
 		Size:     proc.Size{Columns: cmp.Or(s.scenario.Columns, 80), Rows: cmp.Or(s.scenario.Rows, 24)},
@@ -105,9 +123,11 @@ func (s *scenarioEnv) start(ctx context.Context, how launch) (err error) {
 			options.Setup.Requests = new(live.turns() - s.result.Usage.Turns)
 		}
 	})
-	if s.session, err = pi.Start(ctx, options); err != nil {
+	session, err := s.startSession(ctx, options)
+	if err != nil {
 		return err
 	}
+	s.session = session
 	s.session.SetTimeout(s.stepTimeout())
 	s.piSetup.Entries = nil // they are now part of the session
 	s.result.Reached.Terminal = s.result.Reached.Terminal || how.mode == TUI

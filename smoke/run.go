@@ -66,6 +66,12 @@ func judge(played evidence.Scenario) Result {
 
 // Observe is Run without the verdict. Its result is for piverify's own rules.
 func Observe(ctx context.Context, install *sandbox.Install, scenario Scenario, options Options) (evidence.Scenario, error) {
+	return observe(ctx, install, scenario, options, func(ctx context.Context, options pi.Options) (piSession, error) { return pi.Start(ctx, options) })
+}
+
+type sessionStarter = func(context.Context, pi.Options) (piSession, error)
+
+func observe(ctx context.Context, install *sandbox.Install, scenario Scenario, options Options, start sessionStarter) (evidence.Scenario, error) {
 	played := evidence.Scenario{Name: scenario.Name, File: scenario.File, Line: scenario.Line, Threshold: scenario.Threshold}
 	if err := scenario.validate(); err != nil {
 		return played, err
@@ -76,7 +82,7 @@ func Observe(ctx context.Context, install *sandbox.Install, scenario Scenario, o
 	}
 	began := time.Now()
 	options.Timeout = cmp.Or(options.Timeout, pi.DefaultTimeout)
-	r := &scenarioRun{install: install, scenario: scenario, options: options, result: played, tools: map[string]bool{}, commands: map[string]bool{}}
+	r := &scenarioRun{install: install, scenario: scenario, options: options, startSession: start, result: played, tools: map[string]bool{}, commands: map[string]bool{}}
 	if options.TraceFile != "" {
 		r.trace = &trace{}
 	}
@@ -106,9 +112,10 @@ func Observe(ctx context.Context, install *sandbox.Install, scenario Scenario, o
 
 // A scenarioRun is one call of Run. It has one scenarioEnv, or for guards several in turn.
 type scenarioRun struct {
-	install  *sandbox.Install
-	scenario Scenario
-	options  Options
+	install      *sandbox.Install
+	scenario     Scenario
+	options      Options
+	startSession sessionStarter
 
 	// mu guards the rest: Pi, the model and each stub call in from their own goroutines.
 	mu              sync.Mutex

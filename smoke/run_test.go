@@ -1,6 +1,7 @@
 package smoke_test
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -18,31 +19,87 @@ import (
 	"github.com/piverify/piverify/smoke"
 )
 
-// A bench is the package in testdata/tickets and its companion, installed under one Pi.
+// A bench runs scenarios against the package in testdata/tickets.
 type bench struct {
 	tickets, companion *sandbox.Install
+	// start, if set, stands in for starting a real Pi.
+	start func(context.Context, pi.Options) (smoke.PiSession, error)
+}
+
+// recorded are the tests that have a file in testdata/recorded.
+var recorded = map[string]func(bench, *testing.T){
+	"conversation": playbook("conversation"), "dialogs": playbook("dialogs"), "endings": playbook("endings"),
+	"guards": playbook("guards"), "print": playbook("print"), "terminal": playbook("terminal"),
+	"crashes": bench.crashes, "scores": bench.scores, "guard-results": bench.guardResults, "stalled-guard": bench.stalledGuard,
+}
+
+func playbook(name string) func(bench, *testing.T) {
+	return func(b bench, t *testing.T) { b.play(t, "testdata/playbooks/"+name+".yaml") }
+}
+
+func TestFromRecords(t *testing.T) {
+	for name, test := range recorded {
+		t.Run(name, func(t *testing.T) { test(bench{tickets: noPi(t), start: newReplay(t).start}, t) })
+	}
+}
+
+// Print mode starts no Pi for a run step.
+func TestStubsAndFiles(t *testing.T) {
+	playbook("stubs")(bench{tickets: noPi(t)}, t)
+}
+
+// The recorded tests pass on a real Pi too, and it says what is saved.
+func TestRecordsAreCurrent(t *testing.T) {
+	b := newBench(t, "1.10.0")
+	for name, test := range recorded {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := &recorder{t: t}
+			test(bench{tickets: b.tickets, start: r.start}, t)
+			r.check()
+		})
+	}
 }
 
 func TestOnRealPi(t *testing.T) {
 	t.Setenv("PIVERIFY_TEST_KEY", liveKey)
 	t.Setenv("PIVERIFY_TEST_OTHER_KEY", "made-up-other-key")
-	for _, version := range []string{"0.74.2", "1.10.0"} {
+	for version, tests := range map[string]map[string]func(bench, *testing.T){
+		// What a recording cannot hold: the package's use of stubs, a companion and a live model.
+		"1.10.0": {
+			"world": playbook("world"), "docs": bench.docs, "long guard table": bench.longGuardTable, "trust": bench.trust,
+			"live": bench.live, "unusable live": bench.unusableLive,
+		},
+		// Each capability once more, on a Pi with other internals.
+		"0.74.2": {
+			"conversation": playbook("conversation"), "dialogs": playbook("dialogs"), "guards": playbook("guards"), "print": playbook("print"),
+			"terminal": playbook("terminal"), "world": playbook("world"), "crashes": bench.crashes, "trust": bench.trust, "live": bench.live,
+		},
+	} {
 		t.Run(version, func(t *testing.T) {
 			b := newBench(t, version)
-			playbooks, err := filepath.Glob("testdata/playbooks/*.yaml")
-			must(t, err)
-			for _, path := range playbooks {
-				t.Run(filepath.Base(path), func(t *testing.T) { b.play(t, path) })
+			for name, test := range tests {
+				t.Run(name, func(t *testing.T) {
+					t.Parallel()
+					test(b, t)
+				})
 			}
-			t.Run("docs", b.docs)
-			t.Run("crashes", b.crashes)
-			t.Run("scores", b.scores)
-			t.Run("guard table", b.guardTable)
-			t.Run("stalled guard", b.stalledGuard)
-			t.Run("trust", b.trust)
-			t.Run("live", b.live)
 		})
 	}
+}
+
+func claimSlot(t *testing.T, key string) *sandbox.Slot {
+	t.Helper()
+	slot, err := sandbox.Claim(t.Context(), key, sandbox.Options{})
+	must(t, err)
+	t.Cleanup(func() { must(t, slot.Close()) })
+	return slot
+}
+
+// noPi returns an install that has a sandbox and nothing to run in it.
+func noPi(t *testing.T) *sandbox.Install {
+	t.Helper()
+	return claimSlot(t, "smoke").Empty(sandbox.Runtime{})
 }
 
 func must(t *testing.T, err error) {
@@ -57,9 +114,7 @@ func newBench(t *testing.T, version string) bench {
 	runtime := pi.RuntimeOf(testkit.Pi(t, version))
 	settings, err := npm.Load(t.Context(), ".")
 	must(t, err)
-	slot, err := sandbox.Claim(t.Context(), "smoke "+version, sandbox.Options{})
-	must(t, err)
-	t.Cleanup(func() { must(t, slot.Close()) })
+	slot := claimSlot(t, "smoke "+version)
 	install := func(name string) *sandbox.Install {
 		installed, finding, err := slot.Install(t.Context(), sandbox.Source{Name: "pi-" + name, Tarball: archive(t, name)},
 			sandbox.InstallOptions{Runtime: runtime, Registry: sandbox.Registry{Npmrc: settings.Npmrc(), Env: settings.Env()}})
@@ -68,7 +123,7 @@ func newBench(t *testing.T, version string) bench {
 		}
 		return installed
 	}
-	return bench{install("tickets"), install("companion")}
+	return bench{tickets: install("tickets"), companion: install("companion")}
 }
 
 func archive(t *testing.T, name string) string {
@@ -109,7 +164,22 @@ func load(t *testing.T, path string) []smoke.Scenario {
 // run plays the first scenario of a config.
 func (b bench) run(t *testing.T, source string, options smoke.Options) smoke.Result {
 	t.Helper()
-	result, err := smoke.Run(t.Context(), b.tickets, load(t, writeTemp(t, "piverify.yaml", source))[0], options)
+	return b.runScenario(t, firstScenario(t, source), options)
+}
+
+func firstScenario(t *testing.T, source string) smoke.Scenario {
+	t.Helper()
+	return load(t, writeTemp(t, "piverify.yaml", source))[0]
+}
+
+func (b bench) runScenario(t *testing.T, scenario smoke.Scenario, options smoke.Options) (result smoke.Result) {
+	t.Helper()
+	var err error
+	if b.start == nil {
+		result, err = smoke.Run(t.Context(), b.tickets, scenario, options)
+	} else {
+		result, err = smoke.RunWith(t.Context(), b.tickets, scenario, options, b.start)
+	}
 	must(t, err)
 	return result
 }
@@ -135,8 +205,7 @@ func (b bench) play(t *testing.T, path string) {
 		if len(scenario.Companions) > 0 {
 			options.Companions = []*sandbox.Install{b.companion}
 		}
-		result, err := smoke.Run(t.Context(), b.tickets, scenario, options)
-		must(t, err)
+		result := b.runScenario(t, scenario, options)
 		if failed := result.Scenario.Status == report.Failed; failed != (len(result.Findings) > 0) {
 			t.Errorf("%q is %s with %d findings", scenario.Name, result.Scenario.Status, len(result.Findings))
 		}

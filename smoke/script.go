@@ -1,7 +1,6 @@
 package smoke
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -54,7 +53,8 @@ func (s *scenarioEnv) render(reply Reply) model.Reply {
 }
 
 func (s *scenarioEnv) modelCall(tool string, with map[string]any) model.Call {
-	return model.Call{ID: "call_" + rand.Text(), Name: s.vars.text(tool), Arguments: json.RawMessage(toJSON(s.vars.object(with)))}
+	s.callsMade++
+	return model.Call{ID: fmt.Sprint("call_", s.callsMade), Name: s.vars.text(tool), Arguments: json.RawMessage(toJSON(s.vars.object(with)))}
 }
 
 // sideReply answers a request that is not the main agent's. The request itself

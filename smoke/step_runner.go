@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func (r *scenarioRun) playSteps(ctx context.Context) (err error) {
 	}
 	defer p.close()
 	p.result.Written, p.piSetup.Entries = r.scenario.expectations(), p.entries(r.scenario.Entries)
-	for tool := range r.scenario.Mocks {
+	for _, tool := range slices.Sorted(maps.Keys(r.scenario.Mocks)) {
 		p.activate(tool)
 	}
 	for i := range r.scenario.Steps {

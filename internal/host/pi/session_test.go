@@ -2,6 +2,7 @@ package pi
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,6 +32,8 @@ const sample = `export default function (pi) {
   pi.registerCommand("pick", { handler: async (_args, ctx) => ctx.ui.notify("picked " + (await ctx.ui.select("Which?", ["one", "two"]))) });
   pi.registerCommand("boom", { handler: async (_args, ctx) => ctx.nothing() });
   pi.registerProvider("own", { baseUrl: "http://127.0.0.1:1", apiKey: "none", api: "openai-completions", models: [] });
+  if (process.env.SAMPLE_FAULT === "load") throw new RangeError("not today");
+  if (process.env.SAMPLE_FAULT === "timer") pi.on("input", () => new Promise(() => setTimeout(() => { throw new Error("too late"); })));
 }
 `
 
@@ -63,10 +66,18 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// start starts a session whose model makes the given calls in its first reply.
-func start(t *testing.T, install *sandbox.Install, options Options, calls ...model.Call) *Session {
+// A bench starts sessions of the sample package.
+type bench struct {
+	install *sandbox.Install
+	// prepare, if set, changes each Home before Pi starts in it.
+	prepare func(*sandbox.Home)
+	fault   string
+}
+
+// options gives a session a Home, and a model that makes the given calls in its first reply.
+func (b bench) options(t *testing.T, options Options, calls ...model.Call) Options {
 	t.Helper()
-	home, err := install.NewHome(sandbox.HomeOptions{})
+	home, err := b.install.NewHome(sandbox.HomeOptions{})
 	must(t, err)
 	server, err := model.Start(func(request model.Request) model.Reply {
 		defer func() { calls = nil }()
@@ -74,8 +85,16 @@ func start(t *testing.T, install *sandbox.Install, options Options, calls ...mod
 	})
 	must(t, err)
 	t.Cleanup(func() { server.Close(); home.Close() })
+	if home.Setenv("SAMPLE_FAULT", b.fault); b.prepare != nil {
+		b.prepare(home)
+	}
 	options.Home, options.ModelURL = home, server.URL
-	session, err := Start(t.Context(), options)
+	return options
+}
+
+func (b bench) start(t *testing.T, options Options, calls ...model.Call) *Session {
+	t.Helper()
+	session, err := Start(t.Context(), b.options(t, options, calls...))
 	must(t, err)
 	if !session.Loaded() {
 		end, err := session.Close()
@@ -88,26 +107,58 @@ func greet(name string) model.Call {
 	return model.Call{ID: "call_" + name, Name: "greet", Arguments: json.RawMessage(`{"name": "` + name + `"}`)}
 }
 
+// TestRecordsAreCurrent has the other modes of the newest Pi.
 func TestSessions(t *testing.T) {
-	for _, version := range []string{"0.73.1", "0.85.1", "1.10.0"} {
+	t.Parallel()
+	for _, version := range []string{"0.73.1", "0.85.1", newestPi} {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
-			install := installSample(t, RuntimeOf(testkit.Pi(t, version)))
-			t.Run("rpc", func(t *testing.T) { testSteps(t, install, RPC) })
-			t.Run("tui", func(t *testing.T) { testSteps(t, install, TUI) })
-			t.Run("print", func(t *testing.T) {
-				end, err := start(t, install, Options{Mode: Print, Prompt: "-hi"}).Close()
-				if must(t, err); end.Stdout != "main is true\n" || end.ExitCode != 0 || end.Process.End != evidence.Exited || len(end.Process.Errors) > 0 {
-					t.Errorf("got %+v", end)
-				}
-			})
+			b := bench{install: installSample(t, RuntimeOf(testkit.Pi(t, version)))}
+			t.Run("tui", func(t *testing.T) { b.steps(t, TUI) })
+			if version != newestPi {
+				t.Run("rpc", b.rpc)
+				t.Run("print", b.print)
+			}
 		})
 	}
 }
 
-func testSteps(t *testing.T, install *sandbox.Install, mode Mode) {
+func (b bench) rpc(t *testing.T) { b.steps(t, RPC) }
+
+func (b bench) print(t *testing.T) {
+	end, err := b.start(t, Options{Mode: Print, Prompt: "-hi"}).Close()
+	if must(t, err); end.Stdout != "main is true\n" || end.ExitCode != 0 || end.Process.End != evidence.Exited || len(end.Process.Errors) > 0 {
+		t.Errorf("got %+v", end)
+	}
+}
+
+func (b bench) failedLoad(t *testing.T) {
+	b.fault = "load"
+	session, err := Start(t.Context(), b.options(t, Options{}))
+	must(t, err)
+	end, err := session.Close()
+	must(t, err)
+	if e := end.Process.From(evidence.Load); session.Loaded() || end.Process.End != evidence.NeverStarted || len(e) != 1 || e[0].File != "index.ts" || e[0].Message != "not today" {
+		t.Errorf("got %+v", end.Process)
+	}
+}
+
+func (b bench) uncaughtError(t *testing.T) {
+	b.fault = "timer"
+	session := b.start(t, Options{})
+	if err := session.Prompt("Go"); !errors.Is(err, ErrGone) || !Failed(err) {
+		t.Errorf("the prompt gave %v", err)
+	}
+	end, err := session.Close()
+	must(t, err)
+	if e := end.Process.From(evidence.Uncaught); end.Process.End != evidence.Died || len(e) != 1 || e[0].Line != 15 || e[0].Message != "too late" {
+		t.Errorf("got %+v", end.Process)
+	}
+}
+
+func (b bench) steps(t *testing.T, mode Mode) {
 	var seen []string
-	session := start(t, install, Options{
+	session := b.start(t, Options{
 		Mode:     mode,
 		OnDialog: func(Dialog) Answer { return Answer{Index: 1, Show: mode == TUI} },
 		OnCall: func(call Call) Directive {
@@ -151,7 +202,7 @@ func testSteps(t *testing.T, install *sandbox.Install, mode Mode) {
 	if diff := cmp.Diff(want, seen); diff != "" {
 		t.Errorf("events (-want +got):\n%s", diff)
 	}
-	own := snapshot.extension(filepath.Join(install.Dir, "index.ts"))
+	own := snapshot.extension(filepath.Join(session.options.Home.Package, "index.ts"))
 	if got := fmt.Sprint(snapshot.Partial, len(own.Tools), own.Commands, own.Hooks, own.Providers); got != "1 [pick boom] [tool_call] [own]" {
 		t.Errorf("snapshot: %s", got)
 	}
@@ -160,17 +211,19 @@ func testSteps(t *testing.T, install *sandbox.Install, mode Mode) {
 	}
 }
 
-// A Pi whose classes cannot be wrapped stands for a future one with other internals.
-func TestPiWithOtherInternals(t *testing.T) {
-	t.Parallel()
+// frozenPi has classes that cannot be wrapped, and so stands for a future Pi with other internals.
+func frozenPi(t *testing.T) sandbox.Runtime {
+	t.Helper()
 	runtime := RuntimeOf(testkit.Pi(t, "0.74.2"))
 	entry := filepath.Join(t.TempDir(), "pi.mjs")
 	must(t, os.WriteFile(entry, fmt.Appendf(nil, "const host = await import(%q);\nObject.freeze(host.DefaultResourceLoader.prototype);\nawait import(%q);\n",
 		filepath.Join(runtime.PackageDir, "dist", "index.js"), runtime.Entry), 0o600))
 	runtime.Entry = entry
-	install := installSample(t, runtime)
+	return runtime
+}
 
-	session := start(t, install, Options{}, greet("Ada"))
+func (b bench) otherInternals(t *testing.T) {
+	session := b.start(t, Options{}, greet("Ada"))
 	must(t, session.Prompt("Go"))
 	must(t, session.Prompt("/pick"))
 	must(t, session.Prompt("/boom"))
@@ -178,15 +231,17 @@ func TestPiWithOtherInternals(t *testing.T) {
 	must(t, err)
 	end, err := session.Close()
 	must(t, err)
-	own := snapshot.extension(filepath.Join(install.Dir, "index.ts"))
+	own := snapshot.extension(filepath.Join(session.options.Home.Package, "index.ts"))
 	if !strings.Contains(snapshot.Partial, "getExtensions") || len(own.Tools) != 1 || len(own.Commands) != 2 {
 		t.Errorf("snapshot: %+v", snapshot)
 	}
 	if len(end.Process.Errors) != 1 || end.Process.Errors[0].Name != "boom" {
 		t.Errorf("errors: %+v", end.Process.Errors)
 	}
+}
 
-	_, err = Start(t.Context(), Options{Home: session.options.Home, ModelURL: session.options.ModelURL, OnCall: func(Call) Directive { return Directive{} }})
+func (b bench) refusedScenario(t *testing.T) {
+	_, err := Start(t.Context(), b.options(t, Options{OnCall: func(Call) Directive { return Directive{} }}))
 	if err == nil || !strings.Contains(err.Error(), "cannot play a scenario safely") {
 		t.Errorf("a session that must withhold calls started: %v", err)
 	}

@@ -16,3 +16,12 @@ scenarios:
   - name: an argument that Pi refuses # fails: no-such-flag
     args: --no-such-flag
     steps: {when: Hi, expect: never}
+
+  - name: a screen that stays wrong
+    mode: tui
+    steps:
+      - when: /queue
+      - keys: escape
+        expect:
+          notify: Now in Staging # fails: The last screen
+          screen: Now in Staging # fails: Now in undefined

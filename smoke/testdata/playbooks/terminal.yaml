@@ -34,12 +34,3 @@ scenarios:
         expect: {user: {equals: Hello}, screen: Typed by hand.}
       - when: /queue
         expect: {screen: "Which queue?"}
-
-  - name: a screen that stays wrong
-    mode: tui
-    steps:
-      - when: /queue
-      - keys: escape
-        expect:
-          notify: Now in Staging # fails: The last screen
-          screen: Now in Staging # fails: Now in undefined

@@ -1,0 +1,127 @@
+package smoke_test
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/proc"
+)
+
+// A record is one line of a file in testdata/recorded: one exchange between the runner and a real Pi.
+type record struct {
+	// Do is a call of the runner's, such as `Prompt "Hi"`. Done is the end of that call.
+	Do   string `json:"do,omitempty"`
+	Done *done  `json:"done,omitempty"`
+
+	Event *pi.Event `json:"event,omitempty"`
+
+	// Dialog, Call and Request are Pi's questions. Answer is what the runner said to one.
+	Dialog  *pi.Dialog `json:"dialog,omitempty"`
+	Call    *pi.Call   `json:"call,omitempty"`
+	Request *request   `json:"request,omitempty"`
+	Answer  string     `json:"answer,omitempty"`
+}
+
+// done holds what a call returned, and the files that were written during it.
+type done struct {
+	Loaded  bool                `json:"loaded,omitempty"`
+	Screen  string              `json:"screen,omitempty"`
+	End     *pi.End             `json:"end,omitempty"`
+	Tools   map[string][]string `json:"tools,omitempty"` // by extension, in place of the End's snapshot
+	Gone    bool                `json:"gone,omitempty"`
+	Refused *pi.RefusedError    `json:"refused,omitempty"`
+	Timeout *proc.TimeoutError  `json:"timeout,omitempty"`
+	Files   map[string]string   `json:"files,omitempty"`
+}
+
+func (d *done) setError(err error) {
+	d.Gone = errors.Is(err, pi.ErrGone)
+	d.Refused, _ = errors.AsType[*pi.RefusedError](err)
+	d.Timeout, _ = errors.AsType[*proc.TimeoutError](err)
+}
+
+func (d *done) err() error {
+	switch {
+	case d.Gone:
+		return pi.ErrGone
+	case d.Refused != nil:
+		return d.Refused
+	case d.Timeout != nil:
+		return d.Timeout
+	}
+	return nil
+}
+
+// A request is a model request, written as its difference from the one before.
+type request struct {
+	Main  bool   `json:"main,omitempty"`
+	Model string `json:"model"`
+	// Context is nil when it has not changed.
+	Context *requestContext `json:"context,omitempty"`
+	// Kept is how many of the earlier messages come before Messages.
+	Kept     int             `json:"kept,omitempty"`
+	Messages []model.Message `json:"messages,omitempty"`
+}
+
+type requestContext struct {
+	System string       `json:"system,omitempty"`
+	Tools  []model.Tool `json:"tools,omitempty"`
+}
+
+func toJSON(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(err)
+	}
+	return strings.TrimSpace(text.String())
+}
+
+func describeStart(o pi.Options) string {
+	setup := *o.Setup
+	if setup.BaseURL != "" {
+		setup.BaseURL = map[bool]string{true: "the model", false: "a stub"}[setup.BaseURL == o.ModelURL]
+	}
+	return fmt.Sprintf("Start %s %s in %s, model %q, prompt %q, setup %s", o.Mode, o.Args, cmp.Or(o.Dir, o.Home.Project), o.Model, o.Prompt, toJSON(setup))
+}
+
+// askModel posts a request to the scripted model. The answer is what matters of the response, streamed or not.
+func askModel(url string, body []byte) (response *http.Response, content []byte, answer string, err error) {
+	if response, err = http.Post(url+"/chat/completions", "application/json", bytes.NewReader(body)); err != nil {
+		return nil, nil, "", err
+	}
+	defer response.Body.Close()
+	content, err = io.ReadAll(response.Body)
+	message := gjson.GetBytes(content, "[error,choices.0.delta,choices.0.message].0")
+	parts := message.Get("[message,content,tool_calls.#.function.name,tool_calls.#.function.arguments]")
+	return response, content, fmt.Sprint(response.StatusCode, " ", parts.Raw), err
+}
+
+// recordingOf returns the file for the running subtest.
+func recordingOf(t *testing.T) string {
+	return filepath.Join("testdata", "recorded", path.Base(t.Name())+".jsonl")
+}
+
+func readLines(t *testing.T, file string) []string {
+	t.Helper()
+	data, err := os.ReadFile(file)
+	must(t, err)
+	return strings.Split(strings.TrimSpace(string(data)), "\n")
+}
+
+const howToRecord = "if that is meant, run `go test ./smoke -run TestRecordsAreCurrent -update`"
