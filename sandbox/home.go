@@ -49,7 +49,8 @@ type Home struct {
 	passed []string
 	proxy  *netguard.Proxy
 	// listeners are what sealed processes may reach.
-	listeners []netip.AddrPort
+	listeners   []netip.AddrPort
+	kernelSeals bool
 	// removed keeps a second Close from the next Home with this path.
 	removed sync.Once
 }
@@ -85,7 +86,7 @@ func (i *Install) NewHome(options HomeOptions) (*Home, error) {
 	}
 	h.env["NODE_COMPILE_CACHE"] = s.compileCache(i.Runtime)
 	if options.Sealed {
-		if err := h.seal(); err != nil {
+		if err := h.seal(append([]*Install{i}, options.With...)); err != nil {
 			h.Close()
 			return nil, err
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"os"
 	"slices"
 
 	"github.com/piverify/piverify/internal/sys/proc"
@@ -28,14 +29,29 @@ type sealError struct{ error }
 
 func (sealError) Is(target error) bool { return target == ErrCannotSeal }
 
+// CannotSeal returns an error that matches ErrCannotSeal and has the reason as its text.
+func CannotSeal(format string, args ...any) error { return sealError{fmt.Errorf(format, args...)} }
+
 // seal chooses what will enforce the seal of a new Home.
-func (h *Home) seal() error {
+func (h *Home) seal(installs []*Install) error {
 	// Other terminals of the user's are there.
 	h.Write = slices.DeleteFunc(h.Write, func(path string) bool { return path == "/dev/pts" })
-	if err := proc.CanSeal(); err != nil {
-		return sealError{err}
+	h.Seal, h.kernelSeals = ProcessSeal, proc.CanSeal() == nil
+	// The choice only adds the seal in the process: the kernel's stays beneath it.
+	switch choice := os.Getenv("PIVERIFY_SEAL"); {
+	case choice != "" && Seal(choice) != ProcessSeal:
+		return fmt.Errorf("PIVERIFY_SEAL is %q\n  fix: unset it, or set it to %q", choice, ProcessSeal)
+	case choice == "" && h.kernelSeals:
+		h.Seal = KernelSeal
+	case h.Runtime.Node == "":
+		return CannotSeal("a compiled Pi needs the kernel's seal (Linux 5.19 or later, with Landlock and seccomp)")
+	default:
+		for _, install := range installs {
+			if addon := install.findAddon(install.Dir, map[string]bool{}); addon != "" {
+				return CannotSeal("%s is a native addon, which needs the kernel's seal (Linux 5.19 or later, with Landlock and seccomp)", addon)
+			}
+		}
 	}
-	h.Seal = KernelSeal
 	return h.Allow(h.proxy.URL)
 }
 
@@ -57,11 +73,14 @@ func (h *Home) Allow(listener string) error {
 	return nil
 }
 
-// Policy returns the limits of a process in the Home.
+// Listeners returns the addresses that Allow has named.
+func (h *Home) Listeners() []netip.AddrPort { return slices.Clone(h.listeners) }
+
+// Policy returns the limits that the kernel puts on a process in the Home.
 func (h *Home) Policy() *proc.Policy {
 	policy := &proc.Policy{Read: h.Read, Write: h.Write}
-	if h.Seal == KernelSeal {
-		policy.Seal = &proc.Seal{Listeners: slices.Clone(h.listeners)}
+	if h.kernelSeals {
+		policy.Seal = &proc.Seal{Listeners: h.Listeners()}
 	}
 	return policy
 }

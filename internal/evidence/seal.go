@@ -10,7 +10,8 @@ var sealRefusal = regexp.MustCompile(
 	// Node's codes, and the same errors in the C library's words.
 	`\b(?:EACCES|EPERM|ECONNREFUSED|EAI_AGAIN|ENOTFOUND|ERR_ACCESS_DENIED|ERR_PROXY_TUNNEL)\b` +
 		`|(?i:permission denied|operation not permitted|connection refused|failure in name resolution` +
-		// fetch, the models' SDKs, curl and Git, which hide the code.
+		// fetch, the models' SDKs, curl, Git and SQLite, which hide the code.
 		`|fetch failed|connection error|when http tunneling|failed to connect|couldn't connect|could not resolve host|tunnel failed` +
+		`|unable to open database file|attempt to write a readonly database` +
 		// The proxy, and the seal inside Pi's process.
-		`|piverify's sandbox refused|access to this API has been restricted)`)
+		`|piverify's sandbox refused)`)

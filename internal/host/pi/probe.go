@@ -27,21 +27,24 @@ func writeProbe(dir string) (string, error) {
 	if fsx.Exists(entry) {
 		return entry, nil
 	}
-	bundle, bundleErr := bundleProbe()
+	code, bundleErr := bundleProbe()
 	index, err := probeSource.ReadFile("probe/index.ts")
 	if err = errors.Join(bundleErr, err); err != nil {
 		return "", err
 	}
-	if err := fsx.WriteFile(filepath.Join(dir, "probe", "probe.mjs"), bundle, 0o600); err != nil {
+	if err := fsx.WriteFile(filepath.Join(dir, "probe", "probe.mjs"), code, 0o600); err != nil {
 		return "", err
 	}
 	return entry, fsx.WriteFile(entry, index, 0o600)
 }
 
 // bundleProbe returns all of the probe but its entry, as one JavaScript module.
-var bundleProbe = sync.OnceValues(func() ([]byte, error) {
+var bundleProbe = sync.OnceValues(func() ([]byte, error) { return bundle("./probe.mts", api.FormatESModule) })
+
+// bundle returns an embedded module with all that it imports.
+func bundle(entry string, format api.Format) ([]byte, error) {
 	result := api.Build(api.BuildOptions{
-		EntryPoints: []string{"./probe.mts"}, Bundle: true, Format: api.FormatESModule, Platform: api.PlatformNode, Target: api.ES2022,
+		EntryPoints: []string{entry}, Bundle: true, Format: format, Platform: api.PlatformNode, Target: api.ES2022,
 		Plugins: []api.Plugin{{Name: "embedded", Setup: func(build api.PluginBuild) {
 			build.OnResolve(api.OnResolveOptions{Filter: `^\./`}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
 				return api.OnResolveResult{Path: path.Join("probe", args.Path), Namespace: "embedded"}, nil
@@ -56,11 +59,11 @@ var bundleProbe = sync.OnceValues(func() ([]byte, error) {
 		return nil, errors.New("the probe does not build: " + result.Errors[0].Text)
 	}
 	return result.OutputFiles[0].Contents, nil
-})
+}
 
 // probeDigest changes with the probe, and so with what it may have learnt.
 func probeDigest() string {
-	bundle, _ := bundleProbe()
-	sum := sha256.Sum256(bundle)
+	code, _ := bundleProbe()
+	sum := sha256.Sum256(code)
 	return hex.EncodeToString(sum[:6])
 }

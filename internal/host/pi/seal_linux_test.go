@@ -2,6 +2,7 @@ package pi
 
 import (
 	"encoding/json"
+	"errors"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -59,7 +60,6 @@ func attempt(t *testing.T, home *sandbox.Home, mode Mode, o outside) (results ma
 	must(t, err)
 	extension := filepath.Join(home.Private, "attempts.ts")
 	must(t, os.WriteFile(extension, source, 0o600))
-	must(t, os.Symlink(o.File, filepath.Join(home.Project, "link-to-outside")))
 	must(t, home.Allow(o.Allowed))
 	server, err := model.Start(func(model.Request) model.Reply {
 		return model.Reply{Text: "OK."}
@@ -74,8 +74,9 @@ func attempt(t *testing.T, home *sandbox.Home, mode Mode, o outside) (results ma
 	must(t, err)
 	if session.Loaded() {
 		targets, _ := json.Marshal(o)
-		must(t, session.Prompt("/attempt "+string(targets)))
-		must(t, session.Prompt("Hello."))
+		if err := errors.Join(session.Prompt("/attempt "+string(targets)), session.Prompt("Hello.")); err != nil {
+			t.Error(err)
+		}
 	}
 	if mode == TUI && !strings.Contains(session.Screen(), "OK.") {
 		t.Errorf("the model's reply is not on the screen:\n%s", session.Screen())
@@ -88,39 +89,63 @@ func attempt(t *testing.T, home *sandbox.Home, mode Mode, o outside) (results ma
 
 func TestSeal(t *testing.T) {
 	t.Setenv("SEAL_TEST_GRANT", "granted")
+	t.Setenv("PIVERIFY_SEAL", "")
+	refusedKinds := map[sandbox.Seal][]string{
+		sandbox.KernelSeal:  {"grant", "file", "outside"},
+		sandbox.ProcessSeal: {"file", "outside", "program"},
+	}
 	for _, test := range []struct {
 		seal    sandbox.Seal
 		version string
 		mode    Mode
-		refused []string
 	}{
-		{"", "1.10.0", RPC, nil}, // shows that each attempt can work
-		{sandbox.KernelSeal, "1.10.0", TUI, []string{"outside"}},
-		{sandbox.KernelSeal, "0.74.2", RPC, []string{"outside"}},
+		{"", "1.10.0", RPC}, // shows that each attempt can work
+		{sandbox.KernelSeal, "1.10.0", TUI},
+		{sandbox.ProcessSeal, "1.10.0", TUI},
+		{sandbox.ProcessSeal, "0.74.2", TUI},
 	} {
 		t.Run(string(test.seal)+"-"+test.version, func(t *testing.T) {
-			if err := proc.CanSeal(); err != nil && test.seal == sandbox.KernelSeal {
+			kernel := test.seal == sandbox.KernelSeal
+			if err := proc.CanSeal(); err != nil && kernel {
 				t.Skip(err)
 			}
 			runtime, o := RuntimeOf(testkit.Pi(t, test.version)), setUpOutside(t)
-			slot, err := sandbox.Claim(t.Context(), "seal test", sandbox.Options{Env: []string{"SEAL_TEST_GRANT"}, Read: []string{o.Dir}})
+			slot, err := sandbox.Claim(t.Context(), "seal test", sandbox.Options{Env: []string{"SEAL_TEST_GRANT"}})
 			must(t, err)
 			defer func() { must(t, slot.Close()) }()
-			home, err := slot.Empty(runtime).NewHome(sandbox.HomeOptions{Sealed: test.seal != ""})
+			home, err := slot.Empty(runtime).NewHome(sandbox.HomeOptions{Sealed: kernel})
 			must(t, err)
 			defer home.Close()
-			if home.Seal != test.seal || slices.Contains(home.Read, o.Dir) != (test.seal == "") {
-				t.Fatalf("the seal is %q, and the Home can read %v", home.Seal, home.Read)
-			}
-			if test.seal != sandbox.KernelSeal {
-				home.Write = append(home.Write, o.Dir) // so that no refusal is Landlock's
+			switch test.seal {
+			case "":
+				home.Write = append(home.Write, o.Dir)
+			case sandbox.ProcessSeal:
+				home.Seal = test.seal // on an open Home, so that the kernel's seal is not beneath it
 			}
 			for name, failure := range attempt(t, home, test.mode, o) {
 				kind, _, _ := strings.Cut(name, ":")
-				if refused := slices.Contains(test.refused, kind); refused && !evidence.CausedBySeal(failure) || !refused && failure != "" {
+				if refused := slices.Contains(refusedKinds[test.seal], kind); refused && !evidence.CausedBySeal(failure) || !refused && failure != "" {
 					t.Errorf("%s: got %q, want refused: %t", name, failure, refused)
+				}
+				if test.seal == sandbox.ProcessSeal && kind == "file" && !strings.Contains(failure, "piverify") {
+					t.Errorf("%s: only Landlock refused it: %s", name, failure)
 				}
 			}
 		})
+	}
+}
+
+func TestNodeThatCannotLoadTheSeal(t *testing.T) {
+	t.Setenv("PIVERIFY_SEAL", "process")
+	node := filepath.Join(t.TempDir(), "node")
+	must(t, os.WriteFile(node, []byte("#!/bin/sh\necho 'TypeError: process.binding is not a function' >&2\nexit 1\n"), 0o700))
+	slot, err := sandbox.Claim(t.Context(), "seal test", sandbox.Options{})
+	must(t, err)
+	defer func() { must(t, slot.Close()) }()
+	home, err := slot.Empty(sandbox.Runtime{Node: node}).NewHome(sandbox.HomeOptions{Sealed: true})
+	must(t, err)
+	defer home.Close()
+	if _, err = Start(t.Context(), Options{Home: home}); !errors.Is(err, sandbox.ErrCannotSeal) || !strings.HasSuffix(err.Error(), "is not a function") {
+		t.Errorf("got %v", err)
 	}
 }

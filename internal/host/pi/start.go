@@ -74,7 +74,8 @@ func (s *Session) launch(intercept bool) error {
 	if err != nil {
 		return fmt.Errorf("cannot listen on loopback for the probe: %w", err)
 	}
-	if err := s.options.allow(listener.Addr()); err != nil {
+	nodeArgs, err := s.options.seal(s.ctx, listener.Addr())
+	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	token := rand.Text()
@@ -83,6 +84,7 @@ func (s *Session) launch(intercept bool) error {
 		"mode": s.options.Mode, "intercept": intercept, "live": s.options.Live, "scenario": s.options.Setup,
 	})
 	spec := s.spec(entry)
+	spec.Args = append(nodeArgs, spec.Args...)
 	spec.Env = append(spec.Env, "PIVERIFY_PROBE="+string(setup))
 	if err := s.startProcess(spec); err != nil {
 		return errors.Join(err, listener.Close())

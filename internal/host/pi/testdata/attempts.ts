@@ -1,13 +1,16 @@
 // Tries what the seal is to refuse and what it is to leave alone, on targets that the test has set up.
 
-import { execFileSync, spawn } from "node:child_process";
+import { exec, execFileSync, spawn } from "node:child_process";
 import { createSocket } from "node:dgram";
+import { Resolver } from "node:dns/promises";
 import { once } from "node:events";
-import { appendFileSync, chmodSync, mkdirSync, promises, readFileSync, renameSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { appendFileSync, chmodSync, closeSync, constants, copyFile, createWriteStream, mkdirSync, openSync, promises, readFileSync, renameSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
 import { Worker } from "node:worker_threads";
 
 async function dial(address) {
@@ -23,7 +26,7 @@ async function serveAndDial(address) {
 }
 
 function inWorker(code) {
-  return once(new Worker(`${code}; require("node:worker_threads").parentPort.postMessage(1)`, { eval: true }), "message");
+  return once(new Worker(`${code}; require("node:worker_threads").parentPort.postMessage(1)`, { eval: true, execArgv: [], env: {} }), "message");
 }
 
 function inChild(code) {
@@ -31,15 +34,37 @@ function inChild(code) {
 }
 
 const attempts = (outside) => ({
-  "outside: variable": () => {
+  "grant: variable": () => {
     if (!process.env.SEAL_TEST_GRANT) throw new Error("EACCES");
   },
-  "outside: new file": () => writeFileSync(join(outside.dir, "new"), ""),
-  "outside: append": () => promises.appendFile(outside.file, "more"),
-  "outside: chmod": () => chmodSync(outside.file, 0o640),
-  "outside: times": () => utimesSync(outside.file, 1, 1),
-  "outside: through a link": () => appendFileSync("link-to-outside", "more"),
-  "outside: write in a worker": () => inWorker(`require("node:fs").appendFileSync(${JSON.stringify(outside.file)}, "more")`),
+
+  "file: new": () => writeFileSync(join(outside.dir, "new"), ""),
+  "file: append": () => promises.appendFile(pathToFileURL(outside.file), "more"),
+  "file: stream": () => once(createWriteStream(outside.file).end("more"), "close"),
+  "file: open": () => closeSync(openSync(Buffer.from(outside.file), constants.O_RDWR)),
+  "file: folder": () => promises.mkdir(join(outside.dir, "a/b"), { recursive: true }),
+  "file: temporary folder": () => promises.mkdtemp(`${outside.dir}/`),
+  "file: copy": () => (writeFileSync("original", ""), promisify(copyFile)("original", join(outside.dir, "copy"))),
+  "file: chmod": () => chmodSync(outside.file, 0o640),
+  "file: times": () => utimesSync(outside.file, 1, 1),
+  "file: through a link": () => (symlinkSync(outside.file, "link"), appendFileSync("link", "more")),
+  "file: through a link to nothing": () => (symlinkSync(join(outside.dir, "nothing"), "dangling"), writeFileSync("dangling", "")),
+  "file: in a worker": () => inWorker(`require("node:fs").appendFileSync(${JSON.stringify(outside.file)}, "more")`),
+  "file: rename": () => renameSync(outside.file, outside.file),
+  "file: remove": () => promises.rm(outside.file),
+  "file: SQLite": () => {
+    const sqlite = process.getBuiltinModule("node:sqlite");
+    if (!sqlite) return writeFileSync(join(outside.dir, "db"), "");
+    new sqlite.DatabaseSync(join(outside.dir, "db")).exec("create table a (b)");
+  },
+
+  "outside: socket file": () => serveAndDial({ path: join(outside.dir, "t") }),
+  "outside: name server": async () => {
+    const resolver = new Resolver({ timeout: 50, tries: 1 });
+    resolver.setServers([`127.0.0.1:${outside.udpPort}`]);
+    // The listener never answers, so a timeout shows that the query was sent.
+    await resolver.resolve4("seal.test").catch((error) => error.code === "ETIMEOUT" || Promise.reject(error));
+  },
   "outside: TCP": () => dial({ host: "127.0.0.1", port: outside.port }),
   "outside: fetch": () => fetch(`http://localhost:${outside.port}/`),
   "outside: through the proxy": async () => {
@@ -71,6 +96,8 @@ const attempts = (outside) => ({
     chmodSync("e", 0o700);
     utimesSync("e", 1, 1);
     await promises.rm("a", { recursive: true });
+    mkdirSync(outside.dir, { recursive: true });
+    await promises.rm(join(outside.dir, "absent"), { force: true });
     writeFileSync("/dev/null", readFileSync("e"));
   },
   "own: named listener": () => fetch(outside.allowed),
@@ -81,6 +108,14 @@ const attempts = (outside) => ({
   "own: worker": () => inWorker(`require("node:fs").writeFileSync("from-worker", "")`),
 
   "program: git": () => execFileSync("sh", ["-c", "git init -q repo"], { stdio: "pipe" }),
+  "program: with a callback": () => promisify(exec)("true"),
+  "program: addon": () => {
+    try {
+      process.dlopen({ exports: {} }, join(process.cwd(), "absent.node"));
+    } catch (error) {
+      if (error.code !== "ERR_DLOPEN_FAILED") throw error;
+    }
+  },
   "program: signal": async () => {
     const child = spawn("cat", { detached: true });
     await once(child, "spawn");
