@@ -17,6 +17,8 @@ type lineWriter struct {
 	line func(data []byte)
 	// overflow gets the start of a line that passes the limit. Its rest is dropped.
 	overflow func(start []byte)
+	// unfinished, if set, gets a last line that has no LF, in place of line.
+	unfinished func(data []byte)
 
 	// parts is the unfinished line. Pieces, unlike one growing slice, take no more memory than they hold.
 	parts    [][]byte
@@ -39,7 +41,7 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 			w.keep(part)
 		}
 		if ended {
-			w.flush()
+			w.end(w.line)
 		}
 	}
 	return len(data), nil
@@ -55,11 +57,18 @@ func (w *lineWriter) keep(part []byte) {
 	w.size += len(part)
 }
 
-// flush ends the current line.
+// flush ends the stream.
 func (w *lineWriter) flush() {
+	if w.unfinished != nil {
+		w.end(w.unfinished)
+	}
+	w.end(w.line)
+}
+
+func (w *lineWriter) end(deliver func([]byte)) {
 	line := bytes.Join(w.parts, nil)
 	w.parts, w.size, w.dropping = nil, 0, false
 	if len(line) > 0 {
-		w.line(line)
+		deliver(line)
 	}
 }

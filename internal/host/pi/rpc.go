@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"strconv"
 
 	"github.com/tidwall/gjson"
@@ -23,7 +24,7 @@ func (s *Session) command(waitingFor, kind string, fields map[string]any) (json.
 }
 
 func (s *Session) rpcReader() *lineWriter {
-	return &lineWriter{limit: maxRecord, line: s.readRPC, overflow: func(start []byte) {
+	return &lineWriter{limit: maxRecord, line: s.readRPC, unfinished: s.readLastRPC, overflow: func(start []byte) {
 		if bytes.HasPrefix(start, []byte(`{"`)) {
 			s.abort(errRecordTooLong)
 		} else {
@@ -72,6 +73,18 @@ func (s *Session) readRPC(line []byte) {
 			s.rpc.send(map[string]any{"type": "extension_ui_response", "id": get("id").String(), "confirmed": true, "value": get("options.0").String()})
 		}
 	}
+}
+
+// recordStart matches how Pi's records begin, or as much of that as there is.
+var recordStart = regexp.MustCompile(`\{"(type|id)":"|\{("(t(ype?|y)?|id?)?"?:?)?$`)
+
+// readLastRPC reads the end of the stream. Pi 0.74 exits without waiting for
+// its output to drain, so a record that is cut short there is Pi's, and no noise.
+func (s *Session) readLastRPC(line []byte) {
+	if start := recordStart.FindIndex(line); start != nil && !json.Valid(line[start[0]:]) {
+		line = line[:start[0]]
+	}
+	s.readRPC(line)
 }
 
 func (s *Session) noteNoise(text []byte) {

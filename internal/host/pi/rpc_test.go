@@ -27,6 +27,20 @@ func TestResponseBehindNoise(t *testing.T) {
 	}
 }
 
+func TestARecordCutAtExitIsNoNoise(t *testing.T) {
+	const record = `{"type":"message_end","message":{"content":[{"type":"text","text":"a"}]}}`
+	for length := range len(record) + 1 {
+		for before, want := range map[string]string{"": "", "progress": "progress\n", "{\"type\":\"own\n": "{\"type\":\"own\n"} {
+			s := idleSession(t)
+			reader := s.rpcReader()
+			_, _ = io.WriteString(reader, before+record[:length])
+			if reader.flush(); s.seen.noise != want {
+				t.Errorf("%q gave the noise %q, want %q", before+record[:length], s.seen.noise, want)
+			}
+		}
+	}
+}
+
 func TestRPCErrorThatOvertakesTheProbe(t *testing.T) {
 	s := idleSession(t)
 	s.options.OnEvent = func(Event) {}
