@@ -23,6 +23,7 @@ const (
 	NetworkAccess      RuleID = "network-access"
 	NoResources        RuleID = "no-resources"
 	PackFailed         RuleID = "pack-failed"
+	ReadmeInstall      RuleID = "readme-install"
 	ResourceDropped    RuleID = "resource-dropped"
 	ResourceMissing    RuleID = "resource-missing"
 	ResourceUnlisted   RuleID = "resource-unlisted"

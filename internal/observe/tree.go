@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -48,6 +49,16 @@ func addIfThere(tree evidence.Tree, root, name string) {
 	}
 }
 
+// addMatches adds what a clean path or glob names, below root or beside it, to a tree.
+func addMatches(tree evidence.Tree, root, glob string) {
+	addIfThere(tree, root, glob)
+	base, pattern := doublestar.SplitPattern(glob)
+	matches, _ := doublestar.Glob(os.DirFS(filepath.Join(root, base)), pattern) // A bad glob matches nothing, for Pi too.
+	for _, name := range matches {
+		addIfThere(tree, root, path.Join(base, name))
+	}
+}
+
 // lookBeyondTarball records what the install and the author have of the paths that the tarball cannot answer for.
 func (i *inspection) lookBeyondTarball() {
 	dir := i.install.Dir
@@ -63,14 +74,16 @@ func (i *inspection) lookBeyondTarball() {
 			addIfThere(i.Outside, i.checkout, asset.Path)
 		}
 	}
+	for _, e := range i.contents.Layout.Outside {
+		// The folders on the way tell a dependency that lacks the file from one that npm put elsewhere.
+		for name := e.Path(); strings.HasPrefix(name, "../") && path.Base(name) != ".."; name = path.Dir(name) {
+			addMatches(i.Added, dir, name)
+		}
+	}
 	for _, entries := range i.contents.Layout.Sources {
 		for _, e := range entries {
-			if !evidence.Below("node_modules", e.Path()) {
-				continue
-			}
-			matches, _ := doublestar.Glob(os.DirFS(dir), e.Path()) // A bad glob matches nothing, for Pi too.
-			for _, name := range append(matches, e.Path()) {
-				addIfThere(i.Added, dir, name)
+			if evidence.Below("node_modules", e.Path()) {
+				addMatches(i.Added, dir, e.Path())
 			}
 		}
 	}

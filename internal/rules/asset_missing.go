@@ -20,7 +20,8 @@ func init() {
 			Summary: "A file that code or a skill refers to is not in the tarball.",
 			Explanation: "Paths are followed from `import.meta` and `__dirname`, and from the text of each loaded skill. A file that the " +
 				"code tests for or creates is not a fault. A folder that it tests for, or a file that it reads only inside `try`, " +
-				"is a warning. Without a checkout, only a file that is certainly read, or is in the wrong letter case, is reported.",
+				"is a warning. Without a checkout, only a file that is certainly read, is in the wrong letter case, or is " +
+				"TypeScript that ships only compiled is reported.",
 			Example: `readFileSync(new URL("./template.txt", import.meta.url));`,
 			Fix:     "Add the file to `files` in package.json.",
 		},
@@ -49,7 +50,8 @@ func checkAssets(r run) (found []Diagnostic) {
 		d := diagnostic(fmt.Sprintf("The code refers to %s, which %s.", name, cause), fix).about(name).at(use.File, use.Line)
 		caused := effectsOf(r, func(f fault) bool { return failedToOpen(f, name) })
 		needed := use.Read && !use.Guarded
-		leftOut := (r.Checkout.Has(name) || r.Outside.Has(name) || spelling(r.Package, name) != "") && !checkoutOnly.MatchString(name) && (evidence.Inside(name) || use.Read)
+		meant := r.Checkout.Has(name) || r.Outside.Has(name) || spelling(r.Package, name) != "" || namesOnlyTheSource(r, name)
+		leftOut := meant && !checkoutOnly.MatchString(name) && (evidence.Inside(name) || use.Read)
 		switch {
 		case len(caused) > 0:
 		case use.Made || isJudgedElsewhere(r, name) || !needed && !leftOut:
@@ -63,6 +65,12 @@ func checkAssets(r run) (found []Diagnostic) {
 		found = append(found, d.causing(caused))
 	}
 	return found
+}
+
+// namesOnlyTheSource reports whether a file ships compiled, and the code has no path to that form. A compiler leaves strings as they are.
+func namesOnlyTheSource(r run, name string) bool {
+	compiled := compiledForm(r.Package, name)
+	return compiled != "" && !slices.ContainsFunc(r.Imports.Assets, func(asset imports.Asset) bool { return asset.Path == compiled })
 }
 
 // isInstalled reports whether users will have a path of the package.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/source/syntax"
 )
 
 // whyAbsent explains a path that the tarball lacks. The cause completes a sentence about it.
@@ -25,11 +26,32 @@ func whyAbsent(p *evidence.Package, name string) (cause, fix string) {
 	case authored:
 		return "is in the checkout but not in the tarball",
 			"add " + name + ` to "files" in package.json, and check that no .npmignore or .gitignore leaves it out.`
+	case compiledForm(p, name) != "":
+		return "ships only compiled, as " + compiledForm(p, name), "name the compiled file, or ship the source too."
 	case p.Checkout != nil && buildCommand.MatchString(p.Manifest.Table("scripts")["prepublishOnly"]):
 		return "is not in the tarball; the package builds in prepublishOnly, which packing does not run",
 			"move the build to a prepack script, or build before you run piverify."
 	}
 	return "is not in the tarball", "correct the path, or build the file in a prepack script."
+}
+
+// compiledForm returns the JavaScript that ships in place of a TypeScript file: beside it, or in a build folder. Otherwise it returns "".
+func compiledForm(p *evidence.Package, name string) string {
+	if !syntax.IsTypeScript(name) || strings.HasSuffix(stem(name), ".d") {
+		return ""
+	}
+	stems := []string{stem(name)}
+	for _, folder := range []string{"dist", "build", "lib", "out"} {
+		stems = append(stems, path.Join(folder, stem(name)), path.Join(folder, strings.TrimPrefix(stem(name), "src/")))
+	}
+	for _, stem := range stems {
+		for _, extension := range []string{".js", ".mjs", ".cjs"} {
+			if p.Ships(stem + extension) {
+				return stem + extension
+			}
+		}
+	}
+	return ""
 }
 
 var buildCommand = regexp.MustCompile(`(?i)build|compile|bundle|generate|tsc|tsup|tsdown|rollup|vite\b|webpack|babel|swc|\bmake\b|\bcp\b|\bnode\b`)

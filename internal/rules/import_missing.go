@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,8 @@ func init() {
 			ID: "import-missing", Severity: report.Error,
 			Summary: "A reachable import will not resolve for users.",
 			Explanation: "The import graph is walked through the installed copy, with lazy imports, `require`, re-exports, and the scripts " +
-				"of workers and child processes. Letter case counts on every system. Pi's own modules are out of reach of " +
+				"of workers and child processes. So are the scripts that a skill has the model run with Node or tsx, but not their " +
+				"modules if the skill says to install them. Letter case counts on every system. Pi's own modules are out of reach of " +
 				"`createRequire`, workers, children, and `import()` in JavaScript that Node loads by itself. Types, unused " +
 				"TypeScript imports, optional dependencies, and imports whose failure is caught are not faults.",
 			Example: `const { show } = await import("./report.ts");    // and "files" leaves report.ts out`,
@@ -58,6 +60,9 @@ func isOptionalImport(r run, bad imports.Fault) bool {
 
 func describeImport(p *evidence.Package, bad imports.Fault) (message, fix string) {
 	quoted := strconv.Quote(bad.Specifier)
+	if message, fix := describeScriptImport(p, bad); message != "" {
+		return message, fix
+	}
 	switch bad.Problem {
 	case imports.WrongCase:
 		return quoted + " differs in letter case from " + bad.Detail + ", so it does not resolve on Linux.", "spell the import as the file is spelt."
@@ -79,6 +84,25 @@ func describeImport(p *evidence.Package, bad imports.Fault) (message, fix string
 		return describeMissingFile(p, quoted, bad.Target)
 	}
 	return describeMissingModule(p, quoted, bad.Specifier)
+}
+
+// describeScriptImport explains the faults that only a skill's script can have. Otherwise the message is "".
+func describeScriptImport(p *evidence.Package, bad imports.Fault) (message, fix string) {
+	name := imports.PackageName(bad.Specifier)
+	if !bad.InScript || name == "" {
+		return "", ""
+	}
+	if bad.Problem == imports.Unmapped || bad.Problem == imports.NotSupplied {
+		return fmt.Sprintf("A skill's script runs outside Pi, so Pi does not supply %q to it.", bad.Specifier),
+			"do without it, or move the work into a tool of an extension."
+	}
+	for dir := path.Dir(bad.File); bad.Problem == imports.NotFound && evidence.Inside(dir) && dir != "."; dir = path.Dir(dir) {
+		if nested := path.Join(dir, evidence.ManifestFile); evidence.Manifest(p.Text[nested]).Table("dependencies")[name] != "" {
+			return fmt.Sprintf("%q will not resolve for users: only %s declares it, and neither `pi install` nor the skill installs that.", bad.Specifier, nested),
+				fmt.Sprintf(`add %s to the package's own "dependencies", or have the skill say to run npm install in %s.`, name, dir)
+		}
+	}
+	return "", ""
 }
 
 func describeMissingFile(p *evidence.Package, quoted, target string) (message, fix string) {

@@ -3,7 +3,9 @@ package rules
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/suggest"
@@ -17,8 +19,8 @@ func init() {
 			ID: "manifest-invalid", Severity: report.Error,
 			Summary: "package.json is not one that npm and Pi can use.",
 			Explanation: "The file does not parse, `pi` is not an object of lists of paths, or a path leaves the package. A string in " +
-				"place of a list crashes older Pi versions, and newer ones ignore it. A misspelt key, or an exclusion that " +
-				"excludes nothing (`!./x`), is a warning.",
+				"place of a list crashes older Pi versions, and newer ones ignore it. A misspelt key, an exclusion that " +
+				"excludes nothing (`!./x`), or a path into a dependency that npm installs beside the package (`../DEP/index.ts`) is a warning.",
 			Example: `"pi": {"extensions": "./index.ts"}`,
 			Fix:     "Give each kind as a list of paths inside the package: `\"extensions\": [\"./index.ts\"]`.",
 		},
@@ -63,10 +65,32 @@ func checkManifest(p *evidence.Package) []Diagnostic {
 		add(e.Kind, p.EntryLine(e), fmt.Sprintf("pi.%s may hold only paths; with this item Pi loads none of them.", e.Kind), "replace the item with a path in quotes.")
 	}
 	for _, e := range p.Layout.Outside {
-		add(e.Kind, p.EntryLine(e), fmt.Sprintf("pi.%s names %s, which is outside the package and will not be on a user's machine.", e.Kind, e.Text),
-			"move it into the package, and give its path relative to package.json.")
+		if dependency := hoistedDependency(p, e); dependency != "" {
+			found = append(found, leansOnHoisting(p, e, dependency))
+		} else {
+			message, fix := describeOutside(p, e)
+			add(e.Kind, p.EntryLine(e), message, fix)
+		}
 	}
 	return found
+}
+
+func leansOnHoisting(p *evidence.Package, e evidence.Entry, dependency string) Diagnostic {
+	return diagnostic(
+		fmt.Sprintf("pi.%s names %s, which loads only while npm installs %s beside this package. "+
+			"It does not under a Pi older than 0.75, or when another package needs another version of it.", e.Kind, e.Text, dependency),
+		fmt.Sprintf(`add %s to "bundleDependencies", and write node_modules/%s.`, dependency, path.Join(p.Name, e.Text)),
+	).asWarning().about(dependency).at(evidence.ManifestFile, p.EntryLine(e))
+}
+
+func describeOutside(p *evidence.Package, e evidence.Entry) (message, fix string) {
+	meant := evidence.Entry{Text: upToModules(p) + strings.TrimPrefix(e.Path(), "../")}
+	if dependency := hoistedDependency(p, meant); dependency != "" && !evidence.IsAbsolute(e.Text) {
+		return fmt.Sprintf("pi.%s names %s. From a scoped package that leads into the scope's folder, and npm does not install %s there.", e.Kind, e.Text, dependency),
+			fmt.Sprintf(`write %s; or add %s to "bundleDependencies", and write node_modules/%s.`, meant.Text, dependency, path.Join(p.Name, meant.Text))
+	}
+	return fmt.Sprintf("pi.%s names %s, which is outside the package and will not be on a user's machine.", e.Kind, e.Text),
+		"move it into the package, and give its path relative to package.json."
 }
 
 // startFailures returns the ways in which a Pi may have tripped over the manifest, before any of the package's code ran.

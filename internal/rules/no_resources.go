@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
@@ -27,6 +28,9 @@ func checkAnythingLoads(r run) []Diagnostic {
 	if !r.Started || r.Loaded == nil || !r.Loaded.Empty() {
 		return nil
 	}
+	if slices.ContainsFunc(r.Layout.Outside, func(e evidence.Entry) bool { return loadsFromDependency(r, e) }) {
+		return nil
+	}
 	why, fix := whyNothingLoads(r.Package)
 	d := diagnostic("Pi loads nothing from this package"+why+".", fix).at(evidence.ManifestFile, r.ManifestLine("pi"))
 	d.Effect, d.Explains = nothingLoaded, []Effect{nothingLoaded}
@@ -34,6 +38,11 @@ func checkAnythingLoads(r run) []Diagnostic {
 }
 
 func whyNothingLoads(p *evidence.Package) (why, fix string) {
+	for _, e := range p.Layout.Outside {
+		if dependency := hoistedDependency(p, e); dependency != "" {
+			return ": under these Pi versions npm does not install " + dependency + " beside it", "bundle " + dependency + ", or narrow the peer range."
+		}
+	}
 	if p.Layout.Explicit {
 		return `: the lists in "pi" select no file`, "list the package's resources there, and check the entries that start with ! or -."
 	}

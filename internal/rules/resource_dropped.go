@@ -18,7 +18,8 @@ func init() {
 		Rule: report.Rule{
 			ID: "resource-dropped", Severity: report.Error,
 			Summary: "Pi did not load a shipped, declared resource.",
-			Explanation: "Pi starts and exits 0 without it. The causes are front matter that is not YAML, a skill with no description, a " +
+			Explanation: "Pi starts and exits 0 without it. The causes are front matter that is not YAML, is never closed or has a " +
+				"no-break space in its layout, a file in UTF-16, a skill with no description, a " +
 				"`skill.md` in the wrong case, a skill inside a skill, a theme that this Pi finds invalid or whose name is taken, " +
 				"and a `.mjs`, `.cjs` or `.tsx` extension in a scanned folder.",
 			Example: "---\ndescription: Review: find bugs\n---",
@@ -93,15 +94,28 @@ var (
 	frontMatter = regexp.MustCompile(`(?s)\A---.*?\n(.*?\n)?---`)
 	// secondColon matches an unquoted value that YAML takes for another key.
 	secondColon = regexp.MustCompile(`^[\w-]+:\s+[^"'|>\[{\s#][^#]*:(\s|$)`)
+	// noBreakSpace matches one where YAML needs a plain space: in an indentation, or around a key's colon. Inside a value it is harmless.
+	noBreakSpace = regexp.MustCompile(`^ *([\w-]+:?|-)?[\x{a0}\x{202f}]`)
+	// bodyText matches a paragraph, which ends up in unclosed front matter when the body has a --- line of its own.
+	bodyText = regexp.MustCompile(`\n\r?\n[^\s#:-][^\n:]* [^\n]*\n`)
 )
 
 func whyBadMarkdown(kind, text string, encoding evidence.Encoding) (cause, fix string, line int) {
 	const badYAML = "its front matter is not valid YAML"
 	match := frontMatter.FindStringSubmatch(text)
-	if match == nil {
+	switch {
+	case encoding == evidence.UTF16:
+		return "it is saved as UTF-16, and Pi reads only UTF-8", "save the file as UTF-8.", 1
+	case match == nil && !strings.HasPrefix(text, "---"):
 		return "it does not start with front matter between two --- lines", "start the file with ---, a name, a description and --- again.", 1
+	case match == nil || bodyText.MatchString(match[1]):
+		return "its front matter is never closed", "add a line with only --- after the last field.", 1
 	}
-	if i := slices.IndexFunc(strings.Split(match[1], "\n"), secondColon.MatchString); i >= 0 {
+	lines := strings.Split(match[1], "\n")
+	if i := slices.IndexFunc(lines, noBreakSpace.MatchString); i >= 0 {
+		return "its front matter has a no-break space, which looks like a space and is none to YAML", "replace it with a plain space.", i + 2
+	}
+	if i := slices.IndexFunc(lines, secondColon.MatchString); i >= 0 {
 		return badYAML + ", because a value has a colon and no quotes", "put the value in quotes.", i + 2
 	}
 	var fields struct{ Description any }

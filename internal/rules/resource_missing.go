@@ -18,7 +18,7 @@ func init() {
 			Summary: "A declared path or glob has nothing in the tarball.",
 			Explanation: "Pi skips such an entry without a word. The finding says when the file is in the checkout, or is built only by " +
 				"`prepublishOnly`. An entry under `node_modules/` needs a bundled dependency. When only some of a folder's " +
-				"resources are left out of the tarball, that is a warning.",
+				"resources are left out of the tarball, or the file of `pi.changelogPath` is, that is a warning.",
 			Example: `"files": ["dist"],
 "pi": {"extensions": ["./src/index.ts"]}`,
 			Fix: "Add the path to `files`, build it in `prepack`, or correct the entry.",
@@ -37,7 +37,26 @@ func checkEntriesShip(p *evidence.Package) (found []Diagnostic) {
 			found = append(found, leftBehind(p, e)...)
 		}
 	}
-	return found
+	return append(found, checkChangelog(p)...)
+}
+
+// checkChangelog finds a pi.changelogPath that names no shipped file. An empty one turns the changelog off.
+func checkChangelog(p *evidence.Package) []Diagnostic {
+	given := p.Manifest.Get("pi.changelogPath").Str
+	name := path.Clean(given)
+	cause, fix := whyAbsent(p, name)
+	switch {
+	case given == "" || p.Ships(name):
+		return nil
+	case !evidence.Inside(name) || evidence.IsAbsolute(given):
+		cause, fix = "is outside the package", "copy it into the package, and give its path relative to package.json."
+	case p.ShipsAny(name):
+		cause, fix = "is a folder", "name the changelog's file."
+	case p.BuildsOnInstall() && !p.Checkout.Has(name):
+		return nil
+	}
+	d := diagnostic(fmt.Sprintf("pi.changelogPath names %s, which %s. Users will see no changelog after an update.", given, cause), fix)
+	return []Diagnostic{d.asWarning().about(name).at(evidence.ManifestFile, p.ManifestLine("pi", "changelogPath"))}
 }
 
 func checkEntriesLoad(r run) (found []Diagnostic) {
@@ -51,6 +70,12 @@ func checkEntriesLoad(r run) (found []Diagnostic) {
 			found = append(found, absentEntry(r.Package, e))
 		case !absent && r.Layout.Explicit && slices.Contains(comparableKinds(r), e.Kind) && yieldsNothing(r, e, dropped):
 			found = append(found, emptyEntry(r.Package, e))
+		}
+	}
+	for _, e := range r.Layout.Outside {
+		if dependency := hoistedDependency(r.Package, e); dependency != "" && r.Added.Has(upToModules(r.Package)+dependency) && !loadsFromDependency(r, e) {
+			message := fmt.Sprintf("pi.%s names %s, but the installed %s has nothing there. Pi skips it without a word.", e.Kind, e.Text, dependency)
+			found = append(found, aboutEntry(r.Package, e, e.Path(), message, "name a path that "+dependency+" ships."))
 		}
 	}
 	return found

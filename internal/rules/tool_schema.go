@@ -14,8 +14,10 @@ func init() {
 			ID: "tool-schema", Severity: report.Warning,
 			Summary: "A tool has a name or schema that model providers refuse.",
 			Explanation: "A provider that refuses one tool fails every request of the session. Schemas are checked as the model received " +
-				"them. OpenAI refuses names outside `[A-Za-z0-9_-]{1,64}` and a top level that is not a plain object. Anthropic " +
-				"refuses odd parameter names. Both refuse tuples and invalid JSON Schema. OpenAI and Gemini refuse an array with " +
+				"them, with their `$defs`. OpenAI refuses names outside `[A-Za-z0-9_-]{1,64}`, and a top level that is not a plain " +
+				"object with `properties`. Anthropic refuses odd parameter names. Both refuse tuples and invalid JSON Schema, but from " +
+				"Pi 1.6.1 Anthropic takes a tuple if `$schema` declares draft-07. Anthropic and Gemini refuse a `$ref` that leads " +
+				"nowhere, and before 1.5.1 Pi sends Anthropic no top-level `$defs`. OpenAI and Gemini refuse an array with " +
 				"no `items`. Gemini, on some routes, refuses untyped items, `uniqueItems`, and a required name that is not " +
 				"defined. No provider is called, so these are doubts; most have been checked against error messages in public bug reports.",
 			Example: `parameters: { type: "object", properties: { tags: { type: "array" } } }`,
@@ -36,7 +38,7 @@ func checkToolSchemas(r run) (found []Diagnostic) {
 		if !offered {
 			schema = tool.Parameters
 		}
-		for _, refusal := range toolschema.Check(tool.Name, schema) {
+		for _, refusal := range toolschema.Check(r.Pi, tool.Name, schema) {
 			message := fmt.Sprintf("The tool %s is refused by %s, which fails every request that offers it: %s.", tool.Name, refusal.Providers, refusal.Problem)
 			claim := evidence.Claim{Kind: evidence.Tools, Name: tool.Name, File: tool.File}
 			found = append(found, diagnostic(message, refusal.Fix).about(tool.Name).at(declaration(r, claim)))

@@ -48,12 +48,9 @@ func (c *checker) add(providers, fix, format string, args ...any) {
 	c.found = append(c.found, Refusal{Problem: fmt.Sprintf(format, args...), Providers: providers, Fix: fix})
 }
 
-// Check is CheckOn for the newest Pi.
-func Check(name string, schema []byte) []Refusal { return CheckOn("", name, schema) }
-
-// CheckOn returns what providers refuse in a tool with this name and schema, as
+// Check returns what providers refuse in a tool with this name and schema, as
 // this Pi version sends it. A version that cannot be read counts as the newest.
-func CheckOn(pi, name string, schema []byte) []Refusal {
+func Check(pi, name string, schema []byte) []Refusal {
 	root := gjson.ParseBytes(schema)
 	version, err := semver.NewVersion(pi)
 	before := func(release *semver.Version) bool { return err == nil && version.LessThan(release) }

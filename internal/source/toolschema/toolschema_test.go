@@ -37,7 +37,7 @@ func TestCheck(t *testing.T) {
 		{"t", object(`"a": {"$ref": "#/$defs/gone"}`), "#/$defs/gone, which is not defined", "Anthropic"},
 		{"ok", object(`"a": {"$id": "a", "$ref": "#/$defs/x~1y%20z.w", "$defs": {"x/y z.w": {"$ref": "#"}}}`), "", ""},
 	} {
-		got := toolschema.Check(c.name, []byte(c.schema))
+		got := toolschema.Check("1.10.0", c.name, []byte(c.schema))
 		if c.problem == "" && len(got) == 0 {
 			continue
 		}
@@ -62,7 +62,7 @@ func TestWhatAnthropicGetsDependsOnPi(t *testing.T) {
 		{"1.10.0", "{" + pair, "OpenAI and Anthropic"},
 	} {
 		var providers []string
-		for _, refusal := range toolschema.CheckOn(c.pi, "t", []byte(c.schema)) {
+		for _, refusal := range toolschema.Check(c.pi, "t", []byte(c.schema)) {
 			providers = append(providers, refusal.Providers)
 		}
 		if got := strings.Join(providers, "; "); got != c.providers {
