@@ -32,6 +32,7 @@ const (
 	SiblingChanged     RuleID = "sibling-changed"
 	SiblingUnpublished RuleID = "sibling-unpublished"
 	SmokeFailed        RuleID = "smoke-failed"
+	StaleBuild         RuleID = "stale-build"
 	StdoutNoise        RuleID = "stdout-noise"
 	ToolSchema         RuleID = "tool-schema"
 	UnknownEvent       RuleID = "unknown-event"

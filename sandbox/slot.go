@@ -118,6 +118,10 @@ func (s *Slot) tryClaim() error {
 // AddSecrets adds values to be masked in traces and in a kept sandbox.
 func (s *Slot) AddSecrets(secrets ...string) { s.secrets.Add(secrets...) }
 
+// Mark returns a NAME=VALUE for the environment of a process that is started outside the
+// sandbox. On Linux the process then ends with the slot, or with the next run if this one is killed.
+func (s *Slot) Mark() string { return s.mark }
+
 // Scratch returns a new empty folder that goes when the slot is closed. Installs can read it.
 func (s *Slot) Scratch() (string, error) {
 	if err := os.MkdirAll(s.run("scratch"), 0o700); err != nil {

@@ -104,14 +104,21 @@ func TestNextRunSweepsUpAfterAKill(t *testing.T) {
 	t.Parallel()
 	testkit.Pi(t, "1.10.0")
 	env, dir := append(scriptEnv(t), "PATH="+os.Getenv("PATH")), t.TempDir()
-	wait := stuckPackage(t, dir+"/stuck")
-	// Our own runner would end the descendants itself.
-	killed := exec.CommandContext(t.Context(), "piverify", "--pi", "1.10.0", "--timeout", "1h", dir+"/stuck")
-	killed.Env = env
-	check(t, killed.Start())
-	detached := wait()
-	check(t, killed.Process.Kill())
-	_ = killed.Wait()
+	waitForPi, waitForPrepack := stuckPackage(t, dir+"/stuck"), stuckPackage(t, dir+"/packing")
+	check(t, errors.Join(os.Rename(dir+"/packing/index.ts", dir+"/packing/index.mjs"), os.WriteFile(dir+"/packing/package.json",
+		[]byte(`{"name": "pi-packing", "version": "1.0.0", "scripts": {"prepack": "node -e \"import('./index.mjs').then(m => m.default())\""}}`), 0o644)))
+	var killed []*exec.Cmd
+	for _, target := range []string{"/stuck", "/packing"} {
+		// Our own runner would end the descendants itself.
+		run := exec.CommandContext(t.Context(), "piverify", "--pi", "1.10.0", "--timeout", "1h", dir+target)
+		run.Env, killed = env, append(killed, run)
+		check(t, run.Start())
+	}
+	detached := io.MultiReader(waitForPi(), waitForPrepack())
+	for _, run := range killed {
+		check(t, run.Process.Kill())
+		_ = run.Wait()
+	}
 	if len(leftInSandboxes(env)) == 0 {
 		t.Fatal("the kill left nothing to sweep up")
 	}

@@ -185,6 +185,11 @@ func For(root, own *File, name, dir string) (Package, error) {
 	return p, nil
 }
 
+// OnlyPacks reports whether the file says how to pack, and nothing else.
+func (f *File) OnlyPacks() bool {
+	return f.root.Get("pack") != nil && len(f.decoder("").pairs(f.root)) == 1
+}
+
 // Overrides reports whether an override of this file is meant for the package with that name in dir.
 func (f *File) Overrides(override Override, name, dir string) bool {
 	if override.Name == name {

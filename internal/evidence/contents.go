@@ -21,6 +21,9 @@ type Contents struct {
 	Size      int64
 	// FromGit says that users install a commit, and not a tarball.
 	FromGit bool
+	// Publishing says that it was packed from its own prepublishOnly script. PackCommand is the config's, if that ran.
+	Publishing  bool
+	PackCommand string
 	// Files are sorted.
 	Files []string
 	// Text has the start of each shipped file of code or prose, as UTF-8.

@@ -20,7 +20,7 @@ import (
 func Contents(tarball *pack.Tarball, checkout string) evidence.Contents {
 	c := evidence.Contents{
 		Manifest: evidence.Manifest(tarball.Manifest.Raw), Integrity: tarball.Integrity, Size: tarball.Size,
-		FromGit: tarball.Commit != "", Files: tarball.Files, Secrets: packedSecrets(tarball),
+		FromGit: tarball.Commit != "", Publishing: tarball.Publishing, Files: tarball.Files, Secrets: packedSecrets(tarball),
 		Text: map[string]string{}, Encodings: map[string]evidence.Encoding{},
 	}
 	c.Layout = c.Manifest.Layout()

@@ -98,7 +98,20 @@ func (c *configs) discover() ([]*workspace.Member, error) {
 			settings, err := c.settings(member)
 			return err == nil && settings.Route == routeGit
 		},
+		Configured: c.expectsPiPackage,
 	})
+}
+
+// expectsPiPackage reports whether a member's settings make sense only for a package
+// that is verified. A library may say how it is packed, and inherits the root's defaults.
+func (c *configs) expectsPiPackage(member *workspace.Member) bool {
+	own, err := c.beside(member.Dir)
+	if err != nil || own != nil && !own.OnlyPacks() {
+		return true
+	}
+	root, _ := c.ofRoot(member.Root())
+	settings, _ := config.For(root, nil, member.Name, member.Dir)
+	return len(settings.Playbook.Scenarios)+len(settings.Expect.Kinds) > 0
 }
 
 // checkOverrides refuses settings for a package that the monorepo does not have.

@@ -117,6 +117,9 @@ func (p *packing) pack(ctx context.Context) error {
 		phase, err := p.work(ctx, stagePack, "pack", "", func() (ok bool, err error) {
 			if p.tarball, p.faults, err = p.packMember(ctx, p.member, p.config); p.tarball != nil {
 				p.contents = observe.Contents(p.tarball, p.member.Dir)
+				if !p.tarball.Publishing {
+					p.contents.PackCommand = p.config.Pack.Command
+				}
 				p.slot.AddSecrets(p.contents.SecretValues()...)
 			}
 			return p.tarball != nil, err
@@ -132,7 +135,7 @@ func (p *packing) packMember(ctx context.Context, member *workspace.Member, sett
 	if err != nil {
 		return nil, nil, err
 	}
-	options := pack.Options{Scratch: scratch, Command: settings.Pack.Command, Folder: settings.Pack.Dir, Root: member.Root(), Offline: p.v.Offline}
+	options := pack.Options{Scratch: scratch, Command: settings.Pack.Command, Folder: settings.Pack.Dir, Root: member.Root(), Offline: p.v.Offline, Mark: p.slot.Mark()}
 	switch {
 	case member.Spec != "":
 		return pack.Published(ctx, member.Spec, options)

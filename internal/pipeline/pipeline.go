@@ -101,7 +101,11 @@ func Run(ctx context.Context, options Options) (Result, error) {
 		secrets.Add(result.Evidence.Secrets()...)
 		return Result{}, rewrite.Strings(mistake, secrets.Text)
 	}
-	if result.decide(); v.Out != "" {
+	result.decide()
+	if err := v.checkPlayed(result); err != nil {
+		return Result{}, err
+	}
+	if v.Out != "" {
 		// What came of the gate is evidence too, and a failure to write must not pass.
 		v.writeOut(ctx, result.Report)
 		result.decide()

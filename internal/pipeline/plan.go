@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"github.com/piverify/piverify/internal/monorepo/workspace"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/report"
-	"github.com/piverify/piverify/smoke"
 )
 
 // routeGit is the config's word for packages that users install from their repository.
@@ -55,14 +53,25 @@ func (v *verifier) plan(ctx context.Context) (err error) {
 	if err := v.checkSelection(); err != nil {
 		return err
 	}
-	return v.narrow(ctx)
+	v.noteUnreadConfigs()
+	if err := v.narrow(ctx); err != nil {
+		return err
+	}
+	return v.checkPlayable()
 }
 
 // planMember reads no config of a skipped package: a fixture's may be broken on purpose.
 func (v *verifier) planMember(member *workspace.Member) (err error) {
 	var settings config.Package
 	if member.Skip == "" {
-		if settings, err = v.configs.settings(member); err != nil {
+		settings, err = v.configs.settings(member)
+		if err != nil && !member.MayBePi() && !v.configs.isTarget(member.Dir) {
+			// Only this file says that the member is no library. Its mistake must not stop the others.
+			v.note("%s was verified without its config, which has a mistake: %v", member.Name, err)
+			root, _ := v.configs.ofRoot(member.Root())
+			settings, err = config.For(root, nil, member.Name, member.Dir)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -89,30 +98,25 @@ func (v *verifier) planWorkspace(w *workspace.Workspace) error {
 	return v.configs.checkOverrides(w)
 }
 
-// narrow applies --since and then --shard, so that the shards share the changed packages evenly.
-func (v *verifier) narrow(ctx context.Context) error {
-	candidates := v.selected()
-	if v.Since != "" {
-		var named []string
-		if v.Config != "" {
-			named = append(named, fsx.Real(v.Config))
-		}
-		if err := workspace.Since(ctx, v.members(), v.Since, named...); err != nil {
-			return err
+// noteUnreadConfigs names the files that the author may believe to be in force.
+func (v *verifier) noteUnreadConfigs() {
+	var dirs []string
+	for _, m := range v.members() {
+		if m.Skip == "" || m.Workspace != nil && !m.MayBePi() { // With its config, a library would be verified.
+			dirs = append(dirs, m.Root(), m.Dir)
 		}
 	}
-	changed := v.selected()
-	v.shard.Apply(v.members())
-	for _, j := range candidates {
-		j.deferred, j.unchanged = j.member.Skip != "", !slices.Contains(changed, j)
+	slices.Sort(dirs)
+	for _, dir := range slices.Compact(dirs) {
+		if dir == "" {
+			continue
+		}
+		for _, path := range config.NearNames(dir) {
+			if name, err := filepath.Rel(fsx.Real("."), path); err == nil && fsx.Real(v.Config) != fsx.Real(path) {
+				v.note("%s was not read. If it is meant as the config, call it piverify.yaml or pass it to --config.", filepath.ToSlash(name))
+			}
+		}
 	}
-	switch {
-	case len(changed) == 0:
-		v.note("No package has changed since %s, so there is nothing to verify.", v.Since)
-	case len(v.selected()) == 0:
-		v.note("Shard %s has no package: the other shards verify all %d.", v.shard, len(changed))
-	}
-	return nil
 }
 
 func nothingToVerify(members []*workspace.Member) error {
@@ -146,25 +150,4 @@ func (v *verifier) selected() []*job {
 
 func (v *verifier) isSelected(member *workspace.Member) bool {
 	return member.Skip == "" && slices.Contains(v.members(), member)
-}
-
-// checkSelection refuses a --run or a --live that would pass by playing nothing.
-func (v *verifier) checkSelection() error {
-	var scenarios []smoke.Scenario
-	var names []string
-	for _, j := range v.jobs {
-		for _, scenario := range j.config.Playbook.Scenarios {
-			scenarios, names = append(scenarios, scenario), append(names, fmt.Sprintf("%q", scenario.Name))
-		}
-	}
-	if v.Run != nil && !slices.ContainsFunc(scenarios, func(s smoke.Scenario) bool { return v.Run.MatchString(s.Name) }) {
-		return &report.InputError{
-			Message: fmt.Sprintf("--run %s matches no scenario", v.Run),
-			Fix:     cmp.Or(strings.Join(names, ", "), "none") + " can be selected; scenarios go in piverify.yaml.",
-		}
-	}
-	if v.Live != "" && !slices.ContainsFunc(scenarios, func(s smoke.Scenario) bool { return s.Live != nil }) {
-		return &report.InputError{Message: "--live is given, and no scenario is marked live", Fix: "add `live: true` to the scenarios that need a real model."}
-	}
-	return nil
 }

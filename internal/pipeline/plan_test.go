@@ -64,6 +64,10 @@ func TestWhichConfigApplies(t *testing.T) {
 		"--config replaces a target's own": {nil, Options{Config: "other.yaml", Targets: []string{"b"}}, "pi-b=3s"},
 		"--config names the root's":        {nil, Options{Config: "piverify.yaml", Targets: []string{"b"}}, "pi-b=2s"},
 		"the root overrides one member":    {testtree.Files{"piverify.yaml": "workspace: {packages: {pi-a: {timeout: 4s}}}"}, Options{}, "pi-a=4s pi-b=2s"},
+		"a member that lost its key":       {testtree.Files{"kit/piverify.yaml": "timeout: 5s"}, Options{}, "kit=5s pi-a=1s pi-b=2s"},
+		"the same with a mistake":          {testtree.Files{"kit/piverify.yaml": "timeuot: 5s"}, Options{}, "kit=1s pi-a=1s pi-b=2s"},
+		"the same with checks in the root": {testtree.Files{"piverify.yaml": "timeout: 1s\nworkspace: {packages: {kit: {expect: {tools: [a]}}}}"}, Options{}, "kit=1s pi-a=1s pi-b=2s"},
+		"a library may say how it packs":   {testtree.Files{"kit/piverify.yaml": "pack: {dir: dist}"}, Options{}, "pi-a=1s pi-b=2s"},
 		"a skipped member's is not read":   {testtree.Files{"piverify.yaml": "workspace: {exclude: [b]}", "b/piverify.yaml": "["}, Options{}, "pi-a=1m0s"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -82,6 +86,8 @@ func TestPlansThatWouldCheckNothingAreRefused(t *testing.T) {
 	}{
 		"there is no Pi package to verify": {testtree.Files{"piverify.yaml": "workspace: {exclude: [a, b]}"}, Options{}},
 		`"greets" can be selected`:         {nil, Options{Run: regexp.MustCompile("waves")}},
+		"pi-b is in shard 2/2":             {nil, Options{Run: regexp.MustCompile("greets"), Shard: "1/2"}},
+		"it needs --live":                  {testtree.Files{"a/piverify.yaml": "scenarios: [{name: real, live: true, steps: [{when: Hi}]}]"}, Options{Run: regexp.MustCompile("real")}},
 		"no scenario is marked live":       {nil, Options{Live: "openai/gpt-5"}},
 		"did you mean pi-a?":               {testtree.Files{"piverify.yaml": "workspace: {packages: {pi-aa: {timeout: 4s}}}"}, Options{}},
 		"write I/N":                        {nil, Options{Shard: "3/2"}},
@@ -111,6 +117,48 @@ func TestSinceComesBeforeShard(t *testing.T) {
 			t.Errorf("after %s the second shard has %q", changed.file, timeouts(v))
 		}
 		testtree.Commit(t, dir)
+	}
+}
+
+func TestSinceFollowsTheConfig(t *testing.T) {
+	for _, c := range []struct{ config, changed string }{
+		{"scenarios: [{name: s, companions: [../a], steps: [{when: Hi}]}]", "kit/index.js"},
+		{"scenarios: [{name: s, fixture: ../kit/project, steps: [{when: Hi}]}]", "kit/project/a.txt"},
+		{"pack: {command: node ../kit/pack.js}", "kit/pack.js"},
+	} {
+		dir := enterMonorepo(t, testtree.Files{"b/piverify.yaml": c.config, "kit/project/a.txt": ""})
+		testtree.Commit(t, dir)
+		testtree.Write(t, dir, testtree.Files{c.changed: "new"})
+		if got := timeouts(planned(t, Options{Since: "main"})); got != "pi-a=1s pi-b=1s" {
+			t.Errorf("with %s, a change to %s selects %q", c.config, c.changed, got)
+		}
+	}
+}
+
+func TestAPassThatPlayedNothingIsRefused(t *testing.T) {
+	enterMonorepo(t, nil)
+	v := planned(t, Options{Run: regexp.MustCompile("greets")})
+	for skip, refused := range map[string]bool{"it is for another Pi": true, "": false} {
+		runs := []*evidence.Run{{Scenarios: []evidence.Scenario{{Name: "greets", Skip: skip}, {Name: "waves", Skip: "not selected"}}}}
+		err := v.checkPlayed(Result{Report: &report.Report{Status: report.Passed}, Evidence: &evidence.Set{Packages: []*evidence.Package{{Runs: runs}}}})
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), skip) {
+			t.Errorf("with the skip %q: %v", skip, err)
+		}
+	}
+}
+
+func TestConfigsUnderNearNamesAreNoted(t *testing.T) {
+	enterMonorepo(t, testtree.Files{
+		".piverify.yaml": "[", "a/piverify.json": "{}", "kit/piverify.config.ts": "",
+		"b/piverify.json": `{"schemaVersion": 1}`, "b/piverify.sh": "", "piverify.config.yaml": "timeout: 1s",
+	})
+	var named []string
+	for _, note := range planned(t, Options{Config: "piverify.config.yaml"}).observed.Notes {
+		name, _, _ := strings.Cut(note, " was not read.")
+		named = append(named, name)
+	}
+	if got := strings.Join(named, " "); got != ".piverify.yaml a/piverify.json kit/piverify.config.ts" {
+		t.Errorf("the notes name %s", got)
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
@@ -130,10 +132,22 @@ func (w *walk) choose(ctx context.Context, n *need, local *pack.Tarball) error {
 	switch {
 	case w.Offline:
 		w.note("used the packed %s@%s: offline, it cannot be compared with what is published", n.member.Name, n.member.Version)
-	case !slices.Contains(w.Released, n.member):
+	case slices.Contains(w.Released, n.member):
+	case w.isPublishedElsewhere(ctx, n.member, local):
+		w.note("used the packed %s@%s: the registry in its publishConfig has that version, and the one that npm installs from does not", n.member.Name, n.member.Version)
+	default:
 		w.record(n, evidence.Unpublished, n.member.Version, "")
 	}
 	return nil
+}
+
+// isPublishedElsewhere takes a registry that cannot be asked for one that lacks the version: the install does not need it.
+func (w *walk) isPublishedElsewhere(ctx context.Context, m *workspace.Member, local *pack.Tarball) bool {
+	if !gjson.GetBytes(local.Manifest.Raw, "publishConfig").Exists() {
+		return false
+	}
+	published, _ := w.IsPublished(ctx, m, local)
+	return published
 }
 
 func (w *walk) private(ctx context.Context, n *need) error {

@@ -194,3 +194,18 @@ func TestIsPublishedAsksWhereNPMWouldPublish(t *testing.T) {
 		}
 	}
 }
+
+func TestASiblingOnItsOwnRegistryIsNotCalledUnpublished(t *testing.T) {
+	_, settings := userRegistry(t)
+	other := testkit.Registry(t)
+	kit := pkg("kit", "2.0.0", fmt.Sprintf(`"publishConfig": {"registry": %q}`, other.URL))
+	for _, want := range []string{"serve kit; warning sibling-unpublished kit:2", "serve kit"} {
+		set, err := resolve(t, settings, false, pkg("ext", "1.0.0", needs("kit", "2")), kit)
+		if got := summary(set); got != want || err != nil {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+		if err := other.PublishFiles(kit); err != nil {
+			t.Fatal(err)
+		}
+	}
+}

@@ -24,11 +24,6 @@ type Settings struct {
 	PackCommand string
 }
 
-// Since is SkipUnchanged for members whose only settings are the files in also.
-func Since(ctx context.Context, members []*Member, ref string, also ...string) error {
-	return SkipUnchanged(ctx, members, ref, func(*Member) Settings { return Settings{Paths: also} })
-}
-
 // SkipUnchanged skips a member only when every file that changed since the branch
 // left ref is known not to bear on it. Uncommitted and untracked files count.
 // Tarballs and published packages have no history and stay selected.

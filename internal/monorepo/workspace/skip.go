@@ -64,7 +64,7 @@ func (d *discovery) skipReason(m *Member, exclude []string) string {
 
 // isBareRoot is true of a root that only holds the monorepo together, and is not worth a mention.
 func (m *Member) isBareRoot() bool {
-	return m.Dir == m.Root() && !m.mayBePi() && (m.Manifest.Private || m.Version == "")
+	return m.Dir == m.Root() && !m.MayBePi() && (m.Manifest.Private || m.Version == "")
 }
 
 // matches reports whether a glob covers the member's name, its folder, or a folder above it.
@@ -80,17 +80,17 @@ func (m *Member) matches(glob string) bool {
 // meantForPi also counts a member that is configured like a Pi package, and so has lost its `pi` key.
 // A root's config is there for its members, and tells nothing about the root.
 func (d *discovery) meantForPi(m *Member) bool {
-	if m.mayBePi() {
+	if m.MayBePi() {
 		return true
 	}
 	globs, _, _ := workspaceGlobs(m.Dir)
 	return m.Dir != m.Root() && len(globs) == 0 && d.Configured != nil && d.Configured(m)
 }
 
-// mayBePi is true of a Pi package, and of one whose package.json is too broken to tell.
-func (m *Member) mayBePi() bool { return m.Manifest == nil || isPi(m.Dir, m.Manifest) }
+// MayBePi is true of a Pi package, and of one whose package.json is too broken to tell.
+func (m *Member) MayBePi() bool { return m.Manifest == nil || isPi(m.Dir, m.Manifest) }
 
-// isPiFolder is mayBePi for a folder that has not been read.
+// isPiFolder is MayBePi for a folder that has not been read.
 func isPiFolder(dir string) bool {
 	manifest, _, _ := pack.ReadManifest(dir)
 	return manifest == nil || isPi(dir, manifest)
