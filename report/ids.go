@@ -4,6 +4,8 @@ package report
 
 // The rules. Rules describes each.
 const (
+	APIChanged         RuleID = "api-changed"
+	APIMissing         RuleID = "api-missing"
 	AssetMissing       RuleID = "asset-missing"
 	ConfigIneffective  RuleID = "config-ineffective"
 	Crash              RuleID = "crash"

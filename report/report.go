@@ -50,8 +50,10 @@ type Package struct {
 	Findings  []Finding `json:"findings"`
 	Runs      []Run     `json:"runs"`
 	Unreached Unreached `json:"unreached,omitzero"`
-	Notes     []string  `json:"notes,omitempty"`
-	Phases    []Phase   `json:"phases,omitempty"`
+	// NeedsPi is nil where every supported Pi has the API that the code uses, and where a note says that this is not known.
+	NeedsPi *NeedsPi `json:"needsPi,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+	Phases  []Phase  `json:"phases,omitempty"`
 }
 
 // A Tarball describes the bytes that were verified.

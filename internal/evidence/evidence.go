@@ -25,6 +25,7 @@ const (
 	OfCheckout  Kind = "checkout"
 	OfSiblings  Kind = "siblings"
 	OfLoad      Kind = "load" // the install and the life cycle, on each Pi that the package is meant for
+	OfAPI       Kind = "api"
 	OfExercise  Kind = "exercise"
 	OfScenarios Kind = "scenarios"
 	OfGroups    Kind = "groups"
@@ -125,6 +126,7 @@ type Inspection struct {
 	// Offered has the schemas of the package's tools as the model received them.
 	Offered map[string]json.RawMessage
 	Imports imports.Graph
+	API     API
 	// Added has what the install holds beyond the tarball, as far as the package may use it.
 	Added Tree
 	// Outside has the paths beyond the package's folder that the code names and the author has.

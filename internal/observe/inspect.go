@@ -39,16 +39,20 @@ func NewInspector(tarball *pack.Tarball, checkout string, contents *evidence.Con
 
 // ReadAhead parses the code that Pi is likely to load. It is optional, and meant for the time of the install.
 func (in *Inspector) ReadAhead() {
-	var entries []imports.Entry
+	in.walker.Walk(in.unpacked, importEntries(in.likelyEntries()), imports.Host{})
+}
+
+// likelyEntries returns the files that the layout leads Pi to load as extensions.
+func (in *Inspector) likelyEntries() (entries []string) {
 	for _, file := range in.contents.Files {
 		if slices.ContainsFunc(in.contents.Layout.Sources[evidence.Extensions], func(e evidence.Entry) bool {
 			root := e.Root(file)
 			return root == file || evidence.Scanned(root, file)
 		}) {
-			entries = append(entries, imports.Entry{File: file})
+			entries = append(entries, file)
 		}
 	}
-	in.walker.Walk(in.unpacked, entries, imports.Host{})
+	return entries
 }
 
 // An inspection gathers the evidence about one install under one Pi.

@@ -104,7 +104,11 @@ func (s *compatSearch) try(ctx context.Context, versions []string) ([]compat.Rel
 	failures := slices.DeleteFunc(p.Findings, func(f report.Finding) bool { return !f.Fails(s.options.Strict) })
 	switch {
 	case len(p.Runs) == len(versions):
-		return releasesOf(p.Runs, failures), nil
+		releases := releasesOf(p.Runs, failures)
+		if p.NeedsPi != nil {
+			releases[len(releases)-1].NeedsPi = p.NeedsPi.Version
+		}
+		return releases, nil
 	case p.Status == report.Failed:
 		return nil, &compat.PackageFault{Findings: failures}
 	}

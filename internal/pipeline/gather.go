@@ -115,6 +115,7 @@ func (j *job) leftOut() (kinds []evidence.Kind) {
 		evidence.OfCheckout: j.member.Dir == "",
 		evidence.OfSiblings: j.v.Offline || len(j.siblings.Unpublished) > 0,
 		evidence.OfLoad:     len(j.v.Pi) > 0 && otherPis,
+		evidence.OfAPI:      slices.ContainsFunc(j.runs, func(r *run) bool { return r.inspection.API.Partial }),
 		evidence.OfExercise: !j.exercises() || len(j.config.Exercise.Skip) > 0,
 		evidence.OfGroups:   j.member.Workspace != nil && !j.grouped,
 	} {

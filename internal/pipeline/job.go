@@ -16,6 +16,7 @@ type job struct {
 	installer
 	runs  []*run
 	notes []string
+	api   *observe.APIChecker
 	// deferred says that the package is skipped only in this run, and unchanged that --since did that.
 	deferred, unchanged bool
 	// grouped says that it was loaded beside every other package of its monorepo.
@@ -48,6 +49,9 @@ func (j *job) verify(ctx context.Context) {
 		if err := j.resolveDefault(ctx); err != nil {
 			return err
 		}
+		j.api = inspector.APIChecker(j.v.pis.Cache, j.slot, j.timeout())
+		defer func() { background.Wait(); j.api = nil }() // It holds the parsed code, which is the bulk of a job's memory.
+		background.Go(func() { j.checkAPIAhead(ctx) })
 		j.runAll(ctx, inspector)
 		return nil
 	})

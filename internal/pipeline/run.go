@@ -110,6 +110,9 @@ func (r *run) observe(ctx context.Context, inspector *observe.Inspector) {
 	if r.err == nil && !r.inspection.Started {
 		callOff(errNotLoaded)
 	}
+	if r.err == nil {
+		r.err = r.checkAPI(ctx)
+	}
 	if group.Wait(); errors.Is(context.Cause(playing), errNotLoaded) {
 		r.scenarios, r.scenarioErrs = nil, nil
 	}

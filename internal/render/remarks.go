@@ -81,6 +81,9 @@ func remarks(p report.Package, verbose bool) []remark {
 	if p.Reason != "" && !said {
 		all = append(all, remark{label: noVerdict(p.Status), text: p.Reason})
 	}
+	if need := p.NeedsPi; need != nil {
+		all = append(all, remark{label: "note", text: need.String(), general: "needs Pi ≥ " + need.Version})
+	}
 	for _, note := range p.Notes {
 		all = append(all, remark{label: "note", text: note})
 	}

@@ -21,6 +21,7 @@ func decidePackage(p *evidence.Package, found []rules.Diagnostic, policy Policy)
 		return result
 	}
 	result.Phases, result.Notes, result.Unreached = p.Phases, slices.Clone(p.Notes), unreached(p)
+	result.NeedsPi = needsPi(p)
 	if p.Manifest != "" {
 		result.Tarball = &report.Tarball{Integrity: p.Integrity, Size: p.Size, Files: p.Files}
 	}

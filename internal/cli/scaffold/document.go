@@ -18,6 +18,8 @@ type member struct {
 	// runs are on the Pi versions to pin. There is at least one, and each has an inventory.
 	runs  []report.Run
 	tools []evidence.Tool
+	// floor is the oldest Pi that has the API that it uses, if that is to be pinned too.
+	floor *report.NeedsPi
 	// offered names the tools that the first scenario expects the model to be given.
 	offered []string
 }
@@ -28,7 +30,7 @@ const header = `# yaml-language-server: $schema=https://raw.githubusercontent.co
 
 // single returns the config of one package.
 func single(p member) []byte {
-	return document(versions(p.versions()), p.settings())
+	return document(append(p.floorComment(), versions(p.versions())...), p.settings())
 }
 
 // monorepo returns the one config of a monorepo's root.
@@ -43,7 +45,7 @@ func monorepo(members []member) []byte {
 	for _, p := range members {
 		var own []string
 		if !slices.Equal(p.versions(), shared) {
-			own = []string{"pi: " + list(p.versions())}
+			own = append(p.floorComment(), "pi: "+list(p.versions()))
 		}
 		if !p.configured {
 			own = append(own, p.settings()...)
@@ -77,6 +79,9 @@ func versions(pinned []string) []string {
 
 func (p member) versions() []string {
 	var versions []string
+	if p.floor != nil {
+		versions = append(versions, p.floor.Version)
+	}
 	for _, run := range p.runs {
 		versions = append(versions, run.Pi)
 	}

@@ -29,7 +29,7 @@ func Init(ctx context.Context, dir string, options pipeline.Options) (path strin
 	options.Pi = nil // from here on the file says which
 	path = filepath.Join(dir, "piverify.yaml")
 	result, err = try(ctx, path, compose(dir, members), options)
-	if err == nil && result.Status == report.Failed && withdrawOffers(members, result) {
+	for err == nil && result.Status != report.Passed && (withdrawFloors(members, result) || withdrawOffers(members, result)) {
 		result, err = try(ctx, path, compose(dir, members), options)
 	}
 	if err != nil || result.Status != report.Passed {

@@ -34,6 +34,9 @@ func survey(ctx context.Context, options pipeline.Options) ([]member, *report.Re
 		}
 		own, _ := config.Find(p.Dir) // The run has just read it.
 		m.configured = own != ""
+		if len(options.Pi) == 0 && !m.configured {
+			m.floor = floorOf(p, surveyed.Evidence.Packages[i].Manifest)
+		}
 		m.offered, _ = m.everywhere(tools)
 		for _, name := range m.offered {
 			if k := slices.IndexFunc(registered, func(tool evidence.Tool) bool { return tool.Name == name }); k >= 0 {

@@ -5,8 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -25,6 +28,8 @@ type Host struct {
 	Events []string `json:"events"`
 	// Commands are the slash commands of Pi's own terminal, or empty like Events.
 	Commands []string `json:"commands"`
+	// Members lists what Pi's classes, and the objects that it hands to extensions, really have, by the name of their type.
+	Members map[string][]string `json:"members"`
 }
 
 // HostOf asks a Pi what it offers, once, and keeps the answer with that Pi.
@@ -63,7 +68,11 @@ func askHost(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
 		seed := Command(s.options.Home, "npm")
 		seed.Path, seed.Args, seed.Timeout = "npm", []string{"install", "--offline", "--no-audit"}, DefaultTimeout
 		_, _ = proc.Run(ctx, seed) // a failure costs only time
-		return s.ask("the modules that Pi supplies", "exports", candidateModules(runtime.PackageDir), &host.Modules)
+		if err := s.ask("the modules that Pi supplies", "exports", candidateModules(runtime.PackageDir), &host.Modules); err != nil {
+			return err
+		}
+		own := slices.DeleteFunc(slices.Collect(maps.Keys(host.Modules)), func(name string) bool { return !strings.Contains(name, "/pi-") })
+		return s.ask("the members of Pi's objects", "members", own, &host.Members)
 	})
 }
 

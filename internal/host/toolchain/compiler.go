@@ -13,9 +13,9 @@ import (
 	"github.com/piverify/piverify/internal/sys/untar"
 )
 
-// compilerVersion is the TypeScript that checks packages. Its programming
+// CompilerVersion is the TypeScript that checks packages. Its programming
 // interface is not stable, so .ci/js/package.json pins the same version.
-const compilerVersion = "7.1.2"
+const CompilerVersion = "7.1.2"
 
 const kindCompiler = "typescript"
 
@@ -28,7 +28,7 @@ type Compiler struct {
 // Compiler returns the pinned TypeScript, after fetching it if the cache lacks it or it is damaged.
 func (c *Cache) Compiler(ctx context.Context) (Compiler, error) {
 	return c.compilers.Get(ctx, struct{}{}, func() (Compiler, error) {
-		e := c.entry(kindCompiler, compilerVersion)
+		e := c.entry(kindCompiler, CompilerVersion)
 		r, err := c.ensureCompiler(ctx, e)
 		executable := e.path(r.Tree, "native", "lib", "tsc")
 		if runtime.GOOS == "windows" {
@@ -39,7 +39,7 @@ func (c *Cache) Compiler(ctx context.Context) (Compiler, error) {
 }
 
 func (c *Cache) ensureCompiler(ctx context.Context, e entry) (record, error) {
-	const what = "TypeScript " + compilerVersion
+	const what = "TypeScript " + CompilerVersion
 	e.hold(ctx)
 	r, damage := e.check(sizes)
 	if damage == nil {
@@ -59,7 +59,7 @@ func (c *Cache) ensureCompiler(ctx context.Context, e entry) (record, error) {
 	c.opts.Log.Info("Fetching " + what + " into the cache")
 	return e.build(func(tree string, _ *record) error {
 		for folder, name := range map[string]string{"client": "typescript", "native": "@typescript/typescript-" + npmPlatform()} {
-			if err := unpackPublished(ctx, c.opts.NPM, name, compilerVersion, filepath.Join(tree, folder)); err != nil {
+			if err := unpackPublished(ctx, c.opts.NPM, name, CompilerVersion, filepath.Join(tree, folder)); err != nil {
 				return fmt.Errorf("cannot fetch %s: %w", what, err)
 			}
 		}

@@ -33,7 +33,7 @@ func (c *Cache) KnownVersions(ctx context.Context, newest string) ([]string, err
 // package folder when the cache has none of that revision. A Pi that is not in the cache
 // is not installed for it: its own packages are unpacked, and removed again.
 func (c *Cache) APIIndex(ctx context.Context, version, revision string, build func(packageDir string) ([]byte, error)) ([]byte, error) {
-	file := c.path(indexFolder, version+"-"+digest(revision, compilerVersion)+".json")
+	file := c.path(indexFolder, version+"-"+digest(revision, CompilerVersion)+".json")
 	return c.indexes.Get(ctx, file, func() ([]byte, error) {
 		if index := readIndex(file); index != nil {
 			return index, nil
@@ -84,8 +84,7 @@ func (c *Cache) declarations(ctx context.Context, release Release, scratch strin
 	}
 	c.opts.Log.Info(fmt.Sprintf("Reading the API of Pi %s into the cache", release.Version))
 	downloads := pool.New().WithErrors().WithFirstError()
-	// These are the packages that Pi supplies to extensions. They are released together, under one version.
-	for _, name := range []string{agentName, "pi-ai", "pi-agent-core", "pi-tui"} {
+	for _, name := range ownPackages {
 		name = path.Dir(release.Package) + "/" + name
 		downloads.Go(func() error {
 			// A registry that lacks the sibling of that version gives npm the next.

@@ -65,6 +65,9 @@ func FindNeed(versions []string, uses []Use, indexOf func(version string) (Index
 func lackedBy(index Index, uses []Use) []Use {
 	var lacked []Use
 	for _, use := range uses {
+		if index.Lacks(use) && index[use.Owner] == nil {
+			use.Name, use.Member = use.Owner, use.Owner // The whole module is missing.
+		}
 		// One member may be reached through several types, as with ExtensionContext and ExtensionCommandContext.
 		if index.Lacks(use) && !slices.ContainsFunc(lacked, func(other Use) bool { return other.Member == use.Member }) {
 			lacked = append(lacked, use)

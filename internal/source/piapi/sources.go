@@ -59,6 +59,9 @@ func Collect(p Package) (*Sources, error) {
 // Empty reports whether there is no file to check.
 func (s *Sources) Empty() bool { return len(s.files) == 0 }
 
+// HasLibraries reports whether the code of a dependency is among the sources.
+func (s *Sources) HasLibraries() bool { return len(s.folders) > 1 }
+
 // TooLarge lists the files that Pi can load and that are too large to check.
 func (s *Sources) TooLarge() []string { return s.tooLarge }
 

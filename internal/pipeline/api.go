@@ -1,0 +1,34 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/piverify/piverify/report"
+)
+
+// checkAPIAhead checks the tarball against each Pi while it is being installed.
+// It takes one Pi at a time, so that the install never waits for it.
+func (j *job) checkAPIAhead(ctx context.Context) {
+	for _, r := range j.runs {
+		// The run meets any error again.
+		if ready, err := j.v.pis.get(ctx, j.priority, r.release); err == nil {
+			_ = j.v.pool.do(ctx, j.priority, stageInspect, func() error { j.api.CheckAhead(ctx, ready.runtime); return nil })
+		}
+	}
+}
+
+// checkAPI adds the comparison with Pi's declarations to the run's inspection.
+func (r *run) checkAPI(ctx context.Context) error {
+	j, inspection := r.job, &r.inspection
+	// The newest Pi that the package is meant for has the most of what it uses.
+	newest := !r.advisory && !slices.ContainsFunc(j.runs[slices.Index(j.runs, r)+1:], func(later *run) bool { return !later.advisory })
+	return j.v.pool.do(ctx, j.priority, stageInspect, func() error {
+		started := time.Now()
+		api, notes := j.api.Check(ctx, r.install, inspection.Loaded, newest)
+		inspection.API, inspection.Notes = api, append(inspection.Notes, notes...)
+		inspection.Phases = append(inspection.Phases, report.Phase{Name: "api", DurationMS: time.Since(started).Milliseconds()})
+		return context.Cause(ctx)
+	})
+}

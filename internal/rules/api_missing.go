@@ -1,0 +1,108 @@
+package rules
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/source/piapi"
+	"github.com/piverify/piverify/internal/sys/suggest"
+	"github.com/piverify/piverify/report"
+)
+
+func init() {
+	register(Rule{
+		Rule: report.Rule{
+			ID: "api-missing", Severity: report.Error,
+			Summary: "The code uses a member that this Pi's API lacks.",
+			Explanation: "The TypeScript compiler compares all the code that Pi can load with that Pi's declarations, so the line need not run. " +
+				"It is an error where the use throws, and a warning where it reads `undefined` or only some forms of an object have the member. " +
+				"A use that is guarded by `?.`, `typeof`, `in`, a fallback, an early return or `try` is not a fault. The exception is a member " +
+				"that Pi has removed, in a `try` that holds other work: that work is always lost, which is a warning.",
+			Example: `pi.on("turn_end", (event, ctx) => ctx.modelRegistry.authStorage.get("demo"));`,
+			Fix:     "Correct the name, test for the member first, or narrow the peer range. `piverify compat` finds the range.",
+		},
+		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfAPI},
+		CheckRun: checkAPIMembers,
+	})
+}
+
+func checkAPIMembers(r run) (found []Diagnostic) {
+	for _, m := range r.API.Mismatches {
+		if !isMissing(m) {
+			continue
+		}
+		d := diagnostic(describeMissing(m), missingFix(m)).about(m.Member).at(m.File, m.Line)
+		if !m.Throws || m.Caught || m.Kind == piapi.PartialMember {
+			d = d.asWarning()
+		}
+		found = append(found, d.causing(effectsOf(r, func(f fault) bool { return comesOfMissing(r, f, m) })))
+	}
+	return foldRepeats(found)
+}
+
+func isMissing(m evidence.Mismatch) bool {
+	// Around a member that is too new, a try is the author's way to serve older Pis.
+	if m.Caught && !m.Removed {
+		return false
+	}
+	switch m.Kind {
+	case piapi.NoMember:
+		return !m.Live && (m.Listed || !m.Cast) && (m.Throws || !m.Optional)
+	case piapi.PartialMember:
+		// Elsewhere the code may know the side by means that the compiler cannot follow.
+		return m.Unnarrowed || m.Removed
+	}
+	return m.Kind == piapi.NotCallable
+}
+
+func describeMissing(m evidence.Mismatch) string {
+	cause := fmt.Sprintf("%s does not exist in these Pi versions", m.Name)
+	switch m.Kind {
+	case piapi.PartialMember:
+		cause = fmt.Sprintf("In these Pi versions only some forms of %s have %s", m.Owner, m.Member)
+		if m.Throws {
+			return fmt.Sprintf("%s. For the others, this use of %s throws.", cause, m.Name)
+		}
+		return fmt.Sprintf("%s. For the others, %s is undefined.", cause, m.Name)
+	case piapi.NotCallable:
+		cause = fmt.Sprintf("%s is not a function in these Pi versions", m.Name)
+	}
+	switch {
+	case m.Caught:
+		return cause + ". The use throws every time, and the rest of the try around it never runs."
+	case m.Throws:
+		return cause + ", so the code throws when it gets here."
+	}
+	return cause + ", so the code goes on with undefined."
+}
+
+func missingFix(m evidence.Mismatch) string {
+	const narrow = "narrow the peer range to the versions that have it."
+	switch {
+	case m.Kind == piapi.PartialMember:
+		return "test which form it is, or give the value a fallback."
+	case m.Kind == piapi.NotCallable:
+		return "read it without a call, or narrow the peer range to the versions in which it is a function."
+	case m.Caught:
+		return "use what has taken its place in Pi, or " + narrow
+	}
+	return withSuggestion(m, "test for it before use, or "+narrow)
+}
+
+func withSuggestion(m evidence.Mismatch, fix string) string {
+	if meant, ok := suggest.Closest(m.Member, m.Known); ok {
+		return fmt.Sprintf("did you mean %s? If not, %s", meant, fix)
+	}
+	return fix
+}
+
+// comesOfMissing reports whether a run hit the fault. The engine names the member when it
+// is called, and not when something is taken from it, so then the line has to tell.
+func comesOfMissing(r run, f fault, m evidence.Mismatch) bool {
+	if !undefinedValue.MatchString(f.Message) {
+		return false
+	}
+	named := regexp.MustCompile(`\b` + regexp.QuoteMeta(m.Member) + `\)? is not `).MatchString(f.Message)
+	return m.Throws && (named || f.File == m.File && (f.Line == m.Line || hasWord(r.SourceLine(f.File, f.Line), m.Member)))
+}

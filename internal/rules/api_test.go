@@ -1,0 +1,83 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/source/piapi"
+	"github.com/piverify/piverify/report"
+)
+
+func checkMismatch(m evidence.Mismatch, thrown ...evidence.Error) (found []Diagnostic) {
+	m.Use = piapi.Use{File: "index.ts", Line: 4, Name: "ctx.ui.setStatuss", Owner: "ExtensionUIContext", Member: "setStatuss"}
+	r := &evidence.Run{Pi: "1.10.0"}
+	r.API.Mismatches, r.Processes = []evidence.Mismatch{m}, []evidence.Process{{End: evidence.Exited, Errors: thrown}}
+	for _, d := range Check(&evidence.Set{Packages: []*evidence.Package{{Runs: []*evidence.Run{r}}}}) {
+		if strings.HasPrefix(string(d.Rule), "api-") || d.Rule == report.HandlerError {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+func TestWhatAMismatchAmountsTo(t *testing.T) {
+	type declared = piapi.Mismatch
+	throws, reads := declared{Kind: piapi.NoMember, Throws: true}, declared{Kind: piapi.NoMember}
+	caught, cast := declared{Kind: piapi.NoMember, Throws: true, Caught: true}, declared{Kind: piapi.NoMember, Throws: true, Cast: true}
+	for name, c := range map[string]struct {
+		evidence.Mismatch
+		want string
+	}{
+		"throws":                        {evidence.Mismatch{Mismatch: throws}, "api-missing error"},
+		"reads undefined":               {evidence.Mismatch{Mismatch: reads}, "api-missing warning"},
+		"undeclared, but there":         {evidence.Mismatch{Mismatch: throws, Listed: true, Live: true}, ""},
+		"reads what is optional later":  {evidence.Mismatch{Mismatch: reads, Optional: true}, ""},
+		"calls what is optional later":  {evidence.Mismatch{Mismatch: throws, Optional: true}, "api-missing error"},
+		"too new, in a try":             {evidence.Mismatch{Mismatch: caught}, ""},
+		"removed, in a try":             {evidence.Mismatch{Mismatch: caught, Removed: true}, "api-missing warning"},
+		"cast, on a listed object":      {evidence.Mismatch{Mismatch: cast, Listed: true}, "api-missing error"},
+		"cast, on an unlisted object":   {evidence.Mismatch{Mismatch: cast}, ""},
+		"one side of an event":          {evidence.Mismatch{Mismatch: declared{Kind: piapi.PartialMember, Throws: true, Unnarrowed: true}}, "api-missing warning"},
+		"one side, where all had it":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.PartialMember}, Removed: true}, "api-missing warning"},
+		"one side, as it always was":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.PartialMember}}, ""},
+		"called, and not a function":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.NotCallable, Throws: true}, Live: true}, "api-missing error"},
+		"an option that is not read":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.UnknownOption}}, "api-changed warning"},
+		"a call with too few arguments": {evidence.Mismatch{Mismatch: declared{Kind: piapi.TooFewArguments}}, "api-changed warning"},
+	} {
+		var got []string
+		for _, d := range checkMismatch(c.Mismatch) {
+			got = append(got, string(d.Rule), string(d.Severity))
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAMissingMemberGetsANearName(t *testing.T) {
+	found := checkMismatch(evidence.Mismatch{Mismatch: piapi.Mismatch{Kind: piapi.NoMember, Known: []string{"notify", "setStatus"}}})
+	if len(found) != 1 || !strings.HasPrefix(found[0].Fix, "did you mean setStatus?") {
+		t.Errorf("got %+v", found)
+	}
+}
+
+func TestAMissingMemberExplainsOnlyItsOwnThrow(t *testing.T) {
+	for _, c := range []struct {
+		message   string
+		line      int
+		explained bool
+	}{
+		{"ctx.ui.setStatuss is not a function", 9, true},
+		{"Cannot read properties of undefined (reading 'call')", 4, true},
+		{"Cannot read properties of undefined (reading 'call')", 9, false},
+		{"no key is set", 4, false},
+	} {
+		found := checkMismatch(evidence.Mismatch{Mismatch: piapi.Mismatch{Kind: piapi.NoMember, Throws: true}},
+			evidence.Error{Origin: evidence.Hook, Name: "turn_end", Message: c.message, File: "index.ts", Line: c.line})
+		if len(found) != 2 || slices.Contains(found[0].Explains, found[1].Effect) != c.explained {
+			t.Errorf("%q at line %d: got %+v", c.message, c.line, found)
+		}
+	}
+}
