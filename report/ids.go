@@ -18,6 +18,7 @@ const (
 	ImportMissing      RuleID = "import-missing"
 	ImportUndeclared   RuleID = "import-undeclared"
 	InstallFailed      RuleID = "install-failed"
+	InstallFragile     RuleID = "install-fragile"
 	LoadFailed         RuleID = "load-failed"
 	LocalDependency    RuleID = "local-dependency"
 	ManifestInvalid    RuleID = "manifest-invalid"

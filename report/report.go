@@ -75,6 +75,8 @@ type Unreached struct {
 type Run struct {
 	Pi   string `json:"pi"`
 	Node string `json:"node"`
+	// NPM is the version of the npm that installed the package.
+	NPM string `json:"npm,omitempty"`
 	// Advisory runs are reported and never change the verdict.
 	Advisory bool   `json:"advisory"`
 	Status   Status `json:"status"`

@@ -93,13 +93,14 @@ func (p *Package) Complete(kind Kind) bool {
 
 // A Run is the evidence about one package on one Pi.
 type Run struct {
-	Pi, Node string
-	Advisory bool
-	Resolved map[string]string
-	Trouble  string
+	Pi, Node, NPM string
+	Advisory      bool
+	Resolved      map[string]string
+	Trouble       string
 	// InstallFault says why the package is not Installed, in the words of the package sandbox.
 	Installed    bool
 	InstallFault *report.Finding
+	Portability
 	Inspection
 	Scenarios []Scenario
 }

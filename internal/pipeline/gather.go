@@ -130,9 +130,11 @@ func (j *job) leftOut() (kinds []evidence.Kind) {
 func (r *run) evidence() *evidence.Run {
 	run := &evidence.Run{Pi: r.release.Version, Advisory: r.advisory, Trouble: trouble(r.err), Installed: r.install != nil, Inspection: r.inspection}
 	if r.installed != nil {
+		run.Portability = r.portability
 		run.InstallFault, run.Phases = r.installed.fault, slices.Concat([]report.Phase{r.installed.phase}, run.Phases)
 	}
 	if r.pi != nil {
+		run.NPM = r.pi.NPMVersion
 		run.Node, run.Resolved, run.Phases = r.pi.NodeVersion, r.pi.Resolved, slices.Concat([]report.Phase{r.pi.phase}, run.Phases)
 	}
 	for i, scenario := range r.job.config.Playbook.Scenarios {

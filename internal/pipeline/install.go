@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/piverify/piverify/internal/config"
 	"github.com/piverify/piverify/internal/monorepo/sibling"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/memo"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
@@ -24,7 +24,13 @@ type installer struct {
 	*packing
 	siblings   sibling.Set
 	installs   memo.Map[installKey, *installed]
-	companions memo.Map[string, *pack.Tarball]
+	companions memo.Map[string, parcel]
+}
+
+// A parcel is a tarball with what it needs from its monorepo.
+type parcel struct {
+	tarball  *pack.Tarball
+	siblings sibling.Set
 }
 
 // An installKey is the same for runs that can share an install.
@@ -50,45 +56,42 @@ func (in *installer) prepare(ctx context.Context) (err error) {
 
 func (in *installer) canInstall() bool { return in.tarball != nil && !in.siblings.Blocked() }
 
-// install installs a tarball for a Pi, once for all that ask with the same way.
-func (in *installer) install(ctx context.Context, tarball *pack.Tarball, ready *readyPi, way string) (*installed, error) {
+// install installs the package for a Pi, once for all that ask with the same way.
+func (in *installer) install(ctx context.Context, ready *readyPi, way string) (*installed, error) {
+	return in.installParcel(ctx, parcel{in.tarball, in.siblings}, ready, way)
+}
+
+func (in *installer) installParcel(ctx context.Context, p parcel, ready *readyPi, way string) (*installed, error) {
 	// A script can call pi, and Pis are known to agree only on how they install a tarball.
-	if tarball.Repository != "" || hasInstallScript(tarball.Manifest) {
+	if p.tarball.Repository != "" || hasInstallScript(p.tarball.Manifest) {
 		way += ready.Entry
 	}
-	return in.installs.Get(ctx, installKey{tarball, way}, func() (*installed, error) {
-		source := sandbox.Source{Name: tarball.Manifest.Name, Tarball: tarball.Path, Repository: tarball.Repository, Commit: tarball.Commit}
-		registry := sandbox.Registry{Npmrc: in.npm.Npmrc(), Env: in.npm.Env(), Read: in.npm.Files(), CacheDir: in.npm.CacheDir, Offline: in.v.Offline}
-		options := sandbox.InstallOptions{Runtime: ready.runtime, Registry: registry, Way: way, Timeout: installTimeouts * in.timeout()}
-		if tarball != in.tarball {
-			options.Way += tarball.Integrity
+	return in.installs.Get(ctx, installKey{p.tarball, way}, func() (*installed, error) {
+		options := in.installOptions(ready, way, p.siblings)
+		if p.tarball != in.tarball {
+			options.Way += p.tarball.Integrity
 		}
 		result := &installed{}
 		var err error
 		result.phase, err = in.work(ctx, stageInstall, "install", ready.Version, func() (ok bool, err error) {
-			result.install, result.fault, err = in.installWithSiblings(ctx, source, options)
+			result.install, result.fault, err = in.slot.Install(ctx, sourceOf(p.tarball), options)
 			return result.install != nil, err
 		})
 		return result, err
 	})
 }
 
-// installWithSiblings runs `pi install`, against a registry that has the package's unpublished siblings.
-func (in *installer) installWithSiblings(ctx context.Context, source sandbox.Source, options sandbox.InstallOptions) (*sandbox.Install, *report.Finding, error) {
-	if len(in.siblings.Unpublished) == 0 || source.Tarball != in.tarball.Path {
-		return in.slot.Install(ctx, source, options)
+func sourceOf(tarball *pack.Tarball) sandbox.Source {
+	return sandbox.Source{Name: tarball.Manifest.Name, Tarball: tarball.Path, Repository: tarball.Repository, Commit: tarball.Commit}
+}
+
+func (in *installer) installOptions(ready *readyPi, way string, siblings sibling.Set) sandbox.InstallOptions {
+	registry := sandbox.Registry{Npmrc: in.npm.Npmrc(), Env: in.npm.Env(), Read: in.npm.Files(), CacheDir: in.npm.CacheDir, Offline: in.v.Offline}
+	options := sandbox.InstallOptions{Runtime: ready.runtime, Registry: registry, Way: way, Timeout: installTimeouts * in.timeout()}
+	for _, s := range siblings.Unpublished {
+		options.Unpublished = append(options.Unpublished, s.Tarball.Path)
 	}
-	registry, err := sibling.Serve(ctx, in.npm, in.siblings.Unpublished, in.v.Offline)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer registry.Close()
-	options.Registry.Npmrc, options.Registry.Offline = registry.Npmrc(), false
-	install, finding, err := in.slot.Install(ctx, source, options)
-	if fault := registry.Err(); fault != nil {
-		return nil, nil, errors.Join(ctx.Err(), fault)
-	}
-	return install, finding, err
+	return options
 }
 
 func hasInstallScript(manifest *pack.Manifest) bool {
@@ -97,11 +100,11 @@ func hasInstallScript(manifest *pack.Manifest) bool {
 
 // companion installs another package for a scenario. Its faults are not the verified package's.
 func (in *installer) companion(ctx context.Context, spec string, ready *readyPi) (*sandbox.Install, error) {
-	tarball, err := in.companions.Get(ctx, spec, func() (*pack.Tarball, error) { return in.packCompanion(ctx, spec) })
+	p, err := in.companions.Get(ctx, spec, func() (parcel, error) { return in.packCompanion(ctx, spec) })
 	if err != nil {
 		return nil, err
 	}
-	result, err := in.install(ctx, tarball, ready, ready.way)
+	result, err := in.installParcel(ctx, p, ready, ready.way)
 	if err != nil {
 		return nil, err
 	}
@@ -112,21 +115,38 @@ func (in *installer) companion(ctx context.Context, spec string, ready *readyPi)
 	return result.install.For(ready.runtime).Unshared(), nil
 }
 
-func (in *installer) packCompanion(ctx context.Context, spec string) (tarball *pack.Tarball, err error) {
+func (in *installer) packCompanion(ctx context.Context, spec string) (p parcel, err error) {
 	member := &workspace.Member{Dir: spec}
 	if strings.HasPrefix(spec, "npm:") {
 		member = &workspace.Member{Spec: spec}
 	} else if pack.IsArchive(spec) {
 		member = &workspace.Member{File: spec}
 	}
+	for other, packing := range in.v.packings {
+		if other.Workspace != nil && other.Dir == fsx.Real(spec) {
+			return packing.asCompanion(ctx, spec)
+		}
+	}
 	_, err = in.work(ctx, stagePack, "pack a companion", "", func() (ok bool, err error) {
 		var faults []report.Finding
-		if tarball, faults, err = in.packMember(ctx, member, config.Package{}); tarball == nil && err == nil {
+		if p.tarball, faults, err = in.packMember(ctx, member, config.Package{}); p.tarball == nil && err == nil {
 			err = unusableCompanion(spec, faults[0])
 		}
 		return true, err
 	})
-	return tarball, err
+	return p, err
+}
+
+// asCompanion returns a member of a monorepo as it is itself verified, with its unpublished siblings.
+func (p *packing) asCompanion(ctx context.Context, spec string) (parcel, error) {
+	if err := p.pack(ctx); err != nil {
+		return parcel{}, err
+	}
+	if p.tarball == nil {
+		return parcel{}, unusableCompanion(spec, p.faults[0])
+	}
+	siblings, err := p.v.resolver.Resolve(ctx, p.member, p.tarball)
+	return parcel{p.tarball, siblings}, err
 }
 
 func unusableCompanion(spec string, fault report.Finding) error {

@@ -53,6 +53,7 @@ func (j *job) verify(ctx context.Context) {
 		defer func() { background.Wait(); j.api = nil }() // It holds the parsed code, which is the bulk of a job's memory.
 		background.Go(func() { j.checkAPIAhead(ctx) })
 		j.runAll(ctx, inspector)
+		j.tryOtherInstalls(ctx, inspector)
 		return nil
 	})
 }

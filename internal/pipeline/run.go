@@ -33,8 +33,9 @@ type run struct {
 type attempt struct {
 	installed *installed
 	// install is the shared install as this Pi runs it.
-	install    *sandbox.Install
-	inspection evidence.Inspection
+	install     *sandbox.Install
+	portability evidence.Portability
+	inspection  evidence.Inspection
 	// scenarios is nil if none was played.
 	scenarios    []evidence.Scenario
 	scenarioErrs []error
@@ -86,8 +87,8 @@ func (r *run) mayBePisFault() bool {
 // setUp begins an attempt with the install of that way.
 func (r *run) setUp(ctx context.Context, way string) {
 	r.attempt = attempt{}
-	if r.installed, r.err = r.job.install(ctx, r.job.tarball, r.pi, way); r.err == nil && r.installed.install != nil {
-		r.install = r.installed.install.For(r.pi.runtime)
+	if r.installed, r.err = r.job.install(ctx, r.pi, way); r.err == nil && r.installed.install != nil {
+		r.install, r.portability = r.installed.install.For(r.pi.runtime), observe.Portability(r.installed.install)
 	}
 }
 

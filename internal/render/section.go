@@ -119,6 +119,9 @@ func timings(p report.Package) []remark {
 		if run.Node != "" {
 			parts = append(parts, "Node "+run.Node)
 		}
+		if run.NPM != "" {
+			parts = append(parts, "npm "+run.NPM)
+		}
 		for _, name := range slices.Sorted(maps.Keys(run.Resolved)) {
 			parts = append(parts, name+" "+run.Resolved[name])
 		}

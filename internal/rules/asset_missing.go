@@ -48,6 +48,7 @@ func checkAssets(r run) (found []Diagnostic) {
 			cause, fix = "is outside the package", "move it into the package."
 		}
 		d := diagnostic(fmt.Sprintf("The code refers to %s, which %s.", name, cause), fix).about(name).at(use.File, use.Line)
+		d.Effect = fileAbsent(name)
 		caused := effectsOf(r, func(f fault) bool { return failedToOpen(f, name) })
 		needed := use.Read && !use.Guarded
 		meant := r.Checkout.Has(name) || r.Outside.Has(name) || spelling(r.Package, name) != "" || namesOnlyTheSource(r, name)

@@ -31,6 +31,8 @@ var (
 	nothingLoaded = Effect{Kind: "nothing is loaded"}
 )
 
+func fileAbsent(name string) Effect { return Effect{"a file is absent", name} }
+
 func moduleAbsent(name string) Effect { return Effect{"a module is absent", name} }
 
 // resourcesAbsent takes any kind of the inventory. What extensions register is lost with them.

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -13,7 +15,8 @@ func init() {
 			ID: "install-failed", Severity: report.Error,
 			Summary: "`pi install` failed through the package's fault.",
 			Explanation: "The tarball is installed with Pi's own installer, install scripts included. A registry that is down is not this " +
-				"rule: that run ends with exit code 3.",
+				"rule: that run ends with exit code 3. Under npm 12 the rule also covers a package that does not work because npm " +
+				"blocked an install script.",
 			Example: `"files": ["index.ts"],
 "scripts": {"postinstall": "node setup.js"}`,
 			Fix: "Ship what the install scripts need, and depend only on versions that are published.",
@@ -25,13 +28,38 @@ func init() {
 
 func checkInstall(r run) []Diagnostic {
 	if r.InstallFault == nil {
-		return nil
+		return checkBlockedScripts(r)
 	}
 	d := Diagnostic{Finding: *r.InstallFault, Halted: true, Effect: installFails}
-	for _, field := range append(slices.Clone(dependencyFields), "scripts") {
-		if _, found := r.Manifest.Table(field)[d.Name]; found && d.Line == 0 {
-			d.Line = r.ManifestLine(field, d.Name)
+	d.Line = cmp.Or(d.Line, lineOfEntry(r.Package, d.Name))
+	return []Diagnostic{withDenialAdvice(r, d, r.InstallFault.Detail)}
+}
+
+// checkBlockedScripts takes the place of the errors that come of a script that npm did not run.
+func checkBlockedScripts(r run) (found []Diagnostic) {
+	blocked := slices.DeleteFunc(slices.Clone(r.Scripts), func(s evidence.InstallScript) bool { return !s.Blocked })
+	if len(blocked) == 0 {
+		return nil
+	}
+	for _, broken := range loadErrors(r) {
+		script, certain := scriptBehind(r, broken, blocked)
+		if !certain {
+			continue
+		}
+		name := cmp.Or(script.Through, script.Name)
+		i := slices.IndexFunc(found, func(d Diagnostic) bool { return d.Name == name })
+		if i < 0 {
+			d := diagnostic(fmt.Sprintf("npm blocked %s, as it does from version 12, and the package does not work without it.", describeScript(script)), scriptFix(script))
+			d.Detail = fmt.Sprintf("%s:%d needs %s", broken.File, broken.Line, broken.Name)
+			if broken.Name == "" {
+				d.Detail = broken.Message
+			}
+			i, found = len(found), append(found, d.about(name).at(evidence.ManifestFile, lineOfEntry(r.Package, name)))
+		}
+		found[i].Explains = append(found[i].Explains, broken.Explains...)
+		if broken.Effect != (Effect{}) {
+			found[i].Explains = append(found[i].Explains, broken.Effect)
 		}
 	}
-	return []Diagnostic{withDenialAdvice(r, d, r.InstallFault.Detail)}
+	return found
 }

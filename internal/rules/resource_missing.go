@@ -108,7 +108,9 @@ func absentEntry(p *evidence.Package, e evidence.Entry) Diagnostic {
 	case name != e.Path():
 		message = fmt.Sprintf("pi.%s names %s, which matches nothing in the tarball: %s %s.", e.Kind, e.Text, name, cause)
 	}
-	return aboutEntry(p, e, e.Path(), message+" Pi skips it without a word.", fix)
+	d := aboutEntry(p, e, e.Path(), message+" Pi skips it without a word.", fix)
+	d.Effect = fileAbsent(e.Path())
+	return d
 }
 
 // shipsSome reports whether the tarball gives Pi anything to load despite what an entry lacks.

@@ -48,7 +48,7 @@ func (s *Session) Close() (End, error) {
 	if s.loaded {
 		end.Hung = s.hung
 	}
-	return end, machineFault(end.Process)
+	return end, s.machineFault(end.Process)
 }
 
 func (s *Session) shutDown() ending {

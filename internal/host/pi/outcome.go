@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -98,10 +97,14 @@ func (s *Snapshot) LoadErrors(home *sandbox.Home, origin evidence.Origin) []evid
 
 var diskFull = regexp.MustCompile(`\b(ENOSPC: no space left on device|EDQUOT)\b`)
 
-// machineFault keeps a full disk from being blamed on the package.
-func machineFault(p evidence.Process) error {
-	if diskFull.MatchString(p.Stderr) || slices.ContainsFunc(p.Errors, func(e evidence.Error) bool { return diskFull.MatchString(e.Message + "\n" + e.Detail) }) {
+// machineFault keeps a full disk, or the length of the sandbox's path, from being blamed on the package.
+func (s *Session) machineFault(p evidence.Process) error {
+	thrown := p.Stderr
+	for _, e := range p.Errors {
+		thrown += "\n" + e.Message + "\n" + e.Detail
+	}
+	if diskFull.MatchString(thrown) {
 		return errors.New("the disk filled up while Pi was running\n  fix: free some space, or set TMPDIR to another folder")
 	}
-	return nil
+	return s.options.Home.Blame(thrown)
 }

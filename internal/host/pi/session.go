@@ -115,14 +115,21 @@ func (s *Session) Loaded() bool { return s.loaded }
 
 // await waits for a value from ready, within limit.
 func await[T any](s *Session, waitingFor string, limit time.Duration, ready <-chan T) (value T, err error) {
-	deadline := time.NewTimer(limit)
-	defer deadline.Stop()
+	expired, stop := proc.Deadline(waitingFor, limit)
+	defer stop()
+	return awaitUntil(s, expired, ready)
+}
+
+func awaitUntil[T any](s *Session, expired <-chan error, ready <-chan T) (value T, err error) {
 	select {
 	case value = <-ready:
 		return value, nil
 	case <-s.probeRead.done:
-	case <-deadline.C:
-		return value, &proc.TimeoutError{Name: waitingFor, After: limit}
+	case err := <-expired:
+		if errors.Is(err, proc.ErrSuspended) {
+			s.abort(err) // Nothing that this Pi does from now on is evidence.
+		}
+		return value, err
 	}
 	select {
 	case value = <-ready: // it came just before the end

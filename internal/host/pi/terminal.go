@@ -108,13 +108,10 @@ func (s *Session) Screen() string {
 
 // AwaitScreen waits until the screen satisfies holds. Pi keeps running after its *proc.TimeoutError.
 func (s *Session) AwaitScreen(limit time.Duration, holds func(screen string) bool) error {
-	const waitingFor = "the screen"
-	deadline := time.Now().Add(limit)
+	expired, stop := proc.Deadline("the screen", limit)
+	defer stop()
 	for !holds(s.Screen()) {
-		if !time.Now().Before(deadline) {
-			return &proc.TimeoutError{Name: waitingFor, After: limit}
-		}
-		if _, err := await(s, waitingFor, time.Until(deadline), s.terminal.drawn); err != nil && time.Now().Before(deadline) {
+		if _, err := awaitUntil(s, expired, s.terminal.drawn); err != nil {
 			return err
 		}
 	}

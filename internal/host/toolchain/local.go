@@ -86,7 +86,7 @@ func askVersion(ctx context.Context, path string) string {
 	}
 	defer func() { _ = fsx.RemoveAll(home) }()
 	result, err := proc.Run(ctx, proc.Spec{
-		Name: "pi --version", Path: path, Args: []string{"--version"}, Dir: home, Timeout: probeTimeout,
+		Name: filepath.Base(path) + " --version", Path: path, Args: []string{"--version"}, Dir: home, Timeout: probeTimeout,
 		Env: []string{"HOME=" + home, "USERPROFILE=" + home, "PI_OFFLINE=1", "PATH=" + os.Getenv("PATH"), "SystemRoot=" + os.Getenv("SystemRoot")},
 	})
 	if match := printedVersion.FindStringSubmatch(result.Output()); err == nil && result.ExitCode == 0 && match != nil {

@@ -30,6 +30,7 @@ type Pi struct {
 	NodeBin string
 	// NPM is the npm command that goes with that Node, and NPMRoot the tree that it needs.
 	NPM, NPMRoot string
+	NPMVersion   string
 	// Resolved has the versions of the sibling packages and of jiti that Pi was installed with.
 	Resolved map[string]string
 	// DataDir is for caches about this Pi under this Node. It goes when the Pi does.
@@ -120,11 +121,20 @@ func (c *Cache) equip(ctx context.Context, pi *Pi, engines string, e entry) (*Pi
 	if pi.NPM, pi.NPMRoot, err = n.npm(); err != nil {
 		return nil, err
 	}
+	pi.NPMVersion = npmVersion(ctx, pi.NPM, pi.NPMRoot)
 	pi.Node, pi.NodeVersion, pi.NodeRoot, pi.NodeBin = n.Path, n.Version, n.root(), filepath.Dir(n.Path)
 	pi.Resolved = resolvedFrom(pi.PackageDir)
 	pi.DataDir = e.path("data-node-" + n.Version)
 	_ = os.MkdirAll(pi.DataDir, 0o755) // a read-only cache only costs time
 	return pi, nil
+}
+
+// npmVersion runs npm only if it is a version manager's shim. It returns "" if that gives no answer.
+func npmVersion(ctx context.Context, command, root string) string {
+	if version := readManifest(root).Get("version").Str; version != "" {
+		return version
+	}
+	return askVersion(ctx, command)
 }
 
 func readManifest(dir string) gjson.Result {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
 	"github.com/piverify/piverify/pack"
 )
@@ -41,7 +42,7 @@ func needsOf(manifest *pack.Manifest, siblings *workspace.Workspace) []need {
 				name, versions = pack.SplitSpec(alias)
 			}
 			_, optional := manifest.OptionalDependencies[key]
-			if m := siblings.Named(name); m != nil && !bundles(manifest, key) && (field != "dependencies" || !optional) {
+			if m := siblings.Named(name); m != nil && !npm.Bundles(gjson.ParseBytes(manifest.Raw), key) && (field != "dependencies" || !optional) {
 				needs = append(needs, need{member: m, field: field, key: key, versions: versions})
 			}
 		}
@@ -50,13 +51,4 @@ func needsOf(manifest *pack.Manifest, siblings *workspace.Workspace) []need {
 	add("optionalDependencies", manifest.OptionalDependencies)
 	add("peerDependencies", manifest.PeerDependencies)
 	return needs
-}
-
-func bundles(manifest *pack.Manifest, name string) bool {
-	for _, list := range gjson.GetManyBytes(manifest.Raw, "bundleDependencies", "bundledDependencies") {
-		if list.Type == gjson.True || slices.ContainsFunc(list.Array(), func(item gjson.Result) bool { return item.Str == name }) {
-			return true
-		}
-	}
-	return false
 }

@@ -1,5 +1,5 @@
 // Package sibling decides which copy of each monorepo sibling a package's users
-// will get, and serves the copies that no registry has yet.
+// will get.
 package sibling
 
 import (

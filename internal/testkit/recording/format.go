@@ -10,7 +10,7 @@ import (
 )
 
 // unsaved are the fields that differ from one run or machine to the next, and that no rule reads.
-var unsaved = []string{"Phases", "DurationMS", "Node", "Resolved", "Integrity", "Size", "inputTokens", "outputTokens"}
+var unsaved = []string{"Phases", "DurationMS", "Node", "NPM", "Resolved", "Integrity", "Size", "inputTokens", "outputTokens"}
 
 // lineWidth is the length up to which a list or an object stays on one line.
 const lineWidth = 150

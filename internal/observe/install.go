@@ -1,0 +1,54 @@
+package observe
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/source/readme"
+	"github.com/piverify/piverify/sandbox"
+)
+
+// Portability returns what an install leans on.
+func Portability(install *sandbox.Install) (p evidence.Portability) {
+	for _, script := range install.Scripts {
+		p.Scripts = append(p.Scripts, evidence.InstallScript(script))
+	}
+	for _, link := range install.Links {
+		p.Links = append(p.Links, evidence.Link(link))
+	}
+	return p
+}
+
+// Load is the first part of Inspect: one Pi goes through its life cycle, and the imports are followed.
+func (in *Inspector) Load(ctx context.Context, install *sandbox.Install, timeout time.Duration) (*evidence.Inspection, error) {
+	host, err := pi.HostOf(ctx, install.Runtime)
+	if err != nil {
+		return nil, err
+	}
+	i := &inspection{Inspector: in, install: install, options: Options{Timeout: timeout}}
+	i.Offered = map[string]json.RawMessage{}
+	if err := i.runLifeCycle(ctx); err != nil {
+		return nil, err
+	}
+	i.walkImports(host)
+	i.lookBeyondTarball()
+	return &i.Inspection, nil
+}
+
+// GitOffer returns the first place where a README offers to install the package by Git, or nil.
+func GitOffer(contents *evidence.Contents) *evidence.GitInstall {
+	manifest := contents.Manifest
+	self := readme.Package{Name: manifest.Get("name").Str, Repository: manifest.Get("repository.url").Str + manifest.Get("repository").Str}
+	for _, file := range contents.Files {
+		if !readme.Is(file) {
+			continue
+		}
+		if offers := self.GitInstalls(contents.Text[file]); len(offers) > 0 {
+			return &evidence.GitInstall{File: file, Line: offers[0].Line}
+		}
+	}
+	return nil
+}
