@@ -11,6 +11,7 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
@@ -179,5 +180,5 @@ func capture(pattern, text string) gjson.Result {
 }
 
 func jsonText(text string) gjson.Result {
-	return gjson.Parse(toJSON(text))
+	return gjson.Parse(jsonx.String(text))
 }

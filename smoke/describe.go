@@ -23,15 +23,9 @@ func (m Matcher) String() string {
 	for _, field := range m.Fields {
 		parts = append(parts, field.Path+" "+field.Matcher.operand())
 	}
-	for _, part := range m.All {
-		parts = append(parts, part.operand())
-	}
+	parts = append(parts, mapped(m.All, Matcher.operand)...)
 	if len(m.Any) > 0 {
-		var choices []string
-		for _, choice := range m.Any {
-			choices = append(choices, choice.operand())
-		}
-		parts = append(parts, "any of ("+strings.Join(choices, ", ")+")")
+		parts = append(parts, "any of ("+strings.Join(mapped(m.Any, Matcher.operand), ", ")+")")
 	}
 	if m.Not != nil {
 		parts = append(parts, "not "+m.Not.operand())
@@ -81,11 +75,7 @@ func (m Matcher) actual(items []item) (line, detail string) {
 		}
 		return line, detail
 	}
-	var shown []string
-	for _, it := range items {
-		shown = append(shown, m.show(it))
-	}
-	switch line = strings.Join(shown, ", "); {
+	switch line = strings.Join(mapped(items, m.show), ", "); {
 	case len(items) == 0:
 		return "nothing", ""
 	case len([]rune(line)) <= shownRunes:
@@ -110,10 +100,7 @@ func (m Matcher) list(items []item) string {
 	if len(items) == 1 && !items[0].value.Exists() {
 		return proc.Excerpt(items[0].texts[0], shownLines)
 	}
-	var lines []string
-	for _, it := range items[:min(len(items), shownItems)] {
-		lines = append(lines, "- "+clip(m.show(it)))
-	}
+	lines := mapped(items[:min(len(items), shownItems)], func(it item) string { return "- " + clip(m.show(it)) })
 	if len(items) > shownItems {
 		lines = append(lines, fmt.Sprintf("and %d more", len(items)-shownItems))
 	}

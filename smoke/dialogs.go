@@ -7,6 +7,7 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 )
 
 // A user holds the answers of one UI, by kind of dialog.
@@ -53,7 +54,7 @@ func (s *scenarioEnv) respond(dialog pi.Dialog, given Answer) pi.Answer {
 		return pi.Answer{Index: index}
 	}
 	miss := evidence.Miss{Line: given.Line, What: fmt.Sprintf("the dialog %q does not offer the answer", dialog.Title), Fix: "answer with one of its options.", Implied: true}
-	miss.Expected, miss.Actual = wanted, clip(toJSON(dialog.Options))
+	miss.Expected, miss.Actual = wanted, clip(jsonx.String(dialog.Options))
 	s.result.Misses = append(s.result.Misses, miss)
 	return pi.Answer{Cancel: true}
 }

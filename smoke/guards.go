@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 )
 
 // A rowResult is what became of one row.
@@ -45,7 +46,7 @@ func groupRows(rows []Guard) [][]*Guard {
 	var groups [][]*Guard
 	index := map[string]int{}
 	for i := range rows {
-		key := toJSON([]any{rows[i].Cwd, rows[i].Entries})
+		key := jsonx.String([]any{rows[i].Cwd, rows[i].Entries})
 		if _, seen := index[key]; !seen {
 			index[key], groups = len(groups), append(groups, nil)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
@@ -53,7 +54,7 @@ func (p *stepRunner) judgeCommand(log []observation) {
 	if name == nil {
 		return
 	}
-	typed := Matcher{Equals: []byte(toJSON(strings.TrimSpace(p.step.Input)))}
+	typed := Matcher{Equals: []byte(jsonx.String(strings.TrimSpace(p.step.Input)))}
 	if !typed.holds(p.items(log, Check{Subject: User})) {
 		p.commands[name[1]] = true
 		return

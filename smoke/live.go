@@ -56,17 +56,11 @@ func liveError(cause string) error {
 // liveRequest also reads the places where providers other than OpenAI's chat API put things.
 func liveRequest(payload json.RawMessage) *model.Request {
 	request, body := model.ParseRequest(payload), gjson.ParseBytes(payload)
-	text := func(value gjson.Result) string {
-		if !value.IsArray() {
-			return value.String()
-		}
-		return strings.Join(mapped(value.Get("#.text").Array(), gjson.Result.String), "\n")
-	}
 	for _, path := range []string{"system", "instructions", "config.systemInstruction"} {
-		request.System += text(body.Get(path))
+		request.System += model.TextOf(body.Get(path))
 	}
 	for _, message := range slices.Concat(body.Get("input").Array(), body.Get("contents").Array()) {
-		role, content := message.Get("role").String(), text(message.Get("content"))+text(message.Get("parts"))
+		role, content := message.Get("role").String(), model.TextOf(message.Get("content"))+model.TextOf(message.Get("parts"))
 		if role == "system" || role == "developer" {
 			request.System += content
 		} else if role != "" {

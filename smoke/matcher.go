@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/tidwall/gjson"
 )
 
@@ -51,15 +52,11 @@ type item struct {
 }
 
 func textItems(texts ...string) []item {
-	items := make([]item, len(texts))
-	for i, text := range texts {
-		items[i] = item{texts: []string{text}}
-	}
-	return items
+	return mapped(texts, func(text string) item { return item{texts: []string{text}} })
 }
 
 func record(fields map[string]any, texts ...string) item {
-	return item{texts: texts, value: gjson.Parse(toJSON(fields))}
+	return item{texts: texts, value: gjson.Parse(jsonx.String(fields))}
 }
 
 func valueItem(value gjson.Result) item {
@@ -114,11 +111,7 @@ func (m Matcher) holdsOfArray(array gjson.Result) bool {
 	}) {
 		return m.holds([]item{valueItem(array)})
 	}
-	var items []item
-	for _, element := range array.Array() {
-		items = append(items, valueItem(element))
-	}
-	return m.holds(items)
+	return m.holds(mapped(array.Array(), valueItem))
 }
 
 func (f Field) isIndex() bool {
@@ -205,15 +198,4 @@ func chomp(text string) string {
 
 func every[T any](list []T, test func(T) bool) bool {
 	return !slices.ContainsFunc(list, func(element T) bool { return !test(element) })
-}
-
-// toJSON encodes a value as JavaScript would, with no escapes for HTML.
-func toJSON(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return "null"
-	}
-	return chomp(text.String())
 }

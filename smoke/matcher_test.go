@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 )
@@ -28,7 +29,7 @@ var (
 )
 
 func contains(text string) Matcher { return Matcher{Contains: []string{text}} }
-func equals(value any) Matcher     { return Matcher{Equals: json.RawMessage(toJSON(value))} }
+func equals(value any) Matcher     { return Matcher{Equals: json.RawMessage(jsonx.String(value))} }
 func not(m Matcher) Matcher        { return Matcher{Not: &m} }
 func field(path string, m Matcher) Matcher {
 	return Matcher{Fields: []Field{{path, m}}}
@@ -111,7 +112,7 @@ func TestASavedValueMatchesItselfAndIsExpandedOnce(t *testing.T) {
 
 func TestVariables(t *testing.T) {
 	v := variables{"id": gjson.Parse("42"), "list": gjson.Parse(`[1]`)}
-	got := toJSON(v.value([]any{"${id}", "#${id}", "${list}", "${HOME} $id", "$${id}", []any{}}))
+	got := jsonx.String(v.value([]any{"${id}", "#${id}", "${list}", "${HOME} $id", "$${id}", []any{}}))
 	if want := `[42,"#42",[1],"${HOME} $id","${id}",[]]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

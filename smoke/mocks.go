@@ -10,6 +10,7 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 )
 
 func (p *stepRunner) mock(call pi.Call) pi.Directive {
@@ -35,7 +36,7 @@ func (p *stepRunner) mock(call pi.Call) pi.Directive {
 	if result.Details != nil {
 		whole["details"] = p.vars.value(result.Details)
 	}
-	return pi.Directive{Mock: json.RawMessage(toJSON(whole))}
+	return pi.Directive{Mock: json.RawMessage(jsonx.String(whole))}
 }
 
 // recordMocks notes whose tool each mock replaces, given what Pi had loaded.

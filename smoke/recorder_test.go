@@ -25,6 +25,7 @@ import (
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
@@ -65,12 +66,12 @@ func (r *recorder) start(ctx context.Context, options pi.Options) (smoke.PiSessi
 	}
 	options.OnDialog = func(dialog pi.Dialog) pi.Answer {
 		answer := runner.OnDialog(dialog)
-		r.add(record{Dialog: &dialog, Answer: toJSON(answer)})
+		r.add(record{Dialog: &dialog, Answer: jsonx.String(answer)})
 		return answer
 	}
 	options.OnCall = func(call pi.Call) pi.Directive {
 		directive := runner.OnCall(call)
-		r.add(record{Call: &call, Answer: toJSON(directive)})
+		r.add(record{Call: &call, Answer: jsonx.String(directive)})
 		return directive
 	}
 	return r, r.do(call, func(result *done) (err error) {
@@ -185,7 +186,7 @@ func (r *recorder) difference(whole model.Request) *request {
 		current.Tools = append(current.Tools, tool)
 	}
 	change := request{Main: whole.Main, Model: gjson.GetBytes(whole.Raw, "model").Str}
-	if toJSON(current) != toJSON(r.context) {
+	if jsonx.String(current) != jsonx.String(r.context) {
 		change.Context = &current
 	}
 	for change.Kept < min(len(r.messages), len(whole.Messages)) && r.messages[change.Kept] == whole.Messages[change.Kept] {
@@ -228,7 +229,7 @@ var (
 func (r *recorder) add(next record) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	line := strings.NewReplacer(r.home.Package, "<package>", filepath.Dir(r.home.Dir), "<sandbox>").Replace(toJSON(next))
+	line := strings.NewReplacer(r.home.Package, "<package>", filepath.Dir(r.home.Dir), "<sandbox>").Replace(jsonx.String(next))
 	for otherFrame.MatchString(line) {
 		line = otherFrame.ReplaceAllString(line, "$1")
 	}
@@ -275,7 +276,7 @@ func repeatable(t *testing.T, lines []string) []string {
 		case r.Event != nil:
 			r.Event.Usage = report.Usage{}
 		}
-		kept = append(kept, toJSON(r))
+		kept = append(kept, jsonx.String(r))
 	}
 	slices.Sort(kept)
 	return kept

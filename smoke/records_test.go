@@ -3,7 +3,6 @@ package smoke_test
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
@@ -82,22 +82,12 @@ type requestContext struct {
 	Tools  []model.Tool `json:"tools,omitempty"`
 }
 
-func toJSON(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(err)
-	}
-	return strings.TrimSpace(text.String())
-}
-
 func describeStart(o pi.Options) string {
 	setup := *o.Setup
 	if setup.BaseURL != "" {
 		setup.BaseURL = map[bool]string{true: "the model", false: "a stub"}[setup.BaseURL == o.ModelURL]
 	}
-	return fmt.Sprintf("Start %s %s in %s, model %q, prompt %q, setup %s", o.Mode, o.Args, cmp.Or(o.Dir, o.Home.Project), o.Model, o.Prompt, toJSON(setup))
+	return fmt.Sprintf("Start %s %s in %s, model %q, prompt %q, setup %s", o.Mode, o.Args, cmp.Or(o.Dir, o.Home.Project), o.Model, o.Prompt, jsonx.String(setup))
 }
 
 // askModel posts a request to the scripted model. The answer is what matters of the response, streamed or not.

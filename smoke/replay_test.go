@@ -13,6 +13,7 @@ import (
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/smoke"
 )
 
@@ -42,7 +43,7 @@ func newReplay(t *testing.T) *replay {
 
 func (r *replay) start(_ context.Context, options pi.Options) (smoke.PiSession, error) {
 	options.Home.Package = fsx.Real("testdata/tickets")
-	escaped := func(path string) string { return strings.Trim(toJSON(path), `"`) }
+	escaped := func(path string) string { return strings.Trim(jsonx.String(path), `"`) }
 	r.options, r.paths = options, strings.NewReplacer("<package>", escaped(options.Home.Package), "<sandbox>", escaped(filepath.Dir(options.Home.Dir)))
 	result := r.do(describeStart(options))
 	r.loaded = result.Loaded
@@ -64,9 +65,9 @@ func (r *replay) do(call string) *done {
 		case next.Event != nil:
 			r.options.OnEvent(*next.Event)
 		case next.Dialog != nil:
-			r.expect(next.Answer, toJSON(r.options.OnDialog(*next.Dialog)))
+			r.expect(next.Answer, jsonx.String(r.options.OnDialog(*next.Dialog)))
 		case next.Call != nil:
-			r.expect(next.Answer, toJSON(r.options.OnCall(*next.Call)))
+			r.expect(next.Answer, jsonx.String(r.options.OnCall(*next.Call)))
 		case next.Request != nil:
 			_, _, answer, err := askModel(r.options.ModelURL, r.body(*next.Request)) //nolint:bodyclose // askModel has closed it
 			must(r.t, err)
@@ -101,7 +102,7 @@ func (r *replay) body(request request) []byte {
 	for _, tool := range r.context.Tools {
 		tools = append(tools, object{"function": object{"name": tool.Name, "description": tool.Description, "parameters": tool.Parameters}})
 	}
-	return []byte(toJSON(object{"piverify_main": request.Main, "model": request.Model, "messages": messages, "tools": tools}))
+	return []byte(jsonx.String(object{"piverify_main": request.Main, "model": request.Model, "messages": messages, "tools": tools}))
 }
 
 func (r *replay) Loaded() bool              { return r.loaded }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 )
 
 var defaultReply = model.Reply{Text: "OK."}
@@ -54,7 +55,7 @@ func (s *scenarioEnv) render(reply Reply) model.Reply {
 
 func (s *scenarioEnv) modelCall(tool string, with map[string]any) model.Call {
 	s.callsMade++
-	return model.Call{ID: fmt.Sprint("call_", s.callsMade), Name: s.vars.text(tool), Arguments: json.RawMessage(toJSON(s.vars.object(with)))}
+	return model.Call{ID: fmt.Sprint("call_", s.callsMade), Name: s.vars.text(tool), Arguments: json.RawMessage(jsonx.String(s.vars.object(with)))}
 }
 
 // sideReply answers a request that is not the main agent's. The request itself

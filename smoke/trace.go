@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 )
 
 // maxTrace bounds a trace, in bytes.
@@ -20,7 +21,7 @@ func (t *trace) add(kind string, data any, mask func(string) string) {
 	if t == nil || t.size > maxTrace {
 		return
 	}
-	line := mask(`{"type":"` + kind + `","data":` + toJSON(data) + "}")
+	line := mask(`{"type":"` + kind + `","data":` + jsonx.String(data) + "}")
 	if t.size += len(line); t.size > maxTrace {
 		line = `{"type":"truncated"}`
 	}

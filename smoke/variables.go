@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/tidwall/gjson"
 )
 
@@ -84,7 +85,7 @@ func (v variables) matcher(m Matcher) Matcher {
 		decoder := json.NewDecoder(strings.NewReader(string(m.Equals)))
 		decoder.UseNumber()
 		if decoder.Decode(&data) == nil {
-			m.Equals = json.RawMessage(toJSON(v.value(data)))
+			m.Equals = json.RawMessage(jsonx.String(v.value(data)))
 		}
 	}
 	m.Contains = v.texts(m.Contains)

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/report"
 )
 
@@ -37,7 +38,7 @@ func settings(t *testing.T, source string) Package {
 func dump(t *testing.T, p Package) string {
 	t.Helper()
 	var data any
-	decoder := json.NewDecoder(strings.NewReader(encode(p)))
+	decoder := json.NewDecoder(strings.NewReader(jsonx.String(p)))
 	decoder.UseNumber()
 	if err := decoder.Decode(&data); err != nil {
 		t.Fatal(err)

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/smoke"
 )
 
@@ -36,7 +37,7 @@ func (d *decoder) guard(n *node) smoke.Guard {
 		guard.Name = cmp.Or(guard.Name, call.Text)
 	} else {
 		guard.Tool, guard.With = d.nonBlank(call), d.arguments(n.Get("with"))
-		guard.Name = cmp.Or(guard.Name, guard.Tool+" "+encode(guard.With))
+		guard.Name = cmp.Or(guard.Name, guard.Tool+" "+jsonx.String(guard.With))
 	}
 	if !guard.Block {
 		d.forbid(n, "is only given for a call that is blocked", "remove it, or expect block.", "reason")

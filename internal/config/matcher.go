@@ -9,6 +9,7 @@ import (
 
 	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/internal/config/yamltree"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/smoke"
 )
 
@@ -107,7 +108,7 @@ func (d *decoder) field(n *node, allowed matcherFields) smoke.Field {
 	case kind == "":
 		d.unknownKey(n, "a matcher", slices.Concat(operatorKeys, slices.Sorted(maps.Keys(allowed.named))))
 	case kind == grammar.Boolean:
-		return smoke.Field{Path: n.Key, Matcher: smoke.Matcher{Equals: json.RawMessage(encode(d.boolean(n)))}}
+		return smoke.Field{Path: n.Key, Matcher: smoke.Matcher{Equals: json.RawMessage(jsonx.String(d.boolean(n)))}}
 	}
 	inner := matcherFields{open: kind == grammar.JSON, arguments: kind == grammar.Arguments}
 	return smoke.Field{Path: n.Key, Matcher: d.matcher(n, inner)}
@@ -150,13 +151,5 @@ func (d *decoder) json(n *node) string {
 	if n.Kind == yamltree.Null && n.Text == "" {
 		d.wrongValue(n, "a value")
 	}
-	return encode(n.Value())
-}
-
-func encode(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // a node's value is always JSON
-	return strings.TrimSuffix(text.String(), "\n")
+	return jsonx.String(n.Value())
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/smoke"
 )
 
@@ -79,7 +80,7 @@ func (d *decoder) companion(n *node) string {
 func (d *decoder) fileContent(n *node) string {
 	d.sandboxPath(n, n.Key, false)
 	if isMap(n) || isList(n) {
-		return encode(n.Value()) + "\n"
+		return jsonx.String(n.Value()) + "\n"
 	}
 	return n.Text
 }
@@ -152,7 +153,7 @@ func (d *decoder) programReply(n *node) smoke.ProgramReply {
 // body takes text as it is, and a map or a list as JSON.
 func (d *decoder) body(n *node) string {
 	if isMap(n) || isList(n) {
-		return encode(n.Value())
+		return jsonx.String(n.Value())
 	}
 	return d.text(n)
 }

@@ -37,7 +37,7 @@ func ParseRequest(body []byte) Request {
 	request := Request{Main: doc.Get("piverify_main").Bool(), Raw: body}
 	var system []string
 	for _, message := range doc.Get("messages").Array() {
-		role, text := message.Get("role").String(), textOf(message.Get("content"))
+		role, text := message.Get("role").String(), TextOf(message.Get("content"))
 		if role == "system" || role == "developer" {
 			system = append(system, text)
 		} else {
@@ -55,7 +55,8 @@ func ParseRequest(body []byte) Request {
 	return request
 }
 
-func textOf(content gjson.Result) string {
+// TextOf reads content that is a text, or a list of blocks whose texts it joins.
+func TextOf(content gjson.Result) string {
 	if !content.IsArray() {
 		return content.String()
 	}

@@ -1,9 +1,10 @@
 package stub
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/piverify/piverify/internal/sys/jsonx"
 )
 
 // Task returns the prompt that a call of pi was given, which is its last argument.
@@ -47,13 +48,11 @@ func (c Call) AsPi(text string) string {
 // JSONL returns one line for each JSON value. A string is a line as it stands, so that it can be malformed.
 func JSONL(values []any) string {
 	var lines strings.Builder
-	encoder := json.NewEncoder(&lines)
-	encoder.SetEscapeHTML(false)
 	for _, value := range values {
 		if line, raw := value.(string); raw {
 			lines.WriteString(strings.TrimSuffix(line, "\n") + "\n")
 		} else {
-			_ = encoder.Encode(value) // JSON data always encodes
+			lines.WriteString(jsonx.String(value) + "\n")
 		}
 	}
 	return lines.String()

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 )
 
 const (
@@ -55,14 +56,11 @@ func formsOf(secret string) []string {
 	if len(secret) < minSecretLength {
 		return nil
 	}
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(secret)
+	quoted := jsonx.String(secret)
 	escaped, _ := json.Marshal(secret)
 	forms := []string{
 		secret,
-		quoted.String()[1 : quoted.Len()-len("\"\n")],
+		quoted[1 : len(quoted)-1],
 		string(escaped[1 : len(escaped)-1]),
 		url.QueryEscape(secret),
 		base64.RawStdEncoding.EncodeToString([]byte(secret)),

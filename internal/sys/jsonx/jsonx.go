@@ -1,0 +1,18 @@
+// Package jsonx writes JSON as JavaScript does, with no escapes for HTML.
+package jsonx
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// String returns a value as one line of JSON, or "null" if it has no JSON form.
+func String(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil {
+		return "null"
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
