@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ import (
 
 	"github.com/piverify/piverify"
 	"github.com/piverify/piverify/internal/cli"
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/pipeline"
 	"github.com/piverify/piverify/internal/rules"
@@ -44,7 +46,15 @@ const (
 	recordTo   = "PIVERIFY_TEST_RECORD"
 )
 
-var replayLine = regexp.MustCompile(`(?m)^replay( recheck)?$`)
+func scriptOf(t testing.TB) recording.Script {
+	return recording.Script(strings.TrimPrefix(t.Name(), "TestScript/"))
+}
+
+// replayLineOf returns a script's replay command, or "".
+func replayLineOf(script recording.Script) (string, error) {
+	text, err := os.ReadFile(filepath.Join("testdata", "script", string(script)+".txtar"))
+	return string(regexp.MustCompile(`(?m)^replay( recheck)?$`).Find(text)), err
+}
 
 // scriptMain is the piverify command of the scripts.
 func scriptMain() {
@@ -60,7 +70,7 @@ func scriptMain() {
 func cmdReplay(ts *testscript.TestScript, negate bool, args []string) {
 	need(ts, !negate && (len(args) == 0 || slices.Equal(args, []string{"recheck"})), "replay [recheck]")
 	t := stateOf(ts).t
-	script, file := recording.Script(strings.TrimPrefix(t.Name(), "TestScript/")), filepath.Join(t.TempDir(), "calls.json")
+	script, file := scriptOf(t), filepath.Join(t.TempDir(), "calls.json")
 	variable, conclude := recordTo, script.Save
 	var pending []recording.Call
 	if !*update {
@@ -159,4 +169,47 @@ func machineNames(ctx context.Context) (*strings.Replacer, error) {
 		pairs = append(pairs, strings.TrimSuffix(registry.String(), "/"), "https://registry.example", registry.Host, "registry.example")
 	}
 	return strings.NewReplacer(pairs...), err
+}
+
+// kindsIn adds each type of the evidence that a value has, and each purpose and end of a process.
+func kindsIn(value reflect.Value, kinds map[string]bool) {
+	switch kind := value.Kind(); {
+	case value.IsZero():
+	case value.Type() == reflect.TypeFor[evidence.Purpose]() || value.Type() == reflect.TypeFor[evidence.End]():
+		kinds[fmt.Sprintf("%s %q", value.Type(), value)] = true
+	case kind == reflect.Pointer:
+		kindsIn(value.Elem(), kinds)
+	case kind == reflect.Slice || kind == reflect.Map:
+		for _, item := range value.Seq2() {
+			kindsIn(item, kinds)
+		}
+	case kind == reflect.Struct:
+		kinds[value.Type().String()] = true
+		for _, field := range value.Fields() {
+			kindsIn(field, kinds)
+		}
+	}
+}
+
+func TestEveryKindOfEvidenceIsRechecked(t *testing.T) {
+	rechecked, savedBy := map[string]bool{}, map[string][]recording.Script{}
+	for _, script := range recording.Scripts() {
+		calls, errLoad := script.Load()
+		line, err := replayLineOf(script)
+		if err := errors.Join(errLoad, err); err != nil || line == "" {
+			t.Errorf("the evidence of %s is of no use: %v", script, err)
+		}
+		kinds := map[string]bool{}
+		for _, call := range calls {
+			kindsIn(reflect.ValueOf(call.Evidence), kinds)
+		}
+		for kind := range kinds {
+			rechecked[kind], savedBy[kind] = rechecked[kind] || line == "replay recheck", append(savedBy[kind], script)
+		}
+	}
+	for kind, is := range rechecked {
+		if !is {
+			t.Errorf("nothing rechecks %s; begin one of these scripts with `replay recheck`: %v", kind, savedBy[kind])
+		}
+	}
 }

@@ -87,8 +87,8 @@ func TestScript(t *testing.T) {
 				Dir: filepath.Join("testdata", "script", group.Name()), Cmds: commands, RequireUniqueNames: true,
 				Setup: func(e *testscript.Env) error {
 					t := e.T().(testing.TB)
-					script, err := os.ReadFile(filepath.Join("testdata", "script", strings.TrimPrefix(t.Name(), "TestScript/")+".txtar"))
-					if err == nil && (testing.Short() || *update) && !replayLine.Match(script) {
+					line, err := replayLineOf(scriptOf(t))
+					if err == nil && (testing.Short() || *update) && line == "" {
 						t.Skip("has no saved evidence, and needs npm and Pi")
 					}
 					e.Vars = append(e.Vars, env...)

@@ -51,10 +51,14 @@ func texts(names evidence.Names) []string {
 }
 
 func TestOnlyWhatEveryVersionLoadsIsExpected(t *testing.T) {
-	kinds := load(t, single(member{runs: []report.Run{
+	settings := load(t, single(member{runs: []report.Run{
 		on("0.74.2", report.Inventory{Tools: []string{"a", "old"}, Skills: []string{"s"}}),
 		on("1.10.0", report.Inventory{Tools: []string{"a", "new"}, Skills: []string{"s"}, Flags: []string{"new"}}),
-	}}), "", false).Expect.Kinds
+	}}), "", false)
+	if !slices.Equal(settings.Pi, []string{"0.74.2", "1.10.0"}) {
+		t.Errorf("pi: got %q", settings.Pi)
+	}
+	kinds := settings.Expect.Kinds
 	if tools := kinds["tools"]; tools.Exactly || !slices.Equal(texts(tools), []string{"a"}) {
 		t.Errorf("tools: got %+v", tools)
 	}
