@@ -43,12 +43,14 @@ type Package struct {
 	// slashes. It is empty for a tarball or a published package.
 	Dir string `json:"dir"`
 	// Target is the argument that verifies this package alone.
-	Target    string    `json:"target,omitempty"`
-	Status    Status    `json:"status"`
-	Reason    string    `json:"reason,omitempty"`
-	Tarball   *Tarball  `json:"tarball,omitempty"`
-	Findings  []Finding `json:"findings"`
-	Runs      []Run     `json:"runs"`
+	Target   string    `json:"target,omitempty"`
+	Status   Status    `json:"status"`
+	Reason   string    `json:"reason,omitempty"`
+	Tarball  *Tarball  `json:"tarball,omitempty"`
+	Findings []Finding `json:"findings"`
+	Runs     []Run     `json:"runs"`
+	// Coverage is nil if Pi loaded none of its code.
+	Coverage  *Coverage `json:"coverage,omitempty"`
 	Unreached Unreached `json:"unreached,omitzero"`
 	// NeedsPi is nil where every supported Pi has the API that the code uses, and where a note says that this is not known.
 	NeedsPi *NeedsPi `json:"needsPi,omitempty"`
@@ -65,10 +67,17 @@ type Tarball struct {
 
 // Unreached lists the code that no check ran, so that a pass claims no more than it should.
 type Unreached struct {
-	Tools    []string `json:"tools,omitempty"`
-	Commands []string `json:"commands,omitempty"`
-	// Terminal says that the package has extensions and never ran in a terminal.
+	Tools     []string `json:"tools,omitempty"`
+	Commands  []string `json:"commands,omitempty"`
+	Hooks     []string `json:"hooks,omitempty"`
+	Shortcuts []string `json:"shortcuts,omitempty"`
+	Renderers []string `json:"renderers,omitempty"`
+	Flags     []string `json:"flags,omitempty"`
+	Providers []string `json:"providers,omitempty"`
+	// Terminal says that the package draws something and never ran in a terminal.
 	Terminal bool `json:"terminal,omitempty"`
+	// Reasons has one for each of those, and for what ran and only refused its input.
+	Reasons []UnreachedReason `json:"reasons,omitempty"`
 }
 
 // A Run is the result for one package on one Pi version.

@@ -29,7 +29,7 @@ var knownKeys = map[string][]string{
 	"pack":         {"command", "dir"},
 	"sandbox":      {"env", "read", "network"},
 	"live":         {"env", "network", "url", "turns"},
-	"expect":       append(slices.Clone(evidence.InventoryKinds), "files"),
+	"expect":       append(slices.Clone(evidence.InventoryKinds), "files", "coverage"),
 	"expect names": {"count", "include", "exactly"},
 	"expect files": {"include", "exclude"},
 

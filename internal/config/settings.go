@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -207,6 +208,8 @@ func (d *decoder) expectedContents(n *node) evidence.Expect {
 	glob := func(item *node) evidence.Item { return evidence.Item{Text: d.glob(item), Line: item.Line} }
 	for _, item := range d.pairs(n) {
 		switch {
+		case item.Key == "coverage":
+			expect.Coverage = d.percentage(item)
 		case item.Key != "files":
 			expect.Kinds[item.Key] = d.names(item)
 		case isMap(item):
@@ -217,6 +220,16 @@ func (d *decoder) expectedContents(n *node) evidence.Expect {
 		}
 	}
 	return expect
+}
+
+// percentage insists on its sign, since 0.7 could mean either 70% or next to nothing.
+func (d *decoder) percentage(n *node) evidence.Percentage {
+	number, signed := strings.CutSuffix(strings.TrimSpace(n.Text), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if inRange := percent > 0 && percent <= 100; !signed || err != nil || !inRange {
+		d.wrongValue(n, "a percentage above 0% and up to 100%, such as 70%")
+	}
+	return evidence.Percentage{Percent: percent, Line: n.Line}
 }
 
 func (d *decoder) names(n *node) evidence.Names {

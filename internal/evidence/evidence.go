@@ -135,8 +135,10 @@ type Inspection struct {
 	Processes []Process
 	Reached   Reached
 	Unreached []Unreached
-	Notes     []string
-	Phases    []report.Phase
+	// Coverage includes the scenarios that were played on the same install.
+	Coverage Coverage
+	Notes    []string
+	Phases   []report.Phase
 	// Open is the shell command that opens Pi in the sandbox, if that is kept.
 	Open string
 }

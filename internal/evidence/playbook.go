@@ -83,6 +83,13 @@ type Expect struct {
 	Kinds map[string]Names
 	// Include and Exclude are globs that some, and no, file of the tarball must match.
 	Include, Exclude []Item
+	Coverage         Percentage `json:",omitzero"`
+}
+
+// A Percentage is the least share of the functions that must run. It is zero if none is expected.
+type Percentage struct {
+	Percent float64
+	Line    int
 }
 
 // Names is what is expected of one kind of resource.

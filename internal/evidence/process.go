@@ -52,6 +52,7 @@ type Process struct {
 	Noise string
 	// Refused lists the outside hosts that it tried to reach.
 	Refused []string
+	Calls   *Calls `json:"-"`
 }
 
 // Dead reports whether Pi ended by a fault of its own process.

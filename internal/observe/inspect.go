@@ -11,6 +11,7 @@ import (
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/source/imports"
+	"github.com/piverify/piverify/internal/sys/memo"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
@@ -30,6 +31,7 @@ type Inspector struct {
 	contents           *evidence.Contents
 	unpacked, checkout string
 	walker             imports.Walker
+	listings           memo.Map[listingKey, listing]
 }
 
 // NewInspector returns the Inspector of a tarball with these contents. The checkout may be "".

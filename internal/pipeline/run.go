@@ -117,6 +117,8 @@ func (r *run) observe(ctx context.Context, inspector *observe.Inspector) {
 	if group.Wait(); errors.Is(context.Cause(playing), errNotLoaded) {
 		r.scenarios, r.scenarioErrs = nil, nil
 	}
+	r.inspection.Coverage = inspector.Coverage(ctx, r.install.Dir, &r.inspection, r.scenarios)
+	r.inspection.Coverage.Selective = j.v.Run != nil
 }
 
 // playScenario plays one scenario until playing ends. Its companions, which other runs share, depend on ctx alone.

@@ -20,6 +20,9 @@ func markdown(r *report.Report, opts Options) (string, error) {
 	d := newDigest(r, false)
 	blocks := []string{fmt.Sprintf("## %s piverify: %s", emoji(r.Status), verdict(r))}
 	blocks = append(blocks, markdownTable(newMatrix(r))...)
+	if len(d.packages) > 1 {
+		blocks = append(blocks, markdownRemarks(coverageTotal(r.Packages))...)
+	}
 	blocks = append(blocks, markdownRemarks(append(d.remarks, reportRemarks(r, false)...))...)
 	if commands := reruns(r, opts); len(commands) > 0 {
 		blocks = append(blocks, "To repeat:\n\n"+fenced(commands))
@@ -90,7 +93,7 @@ func markdownPackage(e *entry, strict bool) []string {
 	if guards := newPalette(false).guardTables(p, false); len(guards) > 0 {
 		blocks = append(blocks, fenced(guards))
 	}
-	blocks = append(blocks, markdownRemarks(slices.Concat(e.remarks, unreachedRemarks(p)))...)
+	blocks = append(blocks, markdownRemarks(slices.Concat(e.remarks, coverageRemarks(p, false)))...)
 	if len(blocks) == 0 {
 		return nil
 	}

@@ -32,6 +32,7 @@ var formats = []struct {
 	{"junit", junit},
 	{"markdown", markdown},
 	{"github", annotations},
+	{"lcov", lcov},
 }
 
 // Formats returns the names that Write accepts, the default first.

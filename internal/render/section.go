@@ -23,7 +23,7 @@ func (pg page) section(e *entry, withDir bool) []string {
 	for _, f := range e.own {
 		groups = append(groups, pg.finding(f))
 	}
-	notes := slices.Concat(e.remarks, unreachedRemarks(p), leftovers(p))
+	notes := slices.Concat(e.remarks, coverageRemarks(p, pg.Verbose), leftovers(p))
 	if pg.Verbose {
 		notes = append(notes, timings(p)...)
 	}
@@ -73,13 +73,6 @@ func (pg page) smoke(run report.Run) string {
 		}
 	}
 	return pg.mark(report.Skipped)
-}
-
-func unreachedRemarks(p report.Package) []remark {
-	if text := unreached(p.Unreached); text != "" {
-		return []remark{{label: "not reached", text: text}}
-	}
-	return nil
 }
 
 // leftovers lists the kept sandboxes and the saved traces.

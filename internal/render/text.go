@@ -39,7 +39,7 @@ func text(r *report.Report, opts Options) (string, error) {
 	if several {
 		m := newMatrix(r)
 		groups = append(groups, indent(pg.overview(m)))
-		closing = append(closing, unreachedTotal(m.packages, opts.Verbose)...)
+		closing = slices.Concat(closing, coverageTotal(m.packages), unreachedTotal(m.packages, opts.Verbose))
 	}
 	closing = slices.Concat(closing, d.skipped, reportRemarks(r, opts.Verbose))
 	groups = append(groups, indent(pg.remarks(closing)), pg.conclusion(r))
@@ -66,30 +66,6 @@ func (pg page) overview(m matrix) []string {
 		lines = append(lines, pg.faint(advisoryLegend))
 	}
 	return lines
-}
-
-// unreachedTotal counts the code that no check ran, over all packages.
-func unreachedTotal(packages []report.Package, verbose bool) []remark {
-	var tools, commands, terminals int
-	for _, p := range packages {
-		tools += len(p.Unreached.Tools)
-		commands += len(p.Unreached.Commands)
-		if p.Unreached.Terminal {
-			terminals++
-		}
-	}
-	parts := tally{}.and(tools, "tool").and(commands, "command")
-	if terminals > 0 {
-		parts = append(parts, "the terminal UI of "+count(terminals, "package"))
-	}
-	if len(parts) == 0 {
-		return nil
-	}
-	total := remark{label: "not reached", text: parts.String()}
-	if !verbose {
-		total.text += " (--verbose names them)"
-	}
-	return []remark{total}
 }
 
 func (pg page) conclusion(r *report.Report) []string {

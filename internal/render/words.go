@@ -92,32 +92,6 @@ func isAbs(name string) bool {
 	return path.IsAbs(name) || strings.Index(name, ":/") == 1
 }
 
-// unreached says what code no check ran, or "".
-func unreached(u report.Unreached) string {
-	var parts []string
-	if len(u.Tools) > 0 {
-		parts = append(parts, named("tool", u.Tools))
-	}
-	if len(u.Commands) > 0 {
-		parts = append(parts, named("command", u.Commands))
-	}
-	if u.Terminal {
-		parts = append(parts, "the terminal UI")
-	}
-	return strings.Join(parts, "; ")
-}
-
-func named(noun string, names []string) string {
-	const most = 8
-	if len(names) > 1 {
-		noun += "s"
-	}
-	if len(names) > most {
-		return fmt.Sprintf("%s %s and %d more", noun, plainList(names[:most]), len(names)-most)
-	}
-	return noun + " " + plainList(names)
-}
-
 // verdict sums a report up in one line.
 func verdict(r *report.Report) string {
 	statuses := map[report.Status]int{}

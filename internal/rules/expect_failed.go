@@ -16,14 +16,17 @@ func init() {
 	register(Rule{
 		Rule: report.Rule{
 			ID: "expect-failed", Severity: report.Error,
-			Summary: "The inventory is not what `expect` says.",
+			Summary: "The inventory or the coverage is not what `expect` says.",
 			Explanation: "A number is a count, a list must be included, and `exactly` allows nothing more. `files` holds globs to the " +
-				"tarball. A resource whose absence another error explains is not reported again.",
+				"tarball. `coverage` is the least share of the functions that must run. A resource whose absence another error explains is not reported again.",
 			Example: `expect: {tools: [greet]}    # and the package registers only wave`,
 			Fix:     "Correct the package or, if the change is meant, the expectation.",
 		},
-		Needs: []evidence.Kind{evidence.OfTarball, evidence.OfLoad},
-		Check: checkExpectedFiles, CheckRun: checkExpectedInventory,
+		Needs: []evidence.Kind{evidence.OfTarball, evidence.OfLoad, evidence.OfScenarios},
+		Check: func(p *evidence.Package) []Diagnostic {
+			return append(checkExpectedFiles(p), checkExpectedCoverage(p)...)
+		},
+		CheckRun: checkExpectedInventory,
 	})
 }
 
@@ -51,6 +54,36 @@ func checkExpectedFiles(p *evidence.Package) (found []Diagnostic) {
 		}
 	}
 	return found
+}
+
+// checkExpectedCoverage leaves out advisory versions, which never bear on the verdict.
+// Work that was cut short cannot pass anyway, and its low figure is only a consequence.
+func checkExpectedCoverage(p *evidence.Package) []Diagnostic {
+	want := p.Expect.Coverage
+	runs := slices.DeleteFunc(slices.Clone(p.Runs), func(r *evidence.Run) bool { return r.Advisory })
+	if want.Percent == 0 || len(runs) == 0 || slices.ContainsFunc(runs, func(r *evidence.Run) bool {
+		return r.Coverage.Selective || !r.Finished() || slices.ContainsFunc(r.Scenarios, func(s evidence.Scenario) bool { return s.CutShort || s.Trouble != "" })
+	}) {
+		return nil
+	}
+	files := evidence.MergeFunctions(runs)
+	var count report.Count
+	for _, functions := range files {
+		count = count.Plus(evidence.CountFunctions(functions))
+	}
+	var d Diagnostic
+	switch {
+	case files == nil:
+		d = diagnostic("Coverage is expected, but it was not measured: "+evidence.WhyNotMeasured(runs)+".", "verify on a Pi and a system where it can be measured, or remove the expectation.")
+	case count.Total == 0:
+		d = diagnostic("Coverage is expected, but Pi can load no function of this package.", "remove the expectation.")
+	case float64(100*count.Ran) < want.Percent*float64(count.Total):
+		d = diagnostic(fmt.Sprintf("Only %d of the package's %d functions ran.", count.Ran, count.Total), "add a scenario for the functions that --verbose lists, or lower the expectation.")
+		d.Expected, d.Actual = fmt.Sprintf("at least %g%%", want.Percent), fmt.Sprintf("%d%%", count.Percent())
+	default:
+		return nil
+	}
+	return []Diagnostic{d.about("coverage").at(p.Expect.File, want.Line)}
 }
 
 func checkExpectedInventory(r run) (found []Diagnostic) {

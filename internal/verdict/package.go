@@ -20,7 +20,8 @@ func decidePackage(p *evidence.Package, found []rules.Diagnostic, policy Policy)
 		result.Status, result.Reason = report.Skipped, p.Skip
 		return result
 	}
-	result.Phases, result.Notes, result.Unreached = p.Phases, slices.Clone(p.Notes), unreached(p)
+	result.Phases, result.Notes = p.Phases, slices.Concat(p.Notes, coverageNotes(p))
+	result.Coverage, result.Unreached = coverage(p), unreached(p)
 	result.NeedsPi = needsPi(p)
 	if p.Manifest != "" {
 		result.Tarball = &report.Tarball{Integrity: p.Integrity, Size: p.Size, Files: p.Files}
@@ -65,30 +66,6 @@ func applyPolicy(found []rules.Diagnostic, policy Policy) (judged []rules.Diagno
 // onPi returns the diagnostics that hold for one Pi, which includes those that hold for all.
 func onPi(found []rules.Diagnostic, pi string) []rules.Diagnostic {
 	return slices.DeleteFunc(slices.Clone(found), func(d rules.Diagnostic) bool { return len(d.Pi) > 0 && !slices.Contains(d.Pi, pi) })
-}
-
-// unreached lists what loaded on some Pi and ran on none.
-func unreached(p *evidence.Package) (u report.Unreached) {
-	var reached []evidence.Reached
-	for _, r := range p.Runs {
-		if inventory := r.Inventory(); inventory != nil {
-			u.Tools, u.Commands = appendNew(u.Tools, inventory.Tools...), appendNew(u.Commands, inventory.Commands...)
-			u.Terminal = u.Terminal || len(inventory.Extensions) > 0
-		}
-		reached = append(reached, r.Reached)
-		for _, s := range r.Scenarios {
-			reached = append(reached, s.Reached)
-		}
-	}
-	for _, ran := range reached {
-		u.Tools, u.Commands, u.Terminal = without(u.Tools, ran.Tools), without(u.Commands, ran.Commands), u.Terminal && !ran.Terminal
-	}
-	return u
-}
-
-// without returns the other names, sorted, or nil.
-func without(names, these []string) []string {
-	return slices.Sorted(slices.Values(slices.DeleteFunc(names, func(name string) bool { return slices.Contains(these, name) })))
 }
 
 func appendNew(list []string, items ...string) []string {

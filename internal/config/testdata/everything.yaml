@@ -23,6 +23,7 @@ expect:
   skills: {exactly: [greeting]}
   commands: {count: 2, include: [hello]}
   themes: []
+  coverage: 72.5%
   files: {include: [LICENSE], exclude: ["**/*.test.ts"]}
 
 guards:

@@ -113,6 +113,12 @@ func (s *Session) handle(record probeRecord) any {
 		thrown := decode[Thrown](record.Data)
 		s.note(func(seen *observed) { seen.errors = addError(seen.errors, thrown) })
 		s.options.OnEvent(Event{Kind: KindError, Error: &thrown})
+	case "package":
+		return s.options.Home.Package
+	case "entryPoint":
+		s.keepEntryPoint(record.Data)
+	case "coverage":
+		s.keepCoverage(record.Data)
 	case "decide":
 		return s.options.OnCall(decode[Call](record.Data))
 	default:

@@ -32,6 +32,9 @@ type ending struct {
 func (s *Session) Close() (End, error) {
 	defer s.abort(nil)
 	how := s.shutDown()
+	if how.lingered {
+		s.saveCoverage()
+	}
 	result := s.process.Stop()
 	<-s.probeRead.done
 	if s.stdout != nil {
@@ -45,7 +48,7 @@ func (s *Session) Close() (End, error) {
 		return End{Result: result}, context.Cause(s.ctx)
 	}
 	end := End{Result: result, Snapshot: s.seen.last, Process: s.outcome(how, result)}
-	if s.loaded {
+	if end.Process.Calls = s.calls(); s.loaded {
 		end.Hung = s.hung
 	}
 	return end, s.machineFault(end.Process)

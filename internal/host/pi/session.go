@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/sandbox"
 )
@@ -107,7 +108,8 @@ type observed struct {
 	uncaught, exit    *Thrown
 	noise             string
 	// last is the loader's state when Pi exited.
-	last *Snapshot
+	last  *Snapshot
+	calls evidence.Calls
 }
 
 // Loaded reports whether Pi got through its start-up.
@@ -147,6 +149,7 @@ func step[T any](s *Session, waitingFor string, ready <-chan T) (T, error) {
 	value, err := await(s, waitingFor, s.options.Timeout, ready)
 	if timeout, timedOut := errors.AsType[*proc.TimeoutError](err); timedOut {
 		s.hung = timeout
+		s.saveCoverage()
 		s.process.Stop()
 	}
 	return value, err

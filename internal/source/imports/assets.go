@@ -60,6 +60,6 @@ func (k *walk) asset(v visit, asset *syntax.Asset) {
 	case needsCompiler(path):
 		k.report(v, asset.Line, Fault{Problem: NeedsCompiler, Specifier: k.relative(path), Doubtful: asset.Optional})
 	default:
-		k.visit(visit{file: path, loader: node, script: v.script})
+		k.visit(visit{file: path, loader: node, apart: true, script: v.script})
 	}
 }

@@ -85,6 +85,8 @@ type Graph struct {
 	Assets       []Asset
 	// Files are the package's own files that are reached, entries included.
 	Files map[string]bool
+	// Apart are those of them that only a worker or a child process loads.
+	Apart map[string]bool `json:",omitempty"`
 	// Unread are those of them that were too large or too unusual to analyse.
 	Unread []string
 }

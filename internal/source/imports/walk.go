@@ -31,6 +31,8 @@ type visit struct {
 	guarded bool
 	// proven says that Pi has really loaded the file this way.
 	proven bool
+	// apart says that a worker or a child process loads it.
+	apart bool
 	// script is the script of a skill that leads to it, if any.
 	script skill.Script
 	// origin is the package's own import that leads to a file of a dependency.
@@ -57,7 +59,7 @@ type walk struct {
 func (w *Walker) Walk(root string, entries []Entry, host Host, scripts ...skill.Script) *Graph {
 	k := &walk{
 		Walker: w, root: root, host: host, disk: newDisk(root),
-		graph:   &Graph{Files: map[string]bool{}},
+		graph:   &Graph{Files: map[string]bool{}, Apart: map[string]bool{}},
 		visited: map[visit]bool{}, modules: map[string]parsed{}, native: map[string]bool{}, disproved: map[Fault]bool{},
 	}
 	for _, entry := range entries {
@@ -96,7 +98,7 @@ func (k *walk) visit(v visit) {
 	}
 	k.visited[key] = true
 	if v.origin == (Site{}) && v.script.File == "" {
-		k.graph.Files[k.relative(v.file)] = true
+		k.graph.add(k.relative(v.file), v.apart)
 	}
 	if !syntax.IsCode(v.file) {
 		return
@@ -113,6 +115,15 @@ func (k *walk) visit(v visit) {
 	for _, asset := range module.Assets {
 		k.asset(v, asset)
 	}
+}
+
+func (g *Graph) add(file string, apart bool) {
+	if !apart {
+		delete(g.Apart, file)
+	} else if !g.Files[file] {
+		g.Apart[file] = true
+	}
+	g.Files[file] = true
 }
 
 func (k *walk) module(file string) (*syntax.Module, error) {
@@ -139,7 +150,7 @@ func (k *walk) follow(v visit, imp *syntax.Import) {
 	if specifier == "" || isExternal(specifier) {
 		return
 	}
-	next := visit{loader: loaderFor(v.loader, imp), guarded: k.guarded(v.file, imp) || imp.AtLoad && v.guarded, proven: imp.Eager && v.proven, script: v.script}
+	next := visit{loader: loaderFor(v.loader, imp), guarded: k.guarded(v.file, imp) || imp.AtLoad && v.guarded, proven: imp.Eager && v.proven, apart: v.apart, script: v.script}
 	if k.supplies(specifier, next.loader, imp) {
 		k.checkUses(v, imp)
 		return

@@ -2,11 +2,13 @@
 // It registers no tool, command or flag, so the package sees the Pi that users have.
 
 import { describe, emit, handlers, open } from "./channel.ts";
+import { measureCoverage } from "./coverage.ts";
 import { watchCrashes, watchHandles, watchLoadErrors } from "./errors.ts";
 import { watchPublicly } from "./fallback.ts";
 import "./exercise.ts";
 import { listExports } from "./exports.ts";
 import { listMembers } from "./members.ts";
+import { watchCompiler } from "./scripts.ts";
 import { watchSessions } from "./session.ts";
 import { watchLoaders } from "./snapshot.ts";
 import { setUpProcess } from "./scenario.ts";
@@ -47,6 +49,8 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
   } catch (error) {
     broken = describe(error).message;
   }
+  watchCompiler();
+  await measureCoverage();
   emit("hello", { broken });
   return (pi) => {
     handlers.members = (modules: string[]) => listMembers(pi, modules, load);

@@ -1,6 +1,7 @@
 // Follows the main session, through new sessions and reloads.
 
 import { ask, emit, handlers } from "./channel.ts";
+import { tellEntryPoint } from "./entrypoints.ts";
 import { stackFor, stopWatchingLoadErrors, watchingLoadErrors } from "./errors.ts";
 import { currentSession, follow, track } from "./settle.ts";
 import { isMainLoader, real, watchRegistrations } from "./snapshot.ts";
@@ -49,6 +50,7 @@ function watchSession(session: Session, setup: Setup): void {
   watchTools(session.agent, setup);
   session.subscribe(({ type, message }) => {
     if (type === "message_end" && message && message.role !== "toolResult") emit("message", describeMessage(message));
+    if (type === "message_end" && message && "provider" in message) tellEntryPoint("", "providers", String(message.provider), true);
   });
   wrap(session, "recordBashResult", (proceed, _session, command, { output, exitCode }) => {
     emit("bash", { key: command, text: output, exitCode });

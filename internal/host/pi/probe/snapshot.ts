@@ -2,6 +2,7 @@
 
 import { realpathSync } from "node:fs";
 import { emit, handlers } from "./channel.ts";
+import { watchEntryPoints } from "./entrypoints.ts";
 import { remember, stackFor } from "./errors.ts";
 import type { Diagnostic, Extension, Extensions, Host, Loader, Resource, Setup } from "./types.ts";
 import { firstSight, wrap } from "./wrap.ts";
@@ -34,6 +35,7 @@ export function watchLoaders(host: Host, setup: Setup): void {
     if (result.extensions.some((extension) => extension.path === setup.entry)) {
       current = loader;
       noteProviders(result);
+      result.extensions.forEach(watchEntryPoints);
     }
     return result;
   });

@@ -1,0 +1,79 @@
+// Reports each entry point that an extension registers, and the first time that Pi calls it.
+
+import { emit } from "./channel.ts";
+import { real } from "./snapshot.ts";
+import type { Extension, ToolDefinition } from "./types.ts";
+
+type Callback = (...args: unknown[]) => unknown;
+
+/** Older Pis lack some of these. */
+interface Renderers {
+  messageRenderers?: Map<string, unknown>;
+  entryRenderers?: Map<string, unknown>;
+  markdownTransformer?: { transformer: unknown };
+}
+
+const told = new Set<string>();
+
+/** Tells piverify at once, so that it knows even if the call ends Pi. The path is the extension's, where that is known. */
+export function tellEntryPoint(path: string, kind: string, name: string, ran: boolean): void {
+  const key = JSON.stringify([path, kind, name, ran]);
+  if (!told.has(key) && told.add(key)) emit("entryPoint", { path, kind, name, ran });
+}
+
+const originals = new WeakMap<object, unknown>();
+const watched = new WeakSet<Extension>();
+
+export function watchEntryPoints(extension: Extension & Renderers): void {
+  if (watched.has(extension)) return;
+  watched.add(extension);
+  const path = real(extension.resolvedPath ?? extension.path);
+  const watching = <T>(kind: string, name: string, callback: T): T => {
+    if (typeof callback !== "function") return callback;
+    tellEntryPoint(path, kind, name, false);
+    // A tool may be a copy of another, with that one's watched functions.
+    const original = (originals.get(callback) ?? callback) as Callback;
+    const watcher = new Proxy(original, {
+      apply(target, self, args) {
+        tellEntryPoint(path, kind, name, true);
+        return Reflect.apply(target, self, args) as unknown;
+      },
+    });
+    originals.set(watcher, original);
+    return watcher as T;
+  };
+
+  onEach(extension.handlers, (event, list) => {
+    list.forEach((handler, i) => (list[i] = watching("hooks", event, handler)));
+    // Pi unsubscribes a hook by looking for the function that it had put here.
+    return Object.assign(list, { indexOf: (handler: unknown) => list.findIndex((item) => item === handler || originals.get(item as object) === handler) });
+  });
+  onEach(extension.commands, (name, command) => Object.assign(command, { handler: watching("commands", name, command.handler) }));
+  onEach(extension.shortcuts, (key, shortcut) => Object.assign(shortcut, { handler: watching("shortcuts", key, Reflect.get(shortcut, "handler")) }));
+  onEach(extension.tools, (name, tool) => {
+    if (Object.isFrozen(tool.definition)) tool.definition = { ...tool.definition };
+    const definition = tool.definition as ToolDefinition & { execute?: unknown };
+    Reflect.set(definition, "execute", watching("tools", name, definition.execute));
+    for (const role of ["renderCall", "renderResult"] as const) {
+      if (definition[role]) Reflect.set(definition, role, watching("renderers", `${name} ${role}`, definition[role]));
+    }
+    return tool;
+  });
+  onEach(extension.flags, (name, flag) => {
+    const given = process.argv.some((argument) => argument.split("=", 1)[0] === `--${name}`);
+    tellEntryPoint(path, "flags", name, given);
+    return flag;
+  });
+  onEach(extension.messageRenderers, (type, render) => watching("renderers", `${type} message`, render));
+  onEach(extension.entryRenderers, (type, render) => watching("renderers", `${type} entry`, render));
+  const markdown = extension.markdownTransformer;
+  if (markdown) markdown.transformer = watching("renderers", "markdown transformer", markdown.transformer);
+}
+
+/** Passes each value of a map through change, now and whenever one is set. */
+function onEach<V>(map: Map<string, V> | undefined, change: (name: string, value: V) => V): void {
+  if (!map) return;
+  const set = map.set.bind(map);
+  map.set = (name, value) => set(name, change(String(name), value));
+  for (const [name, value] of map) map.set(name, value);
+}

@@ -1,0 +1,74 @@
+// Finds the author's line and column for a place in the code that V8 runs, which jiti may have compiled.
+
+import { readFileSync } from "node:fs";
+import { SourceMap, type SourceMapPayload, type SourceMapping } from "node:module";
+import vm from "node:vm";
+import { real } from "./snapshot.ts";
+import { wrap } from "./wrap.ts";
+
+/** A line from 1, and a column from 0 in UTF-16 units. */
+export type Position = [line: number, column: number];
+
+const mapComment = "\n//# sourceMappingURL=data:application/json;charset=utf-8;base64,";
+
+/** The code of one file as V8 was given it. */
+export class Script {
+  private readonly lineStarts: number[];
+  private readonly map?: SourceMap;
+  readonly code: string;
+
+  /** The file's code begins at start, after any wrapper. If it was compiled, its source map begins at comment. */
+  constructor(code: string, start: number, comment = -1) {
+    this.code = comment < 0 ? code : code.slice(0, comment);
+    this.lineStarts = [start, ...[...this.code.matchAll(/\r\n|[\n\r\u2028\u2029]/g)].map((end) => end.index + end[0].length)];
+    if (comment < 0) return;
+    const encoded = code.slice(comment + mapComment.length).split(/\s/, 1)[0] ?? "";
+    this.map = new SourceMap(JSON.parse(Buffer.from(encoded, "base64").toString()) as SourceMapPayload);
+  }
+
+  /** Returns where the token at an offset stands in the author's file. One that the compiler added stands nowhere. */
+  position(offset: number): Position | undefined {
+    const line = this.lineStarts.findLastIndex((start) => start <= offset);
+    if (line < 0) return undefined;
+    const column = offset - (this.lineStarts[line] ?? 0);
+    if (!this.map) return [line + 1, column];
+    const entry = this.map.findEntry(line, column) as Partial<SourceMapping>;
+    if (entry.generatedLine !== line || entry.generatedColumn !== column || entry.originalLine === undefined) return undefined;
+    return [entry.originalLine + 1, entry.originalColumn ?? 0];
+  }
+}
+
+/** What jiti has made of each file, by its real path. An import and a require give different code. */
+const compiled = new Map<string, Set<string>>();
+
+/** The files whose compiled code V8 refused. jiti runs such code under another name, if at all. */
+export const refused = new Set<string>();
+
+export function watchCompiler(): void {
+  process.env.JITI_SOURCE_MAPS = "true";
+  wrap(vm, "runInThisContext", (proceed, _vm, code, options) => {
+    const file = real(typeof options === "object" ? options.filename : options);
+    compiled.set(file, (compiled.get(file) ?? new Set<string>()).add(code));
+    try {
+      return proceed() as unknown;
+    } catch (error) {
+      refused.add(file);
+      throw error;
+    }
+  });
+}
+
+/** Returns the script of that length which was made from a file, unless some other loader made it. */
+export function scriptOf(file: string, length: number): Script | undefined {
+  const text = readFileSync(file, "utf8");
+  for (const code of compiled.get(file) ?? []) {
+    if (code.length !== length) continue;
+    const [start, comment] = [code.indexOf("{ ") + 2, code.lastIndexOf(mapComment)];
+    if (code.startsWith(text, start)) return new Script(code, start);
+    return comment < 0 ? undefined : new Script(code, start, comment);
+  }
+  // Node drops a byte order mark from a module, and keeps it in a CommonJS file.
+  const mark = Number(text.startsWith("\uFEFF"));
+  if (text.length - mark === length) return new Script(text.slice(mark), 0);
+  return text.length === length ? new Script(text, mark) : undefined;
+}

@@ -1,0 +1,172 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/report"
+)
+
+const (
+	coverageLabel  = "coverage"
+	unreachedLabel = "not reached"
+)
+
+// coverageRemarks say how much of a package ran, and what did not. In full, they give every reason and function.
+func coverageRemarks(p report.Package, full bool) (all []remark) {
+	var files []report.FileCoverage
+	if c := p.Coverage; c != nil {
+		files, all = c.Files, nonEmpty(coverageLabel, ranCounts(*c))
+		if c.NotMeasured != "" {
+			all = append(all, remark{label: "functions not measured", text: c.NotMeasured})
+		}
+	}
+	parts := unreachedNames(p.Unreached)
+	if !full {
+		return append(all, nonEmpty(unreachedLabel, strings.Join(append(parts, someNotRun(files)...), "; "))...)
+	}
+	all = append(all, nonEmpty(unreachedLabel, strings.Join(parts, "; "))...)
+	for _, r := range p.Unreached.Reasons {
+		all = append(all, remark{label: "why", text: strings.TrimSpace(strings.TrimSuffix(r.Kind, "s")+" "+r.Name) + ": " + r.Reason})
+	}
+	for _, file := range files {
+		var names []string
+		for _, f := range file.NotRun {
+			names = append(names, fmt.Sprintf("%s:%d", f.Name, f.Line))
+		}
+		all = append(all, nonEmpty("not run in "+Plain(file.File), plainList(names))...)
+	}
+	return all
+}
+
+func nonEmpty(label, text string) []remark {
+	if text == "" {
+		return nil
+	}
+	return []remark{{label: label, text: text}}
+}
+
+// ranCounts returns a line such as "ran 5/5 tools, 7/8 hooks, 74% of functions", or "".
+func ranCounts(c report.Coverage) string {
+	var parts []string
+	add := func(n report.Count, noun string) {
+		if n.Total > 0 {
+			parts = append(parts, fmt.Sprintf("%d/%s", n.Ran, count(n.Total, noun)))
+		}
+	}
+	add(c.Tools, "tool")
+	add(c.Commands, "command")
+	add(c.Hooks, "hook")
+	add(c.Shortcuts, "shortcut")
+	add(c.Renderers, "renderer")
+	if c.Functions != nil && c.Functions.Total > 0 {
+		parts = append(parts, fmt.Sprintf("%d%% of functions", c.Functions.Percent()))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "ran " + strings.Join(parts, ", ")
+}
+
+// A group is the names of one kind of entry point.
+type group struct {
+	noun  string
+	names []string
+}
+
+func unreachedGroups(u report.Unreached) []group {
+	return []group{
+		{"tool", u.Tools}, {"command", u.Commands}, {"hook", u.Hooks}, {"shortcut", u.Shortcuts},
+		{"renderer", u.Renderers}, {"flag", u.Flags}, {"provider", u.Providers},
+	}
+}
+
+func unreachedNames(u report.Unreached) (parts []string) {
+	const most = 8
+	for _, g := range unreachedGroups(u) {
+		if len(g.names) > 0 {
+			parts = append(parts, named(g.noun, g.names, most))
+		}
+	}
+	if u.Terminal {
+		parts = append(parts, "the terminal UI")
+	}
+	return parts
+}
+
+// someNotRun names the first few functions that did not run, those with a name first.
+func someNotRun(files []report.FileCoverage) []string {
+	const most = 3
+	var withName, anonymous []string
+	for _, file := range files {
+		for _, f := range file.NotRun {
+			if at := fmt.Sprintf("%s:%d", file.File, f.Line); f.Name == report.Anonymous {
+				anonymous = append(anonymous, "at "+at)
+			} else {
+				withName = append(withName, f.Name+" ("+at+")")
+			}
+		}
+	}
+	if len(withName)+len(anonymous) == 0 {
+		return nil
+	}
+	return []string{named("function", slices.Concat(withName, anonymous), most)}
+}
+
+func named(noun string, names []string, most int) string {
+	if len(names) > 1 {
+		noun += "s"
+	}
+	if len(names) > most {
+		return fmt.Sprintf("%s %s and %d more", noun, plainList(names[:most]), len(names)-most)
+	}
+	return noun + " " + plainList(names)
+}
+
+// coverageTotal sums up what ran of several packages. Each function weighs the same.
+func coverageTotal(packages []report.Package) []remark {
+	sum, unmeasured := report.Coverage{Functions: &report.Count{}}, 0
+	for _, p := range packages {
+		c := p.Coverage
+		if c == nil {
+			continue
+		}
+		sum.Tools, sum.Commands, sum.Hooks = sum.Tools.Plus(c.Tools), sum.Commands.Plus(c.Commands), sum.Hooks.Plus(c.Hooks)
+		sum.Shortcuts, sum.Renderers = sum.Shortcuts.Plus(c.Shortcuts), sum.Renderers.Plus(c.Renderers)
+		if c.Functions == nil {
+			unmeasured++
+		} else {
+			*sum.Functions = sum.Functions.Plus(*c.Functions)
+		}
+	}
+	total := nonEmpty(coverageLabel, ranCounts(sum))
+	if unmeasured > 0 {
+		total = append(total, remark{label: "functions not measured", text: "in " + count(unmeasured, "package")})
+	}
+	return total
+}
+
+// unreachedTotal counts the entry points that no check ran, over all packages.
+func unreachedTotal(packages []report.Package, verbose bool) []remark {
+	sums, terminals := unreachedGroups(report.Unreached{}), 0
+	for _, p := range packages {
+		for i, g := range unreachedGroups(p.Unreached) {
+			sums[i].names = append(sums[i].names, g.names...)
+		}
+		if p.Unreached.Terminal {
+			terminals++
+		}
+	}
+	var parts tally
+	for _, g := range sums {
+		parts = parts.and(len(g.names), g.noun)
+	}
+	if terminals > 0 {
+		parts = append(parts, "the terminal UI of "+count(terminals, "package"))
+	}
+	if len(parts) > 0 && !verbose {
+		parts[len(parts)-1] += " (--verbose names them)"
+	}
+	return nonEmpty(unreachedLabel, parts.String())
+}

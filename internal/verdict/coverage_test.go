@@ -1,0 +1,107 @@
+package verdict_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/verdict"
+	"github.com/piverify/piverify/report"
+)
+
+// measuredRun has an extension with four functions, of which those on the given lines ran.
+func measuredRun(pi string, lines ...int) *evidence.Run {
+	functions := []evidence.Function{{Name: "a", Line: 1}, {Name: "b", Line: 2}, {Name: "c", Line: 3}, {Line: 4}}
+	for _, line := range lines {
+		functions[line-1].Ran = true
+	}
+	r := soundRun(pi)
+	r.Loaded = &evidence.Loaded{Claims: []evidence.Claim{{Kind: evidence.Extensions, Name: "index.ts", File: "index.ts"}}}
+	r.Coverage = evidence.Coverage{Measured: true, Functions: map[string][]evidence.Function{"index.ts": functions}}
+	return r
+}
+
+func unmeasuredRun(pi string) *evidence.Run {
+	r := measuredRun(pi)
+	r.Coverage = evidence.Coverage{Unavailable: "no V8"}
+	return r
+}
+
+func decideOne(p *evidence.Package) report.Package {
+	return decide(&evidence.Set{Packages: []*evidence.Package{p}}, verdict.Policy{}).Packages[0]
+}
+
+func TestCoverageIsMergedOverPis(t *testing.T) {
+	got := decideOne(soundPackage(measuredRun("0.85.1", 1), unmeasuredRun("1.0.0"), measuredRun("1.10.0", 1, 3))).Coverage
+	want := &report.Coverage{Functions: &report.Count{Total: 4, Ran: 2}, Files: []report.FileCoverage{{
+		File: "index.ts", Functions: report.Count{Total: 4, Ran: 2},
+		NotRun: []report.Function{{Name: "b", Line: 2}, {Name: "(anonymous)", Line: 4}},
+		Run:    []report.Function{{Name: "a", Line: 1}, {Name: "c", Line: 3}},
+	}}}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	if got := decideOne(soundPackage(unmeasuredRun("1.10.0"))).Coverage; got.Functions != nil || !strings.Contains(got.NotMeasured, "no V8") {
+		t.Errorf("with no measurement, the coverage is %+v", got)
+	}
+}
+
+func TestUnreached(t *testing.T) {
+	older, newer := measuredRun("0.85.1"), measuredRun("1.10.0")
+	older.Coverage.EntryPoints = []evidence.EntryPoint{{Kind: evidence.Hooks, Name: "input", Ran: true}, {Kind: evidence.Hooks, Name: "session_tree"}}
+	newer.Coverage.EntryPoints = []evidence.EntryPoint{
+		{Kind: evidence.Hooks, Name: "input"}, {Kind: evidence.Tools, Name: "search", Ran: true}, {Kind: evidence.Commands, Name: "deploy"},
+	}
+	newer.Reached.Commands = []string{"deploy"} // It was typed, and its handler never ran.
+	newer.Unreached = []evidence.Unreached{{Kind: evidence.Tools, Name: "search", Reason: "it needs a key"}, {Kind: evidence.Commands, Name: "deploy", Reason: "the config skips it"}}
+	got := decideOne(soundPackage(older, newer))
+	want := report.Unreached{Commands: []string{"deploy"}, Hooks: []string{"session_tree"}, Reasons: []report.UnreachedReason{
+		{Kind: "tools", Name: "search", Reason: "it needs a key", Ran: true},
+		{Kind: "commands", Name: "deploy", Reason: "the config skips it"},
+		{Kind: "hooks", Name: "session_tree", Reason: "Pi did not call it in any check or scenario"},
+	}}
+	if diff := cmp.Diff(want, got.Unreached); diff != "" {
+		t.Error(diff)
+	}
+	if c := got.Coverage; c.Tools != (report.Count{Total: 1, Ran: 1}) || c.Commands != (report.Count{Total: 1}) || c.Hooks != (report.Count{Total: 2, Ran: 1}) {
+		t.Errorf("the counts are %+v", c)
+	}
+	if older.Coverage.Draws = true; !decideOne(soundPackage(older, newer)).Unreached.Terminal {
+		t.Error("the terminal UI of a package that draws is not listed")
+	}
+	if newer.Coverage.Terminal = true; decideOne(soundPackage(older, newer)).Unreached.Terminal {
+		t.Error("the terminal UI is listed though it ran")
+	}
+}
+
+func TestExpectedCoverage(t *testing.T) {
+	with := func(r *evidence.Run, change func(*evidence.Run)) *evidence.Run { change(r); return r }
+	for name, test := range map[string]struct {
+		runs       []*evidence.Run
+		fails, say string
+	}{
+		"met over two Pis": {runs: []*evidence.Run{measuredRun("0.85.1", 1), measuredRun("1.10.0", 2, 3)}},
+		"missed":           {runs: []*evidence.Run{measuredRun("1.10.0", 1, 2)}, fails: "Only 2 of the package's 4 functions ran."},
+		"met only with an advisory Pi": {fails: "Only 1 of", runs: []*evidence.Run{
+			measuredRun("0.85.1", 1), with(measuredRun("1.10.0", 2, 3), func(r *evidence.Run) { r.Advisory = true }),
+		}},
+		"not measured": {runs: []*evidence.Run{unmeasuredRun("1.10.0")}, fails: "not measured"},
+		"no function":  {runs: []*evidence.Run{with(measuredRun("1.10.0"), func(r *evidence.Run) { r.Coverage.Functions = nil })}, fails: "no function"},
+		"under --run":  {runs: []*evidence.Run{with(measuredRun("1.10.0"), func(r *evidence.Run) { r.Coverage.Selective = true })}, say: "was not checked"},
+		"cut short":    {runs: []*evidence.Run{with(measuredRun("1.10.0"), func(r *evidence.Run) { r.Trouble = "the disk is full" })}},
+	} {
+		p := soundPackage(test.runs...)
+		p.Expect = evidence.Expect{File: "piverify.yaml", Coverage: evidence.Percentage{Percent: 75, Line: 7}}
+		got, failure := decideOne(p), ""
+		for _, f := range got.Findings {
+			if f.Rule == report.ExpectFailed && f.File == "piverify.yaml" && f.Line == 7 {
+				failure = f.Message
+			}
+		}
+		if (failure == "") != (test.fails == "") || !strings.Contains(failure, test.fails) || !strings.Contains(strings.Join(got.Notes, ""), test.say) {
+			t.Errorf("%s: the failure is %q, and the notes are %q", name, failure, got.Notes)
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package report
+
+// Coverage says how much of a package ran, over all checks, scenarios and Pi versions.
+type Coverage struct {
+	Tools     Count `json:"tools,omitzero"`
+	Commands  Count `json:"commands,omitzero"`
+	Hooks     Count `json:"hooks,omitzero"`
+	Shortcuts Count `json:"shortcuts,omitzero"`
+	Renderers Count `json:"renderers,omitzero"`
+	// Functions is nil if they were not measured, and NotMeasured then says why.
+	Functions   *Count         `json:"functions,omitempty"`
+	NotMeasured string         `json:"notMeasured,omitempty"`
+	Files       []FileCoverage `json:"files,omitempty"`
+}
+
+// A Count is how many things there are, and how many of them ran.
+type Count struct {
+	Total int `json:"total"`
+	Ran   int `json:"ran"`
+}
+
+// Plus returns the sum of c and other.
+func (c Count) Plus(other Count) Count { return Count{c.Total + other.Total, c.Ran + other.Ran} }
+
+// Percent returns the share that ran, rounded down so that 100 means all. It is 0 if there is nothing to run.
+func (c Count) Percent() int { return 100 * c.Ran / max(c.Total, 1) }
+
+// FileCoverage lists the functions of one of the author's files.
+type FileCoverage struct {
+	// File is relative to the package.
+	File      string     `json:"file"`
+	Functions Count      `json:"functions"`
+	NotRun    []Function `json:"notRun"`
+	Run       []Function `json:"run"`
+}
+
+// A Function is a function at the author's line. One with no name is called [Anonymous].
+type Function struct {
+	Name string `json:"name"`
+	Line int    `json:"line"`
+}
+
+// Anonymous is the name of a function that has none.
+const Anonymous = "(anonymous)"
+
+// An UnreachedReason says why an entry point did not run, or did not get far.
+type UnreachedReason struct {
+	// Kind is a key of [Unreached] or of [Inventory], such as "tools". The terminal UI has no Name.
+	Kind   string `json:"kind"`
+	Name   string `json:"name,omitempty"`
+	Reason string `json:"reason"`
+	// Ran says that it was called, and only refused its input.
+	Ran bool `json:"ran,omitempty"`
+}
