@@ -142,15 +142,15 @@ func record(ctx context.Context, options piverify.Options) (*report.Report, erro
 	credentials.Add(result.Evidence.Credentials...)
 	call := recording.Call{Args: os.Args[1:], Policy: result.Policy, Evidence: result.Evidence}
 	call = rewrite.Strings(call, func(text string) string {
-		return cacheEntry.ReplaceAllString(anonymous.Replace(credentials.Text(text)), "$1")
+		return perRun.ReplaceAllString(anonymous.Replace(credentials.Text(text)), "$1$2")
 	})
 	file := os.Getenv(recordTo)
 	calls, err := readCalls(file)
 	return result.Report, errors.Join(errNames, err, writeCalls(file, append(calls, call)))
 }
 
-// cacheEntry matches a cached Pi's folder, whose last name is random.
-var cacheEntry = regexp.MustCompile(`(\$PIVERIFY_CACHE/[^/]+/pi/[^/]+)/\w+`)
+// perRun matches a cached Pi's folder and the version of a Git commit. What follows the group differs from run to run.
+var perRun = regexp.MustCompile(`(\$PIVERIFY_CACHE/[^/]+/pi/[^/]+)/\w+|(0\.0\.0-g)[0-9a-f]{7}`)
 
 // machineNames replaces this machine's folders and registry with names that are the same everywhere.
 func machineNames(ctx context.Context) (*strings.Replacer, error) {
