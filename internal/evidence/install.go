@@ -8,7 +8,7 @@ type Portability struct {
 	Links   []Link
 	// WithoutScripts is the package as npm 12 installs it. It is tried on one Pi, if there are Scripts.
 	WithoutScripts *Inspection
-	// ByGit is tried on one Pi, if the README offers that route and the package has a prepare script.
+	// ByGit is tried on one Pi, if the README offers that route, and the package has a prepare script or ships what Git ignores.
 	ByGit *GitInstall
 }
 
@@ -34,6 +34,11 @@ type GitInstall struct {
 	// File and Line are where the README offers it.
 	File string
 	Line int
-	// Fault is nil if it succeeded.
+	// Pinned says that the offer names a tag or a branch, which may hold a build that the checkout ignores.
+	Pinned bool
+	// Fault is nil if the install succeeded.
 	Fault *report.Finding
+	// Lacks has the tarball's files that the install is without. If there are any, Inspection is how it loaded.
+	Lacks      []string
+	Inspection *Inspection
 }

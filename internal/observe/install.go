@@ -38,17 +38,19 @@ func (in *Inspector) Load(ctx context.Context, install *sandbox.Install, timeout
 	return &i.Inspection, nil
 }
 
-// GitOffer returns the first place where a README offers to install the package by Git, or nil.
-func GitOffer(contents *evidence.Contents) *evidence.GitInstall {
+// GitOffer returns where a README offers to install the package by Git, or nil. It prefers an offer of the default branch.
+func GitOffer(contents *evidence.Contents) (found *evidence.GitInstall) {
 	manifest := contents.Manifest
 	self := readme.Package{Name: manifest.Get("name").Str, Repository: manifest.Get("repository.url").Str + manifest.Get("repository").Str}
 	for _, file := range contents.Files {
 		if !readme.Is(file) {
 			continue
 		}
-		if offers := self.GitInstalls(contents.Text[file]); len(offers) > 0 {
-			return &evidence.GitInstall{File: file, Line: offers[0].Line}
+		for _, offer := range self.GitInstalls(contents.Text[file]) {
+			if found == nil || found.Pinned && !offer.Pinned() {
+				found = &evidence.GitInstall{File: file, Line: offer.Line, Pinned: offer.Pinned()}
+			}
 		}
 	}
-	return nil
+	return found
 }

@@ -3,12 +3,13 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/observe"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/git"
-	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 )
 
@@ -24,7 +25,7 @@ func (j *job) tryOtherInstalls(ctx context.Context, inspector *observe.Inspector
 			return
 		}
 		// This route needs Git and the development dependencies' registry, which the package's own does not.
-		if err := r.tryByGit(ctx); err != nil && !errors.Is(err, git.ErrNotTop) {
+		if err := r.tryByGit(ctx, inspector); err != nil && !errors.Is(err, git.ErrNotTop) {
 			j.notes = append(j.notes, "The Git install that the README offers was not tried: "+evidence.FirstLine(err.Error()))
 		}
 		return
@@ -67,25 +68,42 @@ func (r *run) tryWithoutScripts(ctx context.Context, inspector *observe.Inspecto
 	return err
 }
 
-// tryByGit installs the checkout as from a Git host, where prepare runs with no development dependency.
-func (r *run) tryByGit(ctx context.Context) error {
+// tryByGit installs the checkout as from a Git host, where prepare runs with no development dependency, and nothing else builds.
+func (r *run) tryByGit(ctx context.Context, inspector *observe.Inspector) error {
 	j, m := r.job, r.job.member
 	offer := observe.GitOffer(&j.contents)
 	// Pi clones a whole repository, so the offer of a monorepo's member is its root's to keep.
-	if offer == nil || j.contents.FromGit || m.Manifest == nil || m.Manifest.Scripts["prepare"] == "" || m.Workspace != nil && m.Dir != m.Root() {
+	if offer == nil || j.contents.FromGit || m.Manifest == nil || m.Dir == "" || m.Workspace != nil && m.Dir != m.Root() {
 		return nil
 	}
 	source, err := j.snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	var fault *report.Finding
+	committed, err := git.List(ctx, source.Repository, "--git-dir=.", "ls-tree", "-r", "-z", "--name-only", source.Commit)
+	if err != nil {
+		return err
+	}
+	lacks := slices.DeleteFunc(slices.Clone(j.contents.Files), func(file string) bool {
+		_, inCommit := slices.BinarySearch(committed, file) // Git lists paths in byte order
+		return inCommit || offer.Pinned || evidence.Below("node_modules", file)
+	})
+	if len(lacks) == 0 && m.Manifest.Scripts["prepare"] == "" {
+		return nil
+	}
 	_, err = j.work(ctx, stageInstall, "install by Git", r.release.Version, func() (ok bool, err error) {
-		_, fault, err = j.slot.Install(ctx, source, j.installOptions(r.pi, "by Git", j.siblings))
-		return fault == nil, err
+		install, fault, err := j.slot.Install(ctx, source, j.installOptions(r.pi, "by Git", j.siblings))
+		if offer.Fault = fault; install == nil {
+			return false, err
+		}
+		offer.Lacks = slices.DeleteFunc(lacks, func(file string) bool { return fsx.Exists(filepath.Join(install.Dir, file)) })
+		if len(offer.Lacks) > 0 {
+			offer.Inspection, err = inspector.Load(ctx, install, j.timeout())
+		}
+		return err == nil, err
 	})
 	if err == nil {
-		offer.Fault, r.portability.ByGit = fault, offer
+		r.portability.ByGit = offer
 	}
 	return err
 }

@@ -10,13 +10,13 @@ import (
 	"github.com/piverify/piverify/internal/source/imports"
 )
 
-// hoistedDependency returns the dependency that an entry such as ../DEP/index.ts
+// hoistedDependency returns the dependency that a path such as ../DEP/index.ts
 // leads into when npm installs it beside the package, or "".
-func hoistedDependency(p *evidence.Package, e evidence.Entry) string {
-	if p.FromGit || evidence.IsAbsolute(e.Text) {
+func hoistedDependency(p *evidence.Package, file string) string {
+	if p.FromGit || evidence.IsAbsolute(file) {
 		return ""
 	}
-	name := imports.PackageName(path.Join(p.Name, e.Text))
+	name := imports.PackageName(path.Join(p.Name, file))
 	if p.Manifest.Table("dependencies")[name]+p.Manifest.Table("optionalDependencies")[name] == "" {
 		return ""
 	}
@@ -30,5 +30,5 @@ func upToModules(p *evidence.Package) string {
 
 // loadsFromDependency reports whether the install has something for an entry that leaves the package.
 func loadsFromDependency(r run, e evidence.Entry) bool {
-	return hoistedDependency(r.Package, e) != "" && slices.ContainsFunc(slices.Collect(maps.Keys(r.Added)), func(name string) bool { return e.Root(name) != "" })
+	return hoistedDependency(r.Package, e.Text) != "" && slices.ContainsFunc(slices.Collect(maps.Keys(r.Added)), func(name string) bool { return e.Root(name) != "" })
 }

@@ -106,6 +106,10 @@ func describeScriptImport(p *evidence.Package, bad imports.Fault) (message, fix 
 }
 
 func describeMissingFile(p *evidence.Package, quoted, target string) (message, fix string) {
+	if hoistedDependency(p, target) != "" {
+		return quoted + " leads out of the package to a dependency, and this Pi's install has no such file beside the package.",
+			fmt.Sprintf("import the dependency by its name, as in %q, and check that it ships the file.", path.Join(p.Name, target))
+	}
 	if !evidence.Inside(target) {
 		return quoted + " leads out of the package, to a file that users will not have.", "move the file into the package, or depend on a package that has it."
 	}

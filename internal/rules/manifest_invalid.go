@@ -65,7 +65,7 @@ func checkManifest(p *evidence.Package) []Diagnostic {
 		add(e.Kind, p.EntryLine(e), fmt.Sprintf("pi.%s may hold only paths; with this item Pi loads none of them.", e.Kind), "replace the item with a path in quotes.")
 	}
 	for _, e := range p.Layout.Outside {
-		if dependency := hoistedDependency(p, e); dependency != "" {
+		if dependency := hoistedDependency(p, e.Text); dependency != "" {
 			found = append(found, leansOnHoisting(p, e, dependency))
 		} else {
 			message, fix := describeOutside(p, e)
@@ -85,7 +85,7 @@ func leansOnHoisting(p *evidence.Package, e evidence.Entry, dependency string) D
 
 func describeOutside(p *evidence.Package, e evidence.Entry) (message, fix string) {
 	meant := evidence.Entry{Text: upToModules(p) + strings.TrimPrefix(e.Path(), "../")}
-	if dependency := hoistedDependency(p, meant); dependency != "" && !evidence.IsAbsolute(e.Text) {
+	if dependency := hoistedDependency(p, meant.Text); dependency != "" && !evidence.IsAbsolute(e.Text) {
 		return fmt.Sprintf("pi.%s names %s. From a scoped package that leads into the scope's folder, and npm does not install %s there.", e.Kind, e.Text, dependency),
 			fmt.Sprintf(`write %s; or add %s to "bundleDependencies", and write node_modules/%s.`, meant.Text, dependency, path.Join(p.Name, meant.Text))
 	}

@@ -39,7 +39,7 @@ func checkAnythingLoads(r run) []Diagnostic {
 
 func whyNothingLoads(p *evidence.Package) (why, fix string) {
 	for _, e := range p.Layout.Outside {
-		if dependency := hoistedDependency(p, e); dependency != "" {
+		if dependency := hoistedDependency(p, e.Text); dependency != "" {
 			return ": under these Pi versions npm does not install " + dependency + " beside it", "bundle " + dependency + ", or narrow the peer range."
 		}
 	}

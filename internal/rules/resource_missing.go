@@ -73,7 +73,7 @@ func checkEntriesLoad(r run) (found []Diagnostic) {
 		}
 	}
 	for _, e := range r.Layout.Outside {
-		if dependency := hoistedDependency(r.Package, e); dependency != "" && r.Added.Has(upToModules(r.Package)+dependency) && !loadsFromDependency(r, e) {
+		if dependency := hoistedDependency(r.Package, e.Text); dependency != "" && r.Added.Has(upToModules(r.Package)+dependency) && !loadsFromDependency(r, e) {
 			message := fmt.Sprintf("pi.%s names %s, but the installed %s has nothing there. Pi skips it without a word.", e.Kind, e.Text, dependency)
 			found = append(found, aboutEntry(r.Package, e, e.Path(), message, "name a path that "+dependency+" ships."))
 		}

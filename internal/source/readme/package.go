@@ -19,6 +19,9 @@ func (p Package) GitInstalls(text string) []Install {
 	return slices.DeleteFunc(Installs(text), func(i Install) bool { return i.Route() != Git || p.repositoryIn(i.Source) == "" })
 }
 
+// Pinned reports whether a Git source names a tag, a branch or a commit.
+func (i Install) Pinned() bool { return parseRepository(i.Source).ref != "" }
+
 // A Flaw is the reason why a command does not install the package.
 type Flaw int
 
