@@ -11,6 +11,7 @@ import (
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/source/imports"
+	"github.com/piverify/piverify/internal/source/skill"
 	"github.com/piverify/piverify/internal/sys/memo"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
@@ -101,6 +102,7 @@ func (i *inspection) cutShort() bool { return i.lastProcess().CutShort }
 func (i *inspection) walkImports(host *pi.Host) {
 	defer i.addPhase("imports", time.Now())
 	var entries []imports.Entry
+	var scripts []skill.Script
 	if i.Loaded != nil {
 		for _, extension := range i.Loaded.Of(evidence.Extensions) {
 			entries = append(entries, imports.Entry{File: extension.File, Loaded: true})
@@ -108,11 +110,14 @@ func (i *inspection) walkImports(host *pi.Host) {
 		for _, file := range i.Loaded.Broken {
 			entries = append(entries, imports.Entry{File: file})
 		}
+		for _, loaded := range i.Loaded.Of(evidence.Skills) {
+			scripts = append(scripts, skill.Scripts(loaded.File, i.contents.Text)...)
+		}
 	}
 	// A Pi that is one bundle or one binary has no files to alias its modules to.
 	runtime := i.install.Runtime
 	aliased := runtime.Node != "" && !strings.Contains(strings.TrimPrefix(runtime.Entry, runtime.PackageDir), "bundle")
-	i.Imports = *i.walker.Walk(i.install.Dir, entries, imports.Host{Modules: host.Modules, Aliased: aliased})
+	i.Imports = *i.walker.Walk(i.install.Dir, entries, imports.Host{Modules: host.Modules, Aliased: aliased}, scripts...)
 	if len(i.Imports.Unread) > 0 {
 		i.note("The imports of these files were not followed, as they are too large or could not be parsed: " + evidence.List(i.Imports.Unread) + ".")
 	}
