@@ -32,7 +32,9 @@ type Options struct {
 	Keep bool
 	// Offline uses only what is cached.
 	Offline bool
-	// Exercise also runs every command and tool, with their real effects.
+	// NoTour leaves out the tour, which uses every command and tool inside a seal.
+	NoTour bool
+	// Exercise runs the tour with the config's grants and real effects.
 	Exercise bool
 	// Jobs bounds the work that is done at once. Zero means the number of CPUs, and at least 2.
 	Jobs int

@@ -35,7 +35,7 @@ type Package struct {
 type Options struct {
 	// Timeout bounds each start and each step.
 	Timeout time.Duration
-	// Exercise also runs every tool and command that Skip does not name, and Pi in a terminal.
+	// Exercise adds the tour, unsealed: it uses every tool, command, shortcut and flag that Skip does not name.
 	Exercise bool
 	Skip     []string
 }
@@ -107,7 +107,10 @@ func (in *Inspector) ReadAhead() { in.observer.ReadAhead() }
 // Run inspects an install of the package. It starts one Pi at a time: two in
 // all, and more to exercise the package. An error means that no verdict is possible.
 func (in *Inspector) Run(ctx context.Context, install *sandbox.Install, options Options) (Result, error) {
-	seen, err := in.observer.Inspect(ctx, install, observe.Options{Timeout: options.Timeout, Exercise: options.Exercise, Skip: options.Skip})
+	seen, err := in.observer.Inspect(ctx, install, options.Timeout)
+	if err == nil && options.Exercise {
+		err = in.observer.Tour(ctx, install, &seen, observe.TourOptions{Timeout: options.Timeout, Unsealed: true, Skip: options.Skip})
+	}
 	if err != nil {
 		return Result{}, err
 	}

@@ -32,6 +32,8 @@ type Finding struct {
 	Actual   string `json:"actual,omitempty"`
 	// Detail is evidence of several lines, such as a program's output or the last screen.
 	Detail string `json:"detail,omitempty"`
+	// Repeat is a scenario, as YAML, that brings about a fault that the tour found.
+	Repeat string `json:"repeat,omitempty"`
 	// Packages names the packages of a top-level finding.
 	Packages []string `json:"packages,omitempty"`
 	// Pi lists the versions that have the fault. It is empty when the fault is in the tarball itself.

@@ -37,7 +37,7 @@ func (p *stepRunner) restart(ctx context.Context) error {
 }
 
 func (p *stepRunner) press(context.Context) error {
-	keys := slices.Concat(mapped(p.step.Keys, keystrokes)...)
+	keys := slices.Concat(mapped(p.step.Keys, pi.Keystrokes)...)
 	for i, key := range keys {
 		p.locked(func() { p.keysLeft = i+1 < len(keys) })
 		if err := p.session.Keys(key); err != nil {

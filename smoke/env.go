@@ -32,6 +32,7 @@ type piSession interface {
 	Keys(keys ...string) error
 	NewSession() error
 	Reload() error
+	Do(evidence.Word) error
 	Settle() error
 	Screen() string
 	AwaitScreen(limit time.Duration, holds func(screen string) bool) error

@@ -22,6 +22,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/fsx"
@@ -111,6 +112,10 @@ func (r *recorder) NewSession() error {
 
 func (r *recorder) Reload() error {
 	return r.do("Reload", func(*done) error { return r.Session.Reload() })
+}
+
+func (r *recorder) Do(word evidence.Word) error {
+	return r.do("Do "+string(word), func(*done) error { return r.Session.Do(word) })
 }
 
 func (r *recorder) Settle() error {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/fsx"
@@ -105,15 +106,16 @@ func (r *replay) body(request request) []byte {
 	return []byte(jsonx.String(object{"piverify_main": request.Main, "model": request.Model, "messages": messages, "tools": tools}))
 }
 
-func (r *replay) Loaded() bool              { return r.loaded }
-func (r *replay) SetTimeout(time.Duration)  {}
-func (r *replay) Prompt(text string) error  { return r.do("Prompt " + text).err() }
-func (r *replay) Bash(command string) error { return r.do("Bash " + command).err() }
-func (r *replay) Keys(keys ...string) error { return r.do(fmt.Sprintf("Keys %q", keys)).err() }
-func (r *replay) NewSession() error         { return r.do("NewSession").err() }
-func (r *replay) Reload() error             { return r.do("Reload").err() }
-func (r *replay) Settle() error             { return r.do("Settle").err() }
-func (r *replay) Screen() string            { return r.do("Screen").Screen }
+func (r *replay) Loaded() bool                { return r.loaded }
+func (r *replay) SetTimeout(time.Duration)    {}
+func (r *replay) Prompt(text string) error    { return r.do("Prompt " + text).err() }
+func (r *replay) Bash(command string) error   { return r.do("Bash " + command).err() }
+func (r *replay) Keys(keys ...string) error   { return r.do(fmt.Sprintf("Keys %q", keys)).err() }
+func (r *replay) NewSession() error           { return r.do("NewSession").err() }
+func (r *replay) Reload() error               { return r.do("Reload").err() }
+func (r *replay) Do(word evidence.Word) error { return r.do("Do " + string(word)).err() }
+func (r *replay) Settle() error               { return r.do("Settle").err() }
+func (r *replay) Screen() string              { return r.do("Screen").Screen }
 
 func (r *replay) AwaitScreen(_ time.Duration, holds func(string) bool) error {
 	result := r.do("AwaitScreen")

@@ -15,7 +15,6 @@ import (
 
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/fsx"
-	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
 
@@ -102,22 +101,8 @@ func (s *scenarioEnv) commit(ctx context.Context) error {
 	if s.scenario.Branch == "" {
 		return nil
 	}
-	for _, args := range [][]string{
-		{"init", "--quiet", "--initial-branch", s.scenario.Branch},
-		{"config", "user.name", "piverify"},
-		{"config", "user.email", "piverify@example.invalid"},
-		{"add", "--all"},
-		{"commit", "--quiet", "--allow-empty", "--no-verify", "--no-gpg-sign", "--message", "Initial commit"},
-	} {
-		spec := pi.Command(s.home, "git "+args[0])
-		spec.Path, spec.Args, spec.Timeout = "git", args, max(s.options.Timeout, pi.DefaultTimeout)
-		result, err := proc.Run(ctx, spec)
-		if err == nil && result.ExitCode != 0 {
-			err = errors.New(proc.Excerpt(result.Output(), 5))
-		}
-		if err != nil {
-			return fmt.Errorf("cannot make the scenario's Git repository: %w\n  fix: put Git 2.28 or later on PATH, and check the branch's name", err)
-		}
+	if err := pi.CommitProject(ctx, s.home, s.scenario.Branch); err != nil {
+		return fmt.Errorf("cannot make the scenario's Git repository: %w\n  fix: put Git 2.28 or later on PATH, and check the branch's name", err)
 	}
 	return nil
 }

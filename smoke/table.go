@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/piverify/piverify/internal/config/grammar"
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
 )
 
@@ -54,10 +55,30 @@ var actions = []action{
 		Term: do(Restart, "continues the session in a new Pi process."),
 		play: (*stepRunner).restart, worksWithoutPi: true,
 	},
+	inSession(evidence.Compact, "compacts the session, however short it is."),
+	inSession(evidence.Fork, "forks the session before its last prompt."),
+	inSession(evidence.GoBack, "goes back in the session's tree to before its last prompt, with a summary."),
+	inSession(evidence.Resume, "resumes the session before this one."),
+	inSession(evidence.SwitchModel, "changes to a second scripted model, which thinks, or back."),
+	inSession(evidence.Rename, "names the session."),
+	inSession(evidence.ExtensionTurn, "starts a turn as another extension would, with no prompt."),
+	inSession(evidence.PauseWork, "makes each program that starts from now on seem to run until finish-work."),
+	inSession(evidence.FinishWork, "lets those programs end, and fires the package's timers at once."),
+	inTerminal(inSession(evidence.Narrow, "makes the terminal 40 columns wide.")),
+	inTerminal(inSession(evidence.Widen, "gives the terminal its width again.")),
 	{
 		Term: grammar.Term{Key: "keys", Form: grammar.Texts, Only: grammar.Terminal, Description: "Keys to press, in tui mode."},
 		play: (*stepRunner).press,
 	},
+}
+
+func inSession(word evidence.Word, description string) action {
+	return action{Term: do(string(word), description), play: func(p *stepRunner, _ context.Context) error { return p.session.Do(word) }}
+}
+
+func inTerminal(a action) action {
+	a.Only = grammar.Terminal
+	return a
 }
 
 func do(word, description string) grammar.Term {

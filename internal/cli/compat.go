@@ -43,6 +43,6 @@ func (a *app) compatCommand() *cobra.Command {
 	common.register(command)
 	format.register(command)
 	command.Flags().BoolVar(&common.options.Strict, "strict", false, "make warnings fail")
-	command.Flags().BoolVar(&common.options.Exercise, "exercise", false, "also run every command and tool, with their real effects")
+	common.registerTour(command)
 	return command
 }

@@ -38,6 +38,11 @@ func (f *runFlags) registerPi(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("pi", cobra.FixedCompletions([]string{"latest", "last:3", "all:"}, cobra.ShellCompDirectiveNoSpace))
 }
 
+func (f *runFlags) registerTour(command *cobra.Command) {
+	command.Flags().BoolVar(&f.options.NoTour, "no-tour", false, "leave out the tour, which uses every command and tool inside a seal")
+	command.Flags().BoolVar(&f.options.Exercise, "exercise", false, "run the tour with the config's sandbox grants and real effects")
+}
+
 // check refuses the zero values, which the options would take for a flag that was not given.
 func (f *runFlags) check(command *cobra.Command) error {
 	switch flags := command.Flags(); {
@@ -76,7 +81,7 @@ func wantsColor(w io.Writer) bool {
 // rerunFlags returns the flags that were given and that bear on the verdict, as shell words.
 func rerunFlags(command *cobra.Command) string {
 	var words []string
-	for _, name := range []string{"config", "strict", "exercise", "live", "timeout", "node", "offline"} {
+	for _, name := range []string{"config", "strict", "no-tour", "exercise", "live", "timeout", "node", "offline"} {
 		flag := command.Flags().Lookup(name)
 		switch value := flag.Value.String(); {
 		case !flag.Changed || value == "false":

@@ -66,7 +66,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.BoolVar(&options.Strict, "strict", false, "make warnings fail")
 	flags.StringVar(&run, "run", "", "play only the scenarios whose names match `REGEX`")
-	flags.BoolVar(&options.Exercise, "exercise", false, "also run every command and tool, with their real effects")
+	common.registerTour(command)
 	flags.StringVar(&options.Live, "live", "", "play the live scenarios against the real `PROVIDER/MODEL`")
 	flags.StringVar(&options.TraceDir, "trace", "", "save each scenario's events and model requests in `DIR`")
 	flags.StringVar(&options.Out, "out", "", "if all pass, write the tarballs and their publish order to `DIR`")

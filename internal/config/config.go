@@ -56,6 +56,7 @@ type Package struct {
 	// Rules holds "off", "warning" or "error".
 	Rules    map[report.RuleID]string
 	Ignore   []Ignore
+	Tour     Tour
 	Exercise Exercise
 	// Route is "npm" or "git".
 	Route    string
@@ -77,11 +78,21 @@ type Place struct {
 // An Ignore silences the findings of a rule.
 type Ignore = verdict.Ignore
 
-// Exercise says whether to run every command and tool, and which to leave out.
+// Tour says whether to tour the package, for how long, and what to leave out.
+type Tour struct {
+	Off    bool
+	Budget time.Duration
+	Skip   []evidence.Skip
+}
+
+// Exercise says whether the tour has real effects, and what else it leaves out.
 type Exercise struct {
 	On   bool
-	Skip []string
+	Skip []evidence.Skip
 }
+
+// Skips returns all that the tour leaves out.
+func (p Package) Skips() []evidence.Skip { return slices.Concat(p.Tour.Skip, p.Exercise.Skip) }
 
 // Pack is a custom way to pack. Dir is relative to the package.
 type Pack struct{ Command, Dir string }

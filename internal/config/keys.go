@@ -10,7 +10,7 @@ import (
 
 var (
 	// inheritedKeys pass from a monorepo's root to its members.
-	inheritedKeys = []string{"pi", "advisory", "timeout", "rules", "ignore", "exercise", "route", "pack", "sandbox", "live"}
+	inheritedKeys = []string{"pi", "advisory", "timeout", "rules", "ignore", "tour", "exercise", "route", "pack", "sandbox", "live"}
 	memberKeys    = slices.Concat(inheritedKeys, []string{"expect", "guards", "scenarios"})
 	worldKeys     = []string{"args", "env", "files", "fixture", "git", "trust", "settings", "companions", "bin", "http", "ui"}
 	dialogKinds   = []string{"confirm", "select", "input", "editor"}
@@ -25,6 +25,7 @@ var knownKeys = map[string][]string{
 	"member":       memberKeys,
 	"workspace":    {"exclude", "together", "packages"},
 	"ignore":       {"rule", "file", "name", "reason"},
+	"tour":         {"skip", "budget"},
 	"exercise":     {"skip"},
 	"pack":         {"command", "dir"},
 	"sandbox":      {"env", "read", "network"},

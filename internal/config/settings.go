@@ -41,6 +41,8 @@ func (d *decoder) setting(p *Package, n *node) {
 		d.rules(p, n)
 	case "ignore":
 		p.Ignore = append(p.Ignore, listOf(n, d.ignore)...)
+	case "tour":
+		p.Tour = d.tour(n)
 	case "exercise":
 		p.Exercise = d.exercise(n)
 	case "route":
@@ -145,7 +147,19 @@ func (d *decoder) exercise(n *node) Exercise {
 		return Exercise{On: d.boolean(n)}
 	}
 	d.object(n, "exercise")
-	return Exercise{On: true, Skip: listOf(n.Get("skip"), d.nonBlank)}
+	return Exercise{On: true, Skip: listOf(n.Get("skip"), d.skip)}
+}
+
+func (d *decoder) tour(n *node) Tour {
+	if isScalar(n) {
+		return Tour{Off: !d.boolean(n)}
+	}
+	d.object(n, "tour")
+	return Tour{Budget: d.timeout(n.Get("budget")), Skip: listOf(n.Get("skip"), d.skip)}
+}
+
+func (d *decoder) skip(n *node) evidence.Skip {
+	return evidence.Skip{Name: d.nonBlank(n), File: d.rel, Line: n.Line}
 }
 
 func (d *decoder) pack(n *node) Pack {

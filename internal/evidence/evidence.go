@@ -26,7 +26,7 @@ const (
 	OfSiblings  Kind = "siblings"
 	OfLoad      Kind = "load" // the install and the life cycle, on each Pi that the package is meant for
 	OfAPI       Kind = "api"
-	OfExercise  Kind = "exercise"
+	OfTour      Kind = "tour"
 	OfScenarios Kind = "scenarios"
 	OfGroups    Kind = "groups"
 )
@@ -71,10 +71,12 @@ type Package struct {
 	// Authored has the text of the author's own package.json and config files.
 	Authored map[string]string
 	Expect   Expect
-	Siblings []Sibling
-	Runs     []*Run
-	Notes    []string
-	Phases   []report.Phase
+	// UnmatchedSkips are the names that the tour was to leave out, and that no package has.
+	UnmatchedSkips []Skip
+	Siblings       []Sibling
+	Runs           []*Run
+	Notes          []string
+	Phases         []report.Phase
 }
 
 // Complete reports whether the package has all the evidence of a kind that a verification can give.

@@ -12,8 +12,7 @@ type Purpose string
 const (
 	ForLifeCycle Purpose = "life cycle"
 	ForPrint     Purpose = "print"
-	ForExercise  Purpose = "exercise"
-	ForTerminal  Purpose = "terminal"
+	ForTour      Purpose = "tour"
 	ForScenario  Purpose = "scenario"
 	ForGroup     Purpose = "group"
 )
@@ -77,11 +76,14 @@ const (
 	ToolCall     Origin = "tool"         // the tool
 	RenderCall   Origin = "renderCall"   // the tool
 	RenderResult Origin = "renderResult" // the tool
+	Renderer     Origin = "renderer"     // the type of message or entry
+	WideLine     Origin = "wide line"    // the tool or type that was drawn, or the method that was given the component
 	ToolText     Origin = "tool text"    // the tool that showed Message, which may tell of an error that it caught
 	CommandText  Origin = "command text" // the command that showed Message, likewise
 	Uncaught     Origin = "uncaught"
-	Exit         Origin = "exit"   // the package's own code called process.exit()
-	OpenHandle   Origin = "handle" // Message is what kept a finished Pi alive
+	Exit         Origin = "exit"    // the package's own code called process.exit()
+	Silence      Origin = "silence" // Pi ended with no error to show; Detail is its output
+	OpenHandle   Origin = "handle"  // Message is what kept a finished Pi alive
 )
 
 // An Error is a JavaScript error, or another event with a stack, placed in the package.
@@ -97,7 +99,11 @@ type Error struct {
 	Line int
 	// NamesOwnPath says that the message has a path inside the installed package.
 	NamesOwnPath bool
+	// NamesProject says that it has a path in the user's project.
+	NamesProject bool
 	// Arguments are those of the tool's call, and CallFailed says that its result was an error.
 	Arguments  string
 	CallFailed bool
+	// Repeat is set for an error of the tour.
+	Repeat *Repeat `json:",omitempty"`
 }

@@ -18,15 +18,6 @@ import (
 	"github.com/piverify/piverify/sandbox"
 )
 
-// Options say how to run Pi.
-type Options struct {
-	// Timeout bounds each start and each step.
-	Timeout time.Duration
-	// Exercise also runs every tool and command that Skip does not name, and Pi in a terminal.
-	Exercise bool
-	Skip     []string
-}
-
 // An Inspector inspects the installs of one package, and parses each file once. It is safe for concurrent use.
 type Inspector struct {
 	contents           *evidence.Contents
@@ -63,16 +54,17 @@ type inspection struct {
 	*Inspector
 	evidence.Inspection
 	install *sandbox.Install
-	options Options
+	// timeout bounds each start and each step.
+	timeout time.Duration
 }
 
-// Inspect starts one Pi at a time: two in all, and more to exercise the package. An error is the machine's trouble.
-func (in *Inspector) Inspect(ctx context.Context, install *sandbox.Install, options Options) (evidence.Inspection, error) {
+// Inspect takes Pi through its life cycle, and through `pi -p`. An error is the machine's trouble.
+func (in *Inspector) Inspect(ctx context.Context, install *sandbox.Install, timeout time.Duration) (evidence.Inspection, error) {
 	host, err := pi.HostOf(ctx, install.Runtime)
 	if err != nil {
 		return evidence.Inspection{}, err
 	}
-	i := &inspection{Inspector: in, install: install, options: options}
+	i := &inspection{Inspector: in, install: install, timeout: timeout}
 	i.Host = evidence.Host{Modules: slices.Sorted(maps.Keys(host.Modules)), Events: host.Events, Commands: host.Commands}
 	i.Offered = map[string]json.RawMessage{}
 	if err := i.run(ctx, host); err != nil {
@@ -87,17 +79,16 @@ func (i *inspection) run(ctx context.Context, host *pi.Host) error {
 	}
 	i.walkImports(host)
 	i.lookBeyondTarball()
-	if !i.Started || i.cutShort() || i.Loaded.Complete && len(i.Loaded.Of(evidence.Extensions)) == 0 {
-		return nil // No more of the package's code would run.
+	if !i.hasCodeToRun() {
+		return nil
 	}
-	if err := i.timed(ctx, "print", i.runPrintMode); err != nil || i.cutShort() || !i.options.Exercise {
-		return err
-	}
-	return i.timed(ctx, "exercise", i.exercise)
+	return i.timed(ctx, "print", i.runPrintMode)
 }
 
-// cutShort reports whether the last Pi ended early, so that another would show only the same failure.
-func (i *inspection) cutShort() bool { return i.lastProcess().CutShort }
+// hasCodeToRun reports whether another Pi could show more. After one that ended early, it would show the same failure.
+func (i *inspection) hasCodeToRun() bool {
+	return i.Started && !i.lastProcess().CutShort && (!i.Loaded.Complete || len(i.Loaded.Of(evidence.Extensions)) > 0)
+}
 
 func (i *inspection) walkImports(host *pi.Host) {
 	defer i.addPhase("imports", time.Now())

@@ -28,7 +28,7 @@ func (in *Inspector) Load(ctx context.Context, install *sandbox.Install, timeout
 	if err != nil {
 		return nil, err
 	}
-	i := &inspection{Inspector: in, install: install, options: Options{Timeout: timeout}}
+	i := &inspection{Inspector: in, install: install, timeout: timeout}
 	i.Offered = map[string]json.RawMessage{}
 	if err := i.runLifeCycle(ctx); err != nil {
 		return nil, err

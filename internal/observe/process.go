@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/sandbox"
 )
 
@@ -22,14 +22,19 @@ const (
 
 // A process is one Pi, with a fresh home and a scripted model that is content with anything.
 type process struct {
+	homeOptions sandbox.HomeOptions
+	// files are put into the project, and with git committed.
+	files map[string]string
+	git   bool
+
 	*pi.Session
 	home *sandbox.Home
 	// errors are those that the steps came across. The session adds its own when it ends.
 	errors []evidence.Error
 
 	mu sync.Mutex
-	// calls are what the model does in its next reply to the main agent.
-	calls []model.Call
+	// script is the model's next replies to the main agent.
+	script []model.Reply
 	// offered are the tools of the main agent's requests.
 	offered []model.Tool
 }
@@ -43,16 +48,21 @@ type outcome struct {
 	open     string
 }
 
-// runPi starts Pi, plays the steps if it loads, and shuts it down.
-func runPi(ctx context.Context, installs []*sandbox.Install, options pi.Options, steps func(*process) error) (o outcome, err error) {
-	p := &process{}
-	if p.home, err = installs[0].NewHome(sandbox.HomeOptions{With: installs[1:]}); err != nil {
+// run starts Pi, plays the steps if it loads, and shuts it down.
+func (p *process) run(ctx context.Context, installs []*sandbox.Install, options pi.Options, steps func(*process) error) (o outcome, err error) {
+	p.homeOptions.With = installs[1:]
+	if p.home, err = installs[0].NewHome(p.homeOptions); err != nil {
 		return o, err
 	}
 	o.packages = p.home.Packages
 	defer func() { o.open = p.home.Close() }()
-	if err := os.WriteFile(filepath.Join(p.home.Project, projectFile), []byte(greeting), 0o644); err != nil {
-		return o, fmt.Errorf("cannot prepare the sandbox: %w", err)
+	for name, content := range p.files {
+		if err := fsx.WriteFile(filepath.Join(p.home.Project, name), []byte(content), 0o644); err != nil {
+			return o, fmt.Errorf("cannot prepare the sandbox: %w", err)
+		}
+	}
+	if p.git {
+		_ = pi.CommitProject(ctx, p.home, "main") // Users without Git have a plain folder too.
 	}
 	server, err := model.Start(p.reply)
 	if err != nil {
@@ -79,8 +89,9 @@ func runPi(ctx context.Context, installs []*sandbox.Install, options pi.Options,
 
 // runPi runs Pi on the inspected install, and adds the process to the evidence.
 func (i *inspection) runPi(ctx context.Context, purpose evidence.Purpose, options pi.Options, steps func(*process) error) (outcome, error) {
-	options.Timeout = i.options.Timeout
-	o, err := runPi(ctx, []*sandbox.Install{i.install}, options, steps)
+	options.Timeout = i.timeout
+	p := &process{files: map[string]string{projectFile: greeting}}
+	o, err := p.run(ctx, []*sandbox.Install{i.install}, options, steps)
 	if err == nil {
 		o.Process.Purpose = purpose
 		i.Processes = append(i.Processes, o.Process)
@@ -98,22 +109,24 @@ func (p *process) reply(request model.Request) model.Reply {
 		if len(request.Tools) > len(p.offered) {
 			p.offered = request.Tools
 		}
-		reply.Calls, p.calls = p.calls, nil
+		if len(p.script) > 0 {
+			reply, p.script = p.script[0], p.script[1:]
+		}
 	}
 	return reply
 }
 
 // turn plays one turn, in which the model makes these calls.
 func (p *process) turn(calls ...model.Call) error {
-	p.plan(calls)
+	p.plan([]model.Reply{{Text: "OK.", Calls: calls}})
 	defer p.plan(nil) // The package may have kept the prompt from the model.
 	return p.Prompt(greeting)
 }
 
-func (p *process) plan(calls []model.Call) {
+func (p *process) plan(script []model.Reply) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.calls = calls
+	p.script = script
 }
 
 // declined reports whether Pi refused a step and is still running.

@@ -13,7 +13,7 @@ import (
 // Together loads packages in one Pi, for which all must be installed. The group has a member for each, in order.
 func Together(ctx context.Context, installs []*sandbox.Install, timeout time.Duration) (evidence.Group, error) {
 	var snapshot *pi.Snapshot
-	o, err := runPi(ctx, installs, pi.Options{Mode: pi.RPC, Timeout: timeout}, func(p *process) (err error) {
+	o, err := new(process).run(ctx, installs, pi.Options{Mode: pi.RPC, Timeout: timeout}, func(p *process) (err error) {
 		snapshot, err = p.Snapshot()
 		return err
 	})

@@ -65,6 +65,7 @@ func (j *job) evidence(failure error) *evidence.Package {
 	}
 	pkg.PackFaults, pkg.Siblings, pkg.Expect, pkg.Phases = j.faults, j.siblings.Seen, j.config.Expect, j.phases
 	pkg.Notes, pkg.LeftOut, pkg.MembersLeftOut = slices.Concat(pkg.Notes, j.siblings.Notes, j.notes), j.leftOut(), j.v.leavesOut(j.member.Workspace)
+	pkg.UnmatchedSkips = j.unmatchedSkips
 	for _, r := range j.runs {
 		if pkg.Trouble == "" {
 			pkg.Runs = append(pkg.Runs, r.evidence())
@@ -94,6 +95,9 @@ func (j *job) authoredFiles() []string {
 			files = append(files, fault.File)
 		}
 	}
+	for _, skip := range j.unmatchedSkips {
+		files = append(files, skip.File)
+	}
 	for _, ignore := range j.config.Ignore {
 		files = append(files, ignore.In)
 	}
@@ -116,7 +120,7 @@ func (j *job) leftOut() (kinds []evidence.Kind) {
 		evidence.OfSiblings: j.v.Offline || len(j.siblings.Unpublished) > 0,
 		evidence.OfLoad:     len(j.v.Pi) > 0 && otherPis,
 		evidence.OfAPI:      slices.ContainsFunc(j.runs, func(r *run) bool { return r.inspection.API.Partial }),
-		evidence.OfExercise: !j.exercises() || len(j.config.Exercise.Skip) > 0,
+		evidence.OfTour:     !j.tours() || len(j.config.Skips()) > 0,
 		evidence.OfGroups:   j.member.Workspace != nil && !j.grouped,
 	} {
 		if partial {

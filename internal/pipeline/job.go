@@ -6,6 +6,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/observe"
 	"github.com/piverify/piverify/internal/sys/memo"
 	"github.com/piverify/piverify/smoke"
@@ -17,6 +18,9 @@ type job struct {
 	runs  []*run
 	notes []string
 	api   *observe.APIChecker
+	// inspector is kept only for a tour that waits for the skips to be checked.
+	inspector      *observe.Inspector
+	unmatchedSkips []evidence.Skip
 	// deferred says that the package is skipped only in this run, and unchanged that --since did that.
 	deferred, unchanged bool
 	// grouped says that it was loaded beside every other package of its monorepo.
@@ -53,7 +57,9 @@ func (j *job) verify(ctx context.Context) {
 		defer func() { background.Wait(); j.api = nil }() // It holds the parsed code, which is the bulk of a job's memory.
 		background.Go(func() { j.checkAPIAhead(ctx) })
 		j.runAll(ctx, inspector)
-		j.tryOtherInstalls(ctx, inspector)
+		if j.tryOtherInstalls(ctx, inspector); j.awaitsSkips() {
+			j.inspector = inspector
+		}
 		return nil
 	})
 }
@@ -77,8 +83,6 @@ func (j *job) runAll(ctx context.Context, inspector *observe.Inspector) {
 		each(again, func(r *run) { r.play(ctx, inspector, true) })
 	}
 }
-
-func (j *job) exercises() bool { return j.v.Exercise || j.config.Exercise.On }
 
 // installOnly installs a package that this run does not verify, so that the others can be loaded beside it.
 func (j *job) installOnly(ctx context.Context) (err error) {

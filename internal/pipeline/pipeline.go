@@ -37,7 +37,8 @@ type Options struct {
 	Config               string
 	Run                  *regexp.Regexp
 	Strict, Keep         bool
-	Offline, Exercise    bool
+	Offline              bool
+	NoTour, Exercise     bool
 	Jobs                 int
 	Timeout              time.Duration
 	Node, Live, TraceDir string
@@ -50,6 +51,8 @@ func (o Options) check() error {
 	switch provider, model, _ := strings.Cut(o.Live, "/"); {
 	case o.Jobs < 0:
 		return &report.InputError{Message: fmt.Sprintf("--jobs %d would run nothing", o.Jobs), Fix: "give 1 or more."}
+	case o.NoTour && o.Exercise:
+		return &report.InputError{Message: "--exercise is a tour, and --no-tour leaves that out", Fix: "give one of the two."}
 	case o.Timeout < 0:
 		return &report.InputError{Message: fmt.Sprintf("--timeout %s allows no time", o.Timeout), Fix: "give a duration such as 60s."}
 	case o.Live != "" && (provider == "" || model == ""):
@@ -150,6 +153,7 @@ func (v *verifier) run(ctx context.Context) error {
 		packages.Go(func() { j.verify(ctx) })
 	}
 	packages.Wait()
+	v.checkSkips(ctx)
 	v.noteUnpublished()
 	return v.loadTogether(ctx)
 }

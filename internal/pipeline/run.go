@@ -80,7 +80,7 @@ func (r *run) play(ctx context.Context, inspector *observe.Inspector, isolated b
 // mayBePisFault reports whether the run went wrong in a way that a damaged Pi could explain.
 func (r *run) mayBePisFault() bool {
 	return r.err != nil || r.install != nil && !r.inspection.Started || slices.ContainsFunc(r.inspection.Processes, func(p evidence.Process) bool {
-		return p.End == evidence.Died && !slices.ContainsFunc(p.From(evidence.Uncaught, evidence.Exit), func(e evidence.Error) bool { return e.File != "" })
+		return p.End == evidence.Died && p.Purpose != evidence.ForTour && !slices.ContainsFunc(p.From(evidence.Uncaught, evidence.Exit), func(e evidence.Error) bool { return e.File != "" })
 	})
 }
 
@@ -103,13 +103,15 @@ func (r *run) observe(ctx context.Context, inspector *observe.Inspector) {
 	for i, scenario := range scenarios {
 		group.Go(func() { r.scenarios[i], r.scenarioErrs[i] = r.playScenario(ctx, playing, i, scenario) })
 	}
-	options := observe.Options{Timeout: j.timeout(), Exercise: j.exercises(), Skip: j.config.Exercise.Skip}
 	_, r.err = j.work(ctx, stageInspect, "inspect", r.release.Version, func() (ok bool, err error) {
-		r.inspection, err = inspector.Inspect(ctx, r.install, options)
+		r.inspection, err = inspector.Inspect(ctx, r.install, j.timeout())
 		return r.inspection.Started, err
 	})
 	if r.err == nil && !r.inspection.Started {
 		callOff(errNotLoaded)
+	}
+	if j.tours() && !j.awaitsSkips() {
+		r.tour(ctx, inspector, j.exercises())
 	}
 	if r.err == nil {
 		r.err = r.checkAPI(ctx)
@@ -117,8 +119,14 @@ func (r *run) observe(ctx context.Context, inspector *observe.Inspector) {
 	if group.Wait(); errors.Is(context.Cause(playing), errNotLoaded) {
 		r.scenarios, r.scenarioErrs = nil, nil
 	}
+	if !j.awaitsSkips() {
+		r.sumCoverage(ctx, inspector)
+	}
+}
+
+func (r *run) sumCoverage(ctx context.Context, inspector *observe.Inspector) {
 	r.inspection.Coverage = inspector.Coverage(ctx, r.install.Dir, &r.inspection, r.scenarios)
-	r.inspection.Coverage.Selective = j.v.Run != nil
+	r.inspection.Coverage.Selective = r.job.v.Run != nil
 }
 
 // playScenario plays one scenario until playing ends. Its companions, which other runs share, depend on ctx alone.

@@ -59,6 +59,9 @@ func (p palette) findingBody(f report.Finding) []string {
 	if f.Fix != "" {
 		lines = append(lines, hanging(p.bold("fix:")+" ", plainLines(f.Fix))...)
 	}
+	if f.Repeat != "" {
+		lines = append(append(lines, p.bold("to repeat it,")+" add this to the scenarios of piverify.yaml:"), indent(plainLines(f.Repeat))...)
+	}
 	return lines
 }
 

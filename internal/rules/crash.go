@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -14,29 +15,38 @@ func init() {
 			ID: "crash", Severity: report.Error,
 			Summary: "Pi died after it started.",
 			Explanation: "An error that nothing catches, in a timer, a promise or a component's `render`, ends Pi and the user's work with " +
-				"it. So does `process.exit()`.",
+				"it. So does `process.exit()`, and a line that is wider than the screen. Where Pi cut that line off and lived, it is a warning.",
 			Example: `pi.on("agent_end", (_event, ctx) => {
   setTimeout(() => ctx.ui.setStatus("demo", "idle"), 800);
 });`,
 			Fix: "Catch errors in background work, and cancel it in a `session_shutdown` hook.",
 		},
-		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfExercise, evidence.OfScenarios},
+		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfTour, evidence.OfScenarios},
 		CheckRun: checkCrashes,
 	})
 }
 
 func checkCrashes(r run) (found []Diagnostic) {
-	for _, f := range faults(r) {
+	all := faults(r)
+	for _, f := range all {
+		diedOfIt := func(other fault) bool { return other.fatal && other.File == f.File && other.Line == f.Line }
 		if f.fatal && f.process.End == evidence.Died {
 			message, fix := describeCrash(f)
 			found = append(found, fromFault(r, f, message, fix))
+		} else if f.Origin == evidence.WideLine && !slices.ContainsFunc(all, diedOfIt) {
+			message := "What this draws has a line that is wider than the screen. Pi dies of that, unless it is in fullscreen mode or draws the whole screen anew."
+			found = append(found, fromFault(r, f, message, truncateFix).about(f.Name).asWarning())
 		}
 	}
 	return found
 }
 
+const truncateFix = "cut each line to the width that render() is given, with truncateToWidth from pi-tui."
+
 func describeCrash(f fault) (message, fix string) {
 	switch {
+	case f.Origin == evidence.Uncaught && strings.Contains(f.Message, "exceeds terminal width"):
+		return "Pi died of an uncaught error: " + f.Message, truncateFix
 	case f.Origin == evidence.Uncaught && strings.Contains(f.Message, "stale"):
 		return "Pi died of an uncaught error: " + f.Message, "cancel timers and other pending work in a session_shutdown hook, and keep no ctx beyond its session."
 	case f.Origin == evidence.Uncaught:

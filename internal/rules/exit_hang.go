@@ -17,7 +17,7 @@ func init() {
 			Example: `pi.on("session_start", () => { setInterval(poll, 1000); });`,
 			Fix:     "Close it in a `session_shutdown` hook, or call `unref()` on it.",
 		},
-		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfExercise, evidence.OfScenarios},
+		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfTour, evidence.OfScenarios},
 		CheckRun: checkExit,
 	})
 }

@@ -50,13 +50,13 @@ func faults(r run) (found []fault) {
 func faultsOf(p evidence.Process) (found []fault) {
 	fatal := p.From(evidence.Load)
 	if len(fatal) == 0 && p.Timeout == "" {
-		fatal = p.From(evidence.Uncaught, evidence.Exit)
+		fatal = p.From(evidence.Uncaught, evidence.Exit, evidence.Silence)
 	}
 	if len(fatal) == 0 && p.End != evidence.Exited && p.End != evidence.Lingered {
 		fatal = []evidence.Error{{Detail: p.Stderr}}
 	}
 	for _, e := range p.Errors {
-		if !slices.Contains([]evidence.Origin{evidence.Load, evidence.Uncaught, evidence.Exit, evidence.OpenHandle}, e.Origin) {
+		if !e.IsFatal() && e.Origin != evidence.OpenHandle {
 			found = append(found, fault{Error: e, process: p})
 		}
 	}
@@ -71,52 +71,18 @@ var shownBy = map[evidence.Origin]string{evidence.ToolText: evidence.Tools, evid
 
 // isPackagesDoing leaves out what the way in which Pi was driven accounts for.
 func isPackagesDoing(r run, f fault) bool {
-	switch p := f.process; {
-	case f.fatal && p.End == evidence.Hung:
-		// An exercised command may wait for a login, and a scenario reports its own step.
-		return p.Purpose != evidence.ForExercise && p.Purpose != evidence.ForScenario
-	case p.Purpose == evidence.ForTerminal:
-		// Hooks that throw on the replayed calls have been judged over RPC.
-		return f.Origin != evidence.Hook || f.Name != "tool_call"
-	case p.Purpose != evidence.ForExercise:
-		return true
-	case f.fatal:
-		// A command may be there to quit.
-		return p.End != evidence.Died || p.ExitCode != 0 || f.Origin == evidence.Uncaught
-	case shownBy[f.Origin] != "":
-		return caughtBug.MatchString(f.Message)
+	if f.process.Purpose == evidence.ForTour && evidence.ImportError.MatchString(f.Message) {
+		return !slices.ContainsFunc(optionalModules(r.Package), func(name string) bool { return hasWord(f.Message, name) })
 	}
-	return isBug(r, f.Error)
-}
-
-// These are the engine's own words for a mistake in the code. A TypeError alone is not
-// enough: fetch fails with one, and so does code that refuses its input.
-var (
-	engineBug = regexp.MustCompile(`is not (a function|a constructor|iterable|async iterable|callable)|Cannot (read|set) propert|Cannot destructure|` +
-		`Class extends value|Right-hand side of 'instanceof'|Assignment to constant|Cannot use 'in' operator|Cannot convert undefined or null`)
-	otherBug    = regexp.MustCompile(`^ParseError|does not provide an export named|ctx is stale|Unknown theme (background )?color`)
-	caughtBug   = regexp.MustCompile(`(?i:error|fail).*([\w)] is not a (function|constructor)|\w is not defined$|Cannot find (module|package) ')`)
-	importError = regexp.MustCompile(`Cannot find (module|package)|MODULE_NOT_FOUND|not defined by "exports"|No "exports" main|import specifier|Stripping types|Directory import`)
-)
-
-// isBug tells a programming fault from a refusal, such as for a missing key or a made-up argument.
-func isBug(r run, e evidence.Error) bool {
-	switch {
-	case e.Class == "ReferenceError" || otherBug.MatchString(e.Message):
-		return true
-	case engineBug.MatchString(e.Message):
-		return e.Class == "TypeError" || e.Class == ""
-	case importError.MatchString(e.Message):
-		return !slices.ContainsFunc(optionalModules(r.Package), func(name string) bool { return hasWord(e.Message, name) })
-	}
-	return strings.Contains(e.Message, "ENOENT") && e.NamesOwnPath
+	// A scenario reports the step that hung.
+	return !f.fatal || f.process.End != evidence.Hung || f.process.Purpose != evidence.ForScenario
 }
 
 // failedToImport reports whether a fault is the failure to import a specifier.
 // Loaders quote it whole or as the path that they tried, so its last part is what they share.
 func failedToImport(f fault, specifier string) bool {
 	named := func(name string) bool { return name != "" && hasWord(f.Message, name) }
-	return importError.MatchString(f.text()) && (named(path.Base(specifier)) || named(imports.PackageName(specifier)))
+	return evidence.ImportError.MatchString(f.text()) && (named(path.Base(specifier)) || named(imports.PackageName(specifier)))
 }
 
 // text returns all that was thrown or printed, with forward slashes.
@@ -129,7 +95,8 @@ func (f fault) effect() Effect {
 // effectsOf returns the effects of the run's faults that match.
 func effectsOf(r run, matches func(fault) bool) (effects []Effect) {
 	for _, f := range faults(r) {
-		if matches(f) {
+		// An error that may hurt nobody does not prove its cause.
+		if matches(f) && repeatDoubt(f) == "" {
 			effects = append(effects, f.effect())
 		}
 	}
@@ -140,6 +107,9 @@ func effectsOf(r run, matches func(fault) bool) (effects []Effect) {
 func fromFault(r run, f fault, message, fix string) Diagnostic {
 	d := diagnostic(message, fix).at(f.File, f.Line)
 	d.Detail, d.Scenario, d.Effect, d.Halted = withScreen(f.Detail, f.process.Screen), f.scenario, f.effect(), f.fatal && f.process.CutShort
+	if f.Repeat != nil {
+		return withRepeat(d, f)
+	}
 	return withDenialAdvice(r, d, f.text())
 }
 

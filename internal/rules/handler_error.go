@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
@@ -13,14 +12,14 @@ func init() {
 	register(Rule{
 		Rule: report.Rule{
 			ID: "handler-error", Severity: report.Error,
-			Summary: "A hook, a command, a shortcut or an exercised tool threw.",
+			Summary: "A hook, a command, a shortcut, a tool or a renderer threw.",
 			Explanation: "Pi shows the error and carries on. Every run plays a start, a turn, a new session, a reload and a shutdown; when " +
-				"the package has tool hooks, the turn has one call to Pi's `read`. With `--exercise`, commands, tools and their " +
-				"renderers run too, and only programming faults count there, not a refusal such as a missing key.",
+				"the package has tool hooks, the turn has one call to Pi's `read`. The [tour](tour.md) uses all the rest, and only " +
+				"programming faults count there, not a refusal such as a missing key.",
 			Example: `pi.on("before_agent_start", (event) => ({ systemPrompt: event.system.text }));`,
 			Fix:     "Correct the line. If it uses something that only some Pi versions have, test for that or narrow the peer range.",
 		},
-		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfExercise, evidence.OfScenarios},
+		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfTour, evidence.OfScenarios},
 		CheckRun: checkHandlers,
 	})
 }
@@ -38,7 +37,7 @@ func checkHandlers(r run) (found []Diagnostic) {
 		if kind := shownBy[f.Origin]; kind != "" {
 			d = d.at(declaration(r, evidence.Claim{Kind: kind, Name: f.Name, File: f.File}))
 		}
-		found = append(found, softenThrow(r, f, d.about(f.Name)))
+		found = append(found, softenThrow(f, d.about(f.Name)))
 	}
 	return found
 }
@@ -56,10 +55,12 @@ func describeThrow(f fault) string {
 		return fmt.Sprintf("The tool %s threw when called with %s: %s", f.Name, f.Arguments, f.Message)
 	case evidence.RenderCall, evidence.RenderResult:
 		return fmt.Sprintf("%s of the tool %s threw, so Pi draws plain text in its place: %s", f.Origin, f.Name, f.Message)
+	case evidence.Renderer:
+		return fmt.Sprintf("The renderer of %s threw, so Pi draws plain text or nothing in its place: %s", f.Name, f.Message)
 	case evidence.ToolText:
-		return fmt.Sprintf("When exercised, the tool %s reported a fault in its code: %s", f.Name, f.Message)
+		return fmt.Sprintf("The tool %s reported a fault in its code: %s", f.Name, f.Message)
 	case evidence.CommandText:
-		return fmt.Sprintf("When exercised, the command /%s reported a fault in its code: %s", f.Name, f.Message)
+		return fmt.Sprintf("The command /%s reported a fault in its code: %s", f.Name, f.Message)
 	}
 	return ""
 }
@@ -67,14 +68,12 @@ func describeThrow(f fault) string {
 var networkError = regexp.MustCompile(`(?i)fetch failed|failed to fetch|proxy|tunnel|\b403\b|ECONN|ENOTFOUND|EAI_AGAIN`)
 
 // softenThrow makes a warning of an error that most users would not meet.
-func softenThrow(r run, f fault, d Diagnostic) Diagnostic {
+func softenThrow(f fault, d Diagnostic) Diagnostic {
 	switch {
-	case len(f.process.Refused) > 0 && networkError.MatchString(f.Message) && f.scenario == 0 && f.process.Purpose != evidence.ForExercise:
+	case len(f.process.Refused) > 0 && networkError.MatchString(f.Message) && f.scenario == 0:
 		d.Fix = "catch the failure of the request, which the sandbox refused, or allow its host in piverify.yaml."
 	case f.Origin == evidence.RenderResult && f.CallFailed:
 		d.Fix = "allow for the result of a call that failed, which has no details."
-	case f.process.Purpose == evidence.ForExercise && shownBy[f.Origin] == "" && strings.Contains(f.Message, "undefined") && strings.Contains(r.Text[f.File], "ui.custom"):
-		d.Fix = "over RPC, ui.custom() returns undefined: allow for that. Otherwise " + d.Fix
 	default:
 		return d
 	}

@@ -21,7 +21,7 @@ func init() {
 			Example: `export function setup(pi) {}    // no default export`,
 			Fix:     "Export a function by default, and let it return. Keep helpers, tests and `.d.ts` files out of a scanned folder.",
 		},
-		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfExercise, evidence.OfScenarios, evidence.OfGroups},
+		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfTour, evidence.OfScenarios, evidence.OfGroups},
 		CheckRun: checkLoad, CheckSet: checkLoadTogether,
 	})
 }

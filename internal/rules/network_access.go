@@ -24,9 +24,6 @@ func init() {
 
 func checkNetwork(r run) (found []Diagnostic) {
 	for scenario, p := range processes(r) {
-		if p.Purpose == evidence.ForExercise || p.Purpose == evidence.ForTerminal {
-			continue // A tool may well be there to make requests.
-		}
 		for _, host := range p.Refused {
 			d := diagnostic(fmt.Sprintf("The package tried to reach %s, which the sandbox refused.", host),
 				fmt.Sprintf("if that is meant, allow it in piverify.yaml with `sandbox: {network: [%s]}`.", host))

@@ -15,7 +15,7 @@ func init() {
 			Example: `execSync("git status", { stdio: "inherit" });`,
 			Fix:     "Capture the output, or send it to stderr or `ctx.ui.notify`.",
 		},
-		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfExercise, evidence.OfScenarios},
+		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfTour, evidence.OfScenarios},
 		CheckRun: checkStdout,
 	})
 }

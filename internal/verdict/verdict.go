@@ -61,7 +61,7 @@ func compare(a, b rules.Diagnostic) int {
 	return cmp.Or(
 		cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Scenario, b.Scenario),
 		cmp.Compare(a.Name, b.Name), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Expected, b.Expected),
-		cmp.Compare(a.Actual, b.Actual), slices.CompareFunc(a.Pi, b.Pi, evidence.ComparePi), cmp.Compare(a.Detail, b.Detail), cmp.Compare(a.Fix, b.Fix),
+		cmp.Compare(a.Actual, b.Actual), slices.CompareFunc(a.Pi, b.Pi, evidence.ComparePi), cmp.Compare(a.Detail, b.Detail), cmp.Compare(a.Fix, b.Fix), cmp.Compare(a.Repeat, b.Repeat),
 		slices.Compare(a.Packages, b.Packages),
 	)
 }

@@ -87,8 +87,8 @@ func TestPolicy(t *testing.T) {
 		"a miss is softened":                {misses(evidence.Scenario{}), level(report.SmokeFailed, "warning"), "0 passed passed warning[smoke-failed]"},
 		"a threshold forgives a miss":       {misses(evidence.Scenario{Threshold: 0.75}), verdict.Settings{}, "0 passed passed"},
 		"nothing forgives a miss that ends": {misses(evidence.Scenario{Threshold: 0.75, CutShort: true}), level(report.SmokeFailed, "off"), "1 passed failed error[smoke-failed]"},
-		"an ignore is unused":               {leavesOut(evidence.OfExercise), ignore(verdict.Ignore{Rule: report.ToolSchema}), "0 passed warning[config-ineffective]"},
-		"an ignore's check did not run":     {leavesOut(evidence.OfExercise), ignore(verdict.Ignore{Rule: report.HandlerError}), "0 passed"},
+		"an ignore is unused":               {leavesOut(evidence.OfTour), ignore(verdict.Ignore{Rule: report.ToolSchema}), "0 passed warning[config-ineffective]"},
+		"an ignore's check did not run":     {leavesOut(evidence.OfTour), ignore(verdict.Ignore{Rule: report.HandlerError}), "0 passed"},
 		"an ignore's scenario was skipped": {
 			func(p *evidence.Package) { p.Runs[0].Scenarios = []evidence.Scenario{{Skip: "not selected"}} }, ignore(verdict.Ignore{Rule: report.SmokeFailed}), "0 passed skipped",
 		},

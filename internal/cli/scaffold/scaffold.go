@@ -21,7 +21,7 @@ func Init(ctx context.Context, dir string, options pipeline.Options) (path strin
 	if err := checkFolder(dir); err != nil {
 		return "", nil, err
 	}
-	options.Targets = []string{dir}
+	options.Targets, options.NoTour = []string{dir}, true
 	members, result, err := survey(ctx, options)
 	if err != nil || result.Status != report.Passed {
 		return "", result, err

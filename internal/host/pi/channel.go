@@ -18,7 +18,8 @@ const (
 	maxErrors = 200
 )
 
-var errFlood = fmt.Errorf("the package sent more than the limit of %d events or %d MiB in one session\n  fix: look for a loop around a notice, a dialog or an entry", maxEvents, maxEventBytes>>20)
+// ErrTooMuch says that a session passed its limits.
+var ErrTooMuch = fmt.Errorf("the package sent more than the limit of %d events or %d MiB in one session\n  fix: look for a loop around a notice, a dialog or an entry", maxEvents, maxEventBytes>>20)
 
 // A probeRecord is an event (Kind), a question (Kind and ID) or a response (Reply).
 type probeRecord struct {
@@ -85,7 +86,7 @@ func (s *Session) readProbe(line []byte) {
 	}
 	s.events, s.eventBytes = s.events+1, s.eventBytes+len(line)
 	if s.events > maxEvents || s.eventBytes > maxEventBytes {
-		s.abort(errFlood)
+		s.abort(ErrTooMuch)
 		return
 	}
 	if answer := s.handle(record); record.ID != 0 {

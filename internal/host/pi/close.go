@@ -9,6 +9,9 @@ import (
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
+// heldGrace is how long a `pi -p` that has played steps gets to exit. They may have started servers on purpose.
+const heldGrace = 300 * time.Millisecond
+
 // An End is how a session ended.
 type End struct {
 	proc.Result
@@ -58,6 +61,11 @@ func (s *Session) shutDown() ending {
 	if !s.loaded || s.hung != nil {
 		return ending{}
 	}
+	grace := evidence.ExitGrace
+	if s.options.Hold {
+		s.probe.send(map[string]any{"id": -1, "method": "release"})
+		grace = heldGrace
+	}
 	if s.options.Mode == Print {
 		if _, err := step(s, "the turn of `pi -p` to end", s.finished.done); err != nil {
 			return ending{}
@@ -66,9 +74,9 @@ func (s *Session) shutDown() ending {
 		// A package may end Pi on purpose, through ctx.shutdown().
 		return ending{asked: s.finished.fired()}
 	}
-	_, err := await(s, "Pi to exit", evidence.ExitGrace, s.probeRead.done)
+	_, err := await(s, "Pi to exit", grace, s.probeRead.done)
 	how := ending{asked: true}
-	if _, how.lingered = errors.AsType[*proc.TimeoutError](err); how.lingered && s.options.Mode == Print {
+	if _, how.lingered = errors.AsType[*proc.TimeoutError](err); how.lingered && s.options.Mode == Print && !s.options.Hold {
 		s.options.Timeout = time.Second // a Pi that is too busy to say costs no more than this
 		_ = s.ask("Pi's open handles", "handles", nil, &how.handles)
 		s.hung = nil

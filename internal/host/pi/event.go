@@ -71,6 +71,8 @@ type Call struct {
 // A Directive says what becomes of a call that the hooks let through. The zero value runs it.
 type Directive struct {
 	Withhold bool `json:"withhold,omitempty"`
+	// Abort ends the turn, as Escape does, once the tool is running.
+	Abort bool `json:"abort,omitempty"`
 	// Mock is a whole tool result, with content, details and isError, to give in the tool's place.
 	Mock json.RawMessage `json:"mock,omitempty"`
 }
@@ -103,6 +105,8 @@ type Thrown struct {
 	Stack   string `json:"stack,omitempty"`
 	// Path is the extension's real path, or command:NAME.
 	Path string `json:"path,omitempty"`
-	// Event is the hook's event, or "command".
+	// Event is the hook's event, "command", or a kind and a name such as "shortcut:ctrl+k".
 	Event string `json:"event,omitempty"`
+	// CallFailed says that a renderer was drawing a call that had failed.
+	CallFailed bool `json:"callFailed,omitempty"`
 }

@@ -19,7 +19,7 @@ func (s *Session) outcome(how ending, result proc.Result) evidence.Process {
 	home := s.options.Home
 	p := evidence.Process{Print: s.options.Mode == Print, ExitCode: result.ExitCode, Noise: proc.Excerpt(s.seen.noise, 4), Refused: home.Refused()}
 	for _, thrown := range s.thrown() {
-		p.Errors = append(p.Errors, handlerError(home, thrown))
+		p.Errors = append(p.Errors, HandlerError(home, thrown))
 	}
 	if s.hung != nil {
 		p.Timeout = s.hung.Error()
@@ -60,10 +60,19 @@ func (s *Session) thrown() []Thrown {
 	return s.seen.rpcErrors
 }
 
+const tooWide = "exceeds terminal width"
+
 // lastErrors returns the uncaught error that ended Pi, or else the package's own call of process.exit().
 func (s *Session) lastErrors() []evidence.Error {
 	if s.seen.uncaught != nil {
-		return []evidence.Error{Place(s.options.Home, evidence.Uncaught, *s.seen.uncaught)}
+		e := Place(s.options.Home, evidence.Uncaught, *s.seen.uncaught)
+		for _, thrown := range s.seen.errors {
+			// Pi's own error has no frame of the package, and numbers that differ between versions.
+			if wide := HandlerError(s.options.Home, thrown); wide.Origin == evidence.WideLine && strings.Contains(e.Message, tooWide) {
+				e.Name, e.File, e.Line, e.Message, e.Detail = wide.Name, wide.File, wide.Line, "A rendered line "+tooWide+".", ""
+			}
+		}
+		return []evidence.Error{e}
 	}
 	if exit := Place(s.options.Home, evidence.Exit, *cmp.Or(s.seen.exit, &Thrown{})); exit.File != "" {
 		return []evidence.Error{exit}
@@ -71,17 +80,25 @@ func (s *Session) lastErrors() []evidence.Error {
 	return nil
 }
 
-func handlerError(home *sandbox.Home, thrown Thrown) evidence.Error {
+// origins are the kinds in the Event of what the probe has caught.
+var origins = map[string]evidence.Origin{
+	"shortcut": evidence.Shortcut, "renderCall": evidence.RenderCall, "renderResult": evidence.RenderResult, "renderer": evidence.Renderer, "wide": evidence.WideLine,
+}
+
+// HandlerError places an error that Pi or the probe has caught.
+func HandlerError(home *sandbox.Home, thrown Thrown) evidence.Error {
 	origin, name := evidence.Hook, thrown.Event
 	if command, found := strings.CutPrefix(thrown.Path, "command:"); found {
 		origin, name = evidence.Command, command
-	} else if key, found := strings.CutPrefix(thrown.Event, "shortcut:"); found {
-		origin, name = evidence.Shortcut, key
+	} else if kind, rest, _ := strings.Cut(thrown.Event, ":"); origins[kind] != "" {
+		origin, name = origins[kind], rest
 	} else if strings.HasPrefix(thrown.Path, "<") {
 		origin = evidence.Action
 	}
 	e := Place(home, origin, thrown)
-	e.Name = name
+	if e.Name, e.CallFailed = name, thrown.CallFailed; origin == evidence.WideLine {
+		_, e.Name, _ = strings.Cut(name, ":")
+	}
 	return e
 }
 

@@ -29,6 +29,7 @@ func Place(home *sandbox.Home, origin evidence.Origin, thrown Thrown) evidence.E
 	e := evidence.Error{
 		Origin: origin, Class: cmp.Or(thrown.Name, className.FindString(thrown.Stack)),
 		Message:      cmp.Or(proc.Excerpt(strings.TrimSpace(first), 1), "(no message)"),
+		NamesProject: strings.Contains(first, home.Project),
 		NamesOwnPath: strings.Contains(first, home.Package+string(filepath.Separator)),
 	}
 	var frames []string

@@ -37,6 +37,8 @@ type Options struct {
 	Args []string
 	// Prompt is what print mode is asked.
 	Prompt string
+	// Hold keeps that prompt back until Close, so that steps can be played in print mode.
+	Hold bool
 	// Size is the terminal's, in the terminal mode.
 	Size proc.Size
 	// Timeout bounds the start and each step.
@@ -92,6 +94,8 @@ type Session struct {
 	events, eventBytes int
 
 	loaded bool
+	// patience is how long a step waits for an idle Pi to end its work. Zero is the whole timeout.
+	patience time.Duration
 	// hung is the wait that timed out, after which Pi was stopped.
 	hung *proc.TimeoutError
 

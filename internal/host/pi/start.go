@@ -80,7 +80,7 @@ func (s *Session) launch(intercept bool) error {
 	}
 	token := rand.Text()
 	setup, _ := json.Marshal(map[string]any{
-		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "entry": entry,
+		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "entry": entry, "package": s.options.Home.Package, "hold": s.options.Hold,
 		"mode": s.options.Mode, "intercept": intercept, "live": s.options.Live, "scenario": s.options.Setup,
 	})
 	spec := s.spec(entry)
@@ -116,7 +116,10 @@ func (o Options) configure() error {
 	return errors.Join(o.Home.Default("settings.json", settings), o.Home.Configure("models.json", map[string]any{
 		"providers": map[string]any{scriptedProvider: map[string]any{
 			"baseUrl": o.ModelURL, "api": "openai-completions", "apiKey": "scripted",
-			"models": []any{map[string]any{"id": scriptedModel, "input": []string{"text", "image"}, "contextWindow": 1_000_000}},
+			"models": []any{
+				map[string]any{"id": scriptedModel, "input": []string{"text", "image"}, "contextWindow": 1_000_000},
+				map[string]any{"id": scriptedModel + "-thinking", "reasoning": true, "contextWindow": 200_000},
+			},
 		}},
 	}))
 }

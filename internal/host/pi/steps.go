@@ -3,6 +3,7 @@ package pi
 import (
 	"errors"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/sandbox"
 )
@@ -58,10 +59,7 @@ func (s *Session) Reload() error {
 	case !s.bound.fired():
 		return nil
 	}
-	if err := s.ask(waitingFor, "reload", nil, nil); err != nil {
-		return err
-	}
-	return s.settle(waitingFor, false)
+	return s.Do(evidence.DoReload)
 }
 
 // Settle waits until Pi has no work in hand, for a caller that has changed something from outside.
@@ -75,7 +73,7 @@ func (s *Session) settle(waitingFor string, anyDialog bool) error {
 	if s.options.Mode == TUI {
 		return s.settleScreen(waitingFor, anyDialog)
 	}
-	return s.ask(waitingFor, "settle", nil, nil)
+	return s.ask(waitingFor, "settle", map[string]any{"patience": s.patience.Milliseconds()}, nil)
 }
 
 // Failed reports whether a step's error is the package's doing, rather than a reason why no verdict is possible.

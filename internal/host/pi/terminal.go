@@ -26,13 +26,14 @@ type terminal struct {
 	marked, drawn chan struct{}
 	// dialogs is how many dialogs Pi had opened at the end of the last step.
 	dialogs int
+	columns int
 
 	typing sync.Mutex
 	typed  int
 }
 
 func newTerminal(size proc.Size) *terminal {
-	t := &terminal{emulator: vt.NewEmulator(size.Columns, size.Rows), marked: make(chan struct{}, 1), drawn: make(chan struct{}, 1)}
+	t := &terminal{columns: size.Columns, emulator: vt.NewEmulator(size.Columns, size.Rows), marked: make(chan struct{}, 1), drawn: make(chan struct{}, 1)}
 	t.emulator.SetScrollbackSize(1)
 	t.emulator.RegisterApcHandler(func(data []byte) bool {
 		if string(data) == marker {
@@ -82,6 +83,13 @@ func (t *terminal) send(input io.Writer, text string) int {
 	_, _ = io.WriteString(input, text)
 	t.typed += len(text)
 	return t.typed
+}
+
+func (t *terminal) resize(size proc.Size) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.columns = size.Columns
+	t.emulator.Resize(size.Columns, size.Rows)
 }
 
 func (t *terminal) close() {
@@ -144,7 +152,7 @@ func (s *Session) settleScreen(waitingFor string, anyDialog bool) error {
 	if anyDialog {
 		after = 0
 	}
-	wait := map[string]any{"typed": t.send(s.process.Stdin, ""), "after": after, "marker": "\x1b_" + marker + "\x1b\\"}
+	wait := map[string]any{"typed": t.send(s.process.Stdin, ""), "after": after, "marker": "\x1b_" + marker + "\x1b\\", "columns": t.columns, "patience": s.patience.Milliseconds()}
 	if err := s.ask(waitingFor, "settle", wait, &t.dialogs); err != nil {
 		return err
 	}

@@ -55,3 +55,16 @@ func openTerminal(size Size) (ours, theirs *os.File, err error) {
 	}
 	return ours, theirs, nil
 }
+
+// Resize changes the size of the child's terminal, of which the kernel tells it.
+func (p *Process) Resize(size Size) error {
+	conn, err := p.Stdin.(*os.File).SyscallConn()
+	if err != nil {
+		return err
+	}
+	var refused error
+	err = conn.Control(func(fd uintptr) {
+		refused = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Col: uint16(size.Columns), Row: uint16(size.Rows)})
+	})
+	return errors.Join(err, refused)
+}

@@ -42,3 +42,6 @@ func exitCode(state *os.ProcessState) int { return state.ExitCode() }
 func openTerminal(Size) (ours, theirs *os.File, err error) {
 	return nil, nil, errors.New("piverify cannot drive a Windows console")
 }
+
+// Resize fails, since no child has a terminal here.
+func (*Process) Resize(Size) error { return ErrNoTerminal }

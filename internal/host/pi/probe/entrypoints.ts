@@ -1,6 +1,7 @@
 // Reports each entry point that an extension registers, and the first time that Pi calls it.
 
 import { emit } from "./channel.ts";
+import { watchRenderer } from "./drawing.ts";
 import { real } from "./snapshot.ts";
 import type { Extension, ToolDefinition } from "./types.ts";
 
@@ -42,20 +43,21 @@ export function watchEntryPoints(extension: Extension & Renderers): void {
     originals.set(watcher, original);
     return watcher as T;
   };
+  const drawing = <T>(name: string, event: string, render: T): T => watching("renderers", name, watchRenderer((originals.get(render as object) ?? render) as T, { event, path }));
 
   onEach(extension.handlers, (event, list) => {
     list.forEach((handler, i) => (list[i] = watching("hooks", event, handler)));
     // Pi unsubscribes a hook by looking for the function that it had put here.
     return Object.assign(list, { indexOf: (handler: unknown) => list.findIndex((item) => item === handler || originals.get(item as object) === handler) });
   });
-  onEach(extension.commands, (name, command) => Object.assign(command, { handler: watching("commands", name, command.handler) }));
+  onEach(extension.commands, (name, command) => Object.assign(command, { source: String(command.handler), handler: watching("commands", name, command.handler) }));
   onEach(extension.shortcuts, (key, shortcut) => Object.assign(shortcut, { handler: watching("shortcuts", key, Reflect.get(shortcut, "handler")) }));
   onEach(extension.tools, (name, tool) => {
     if (Object.isFrozen(tool.definition)) tool.definition = { ...tool.definition };
     const definition = tool.definition as ToolDefinition & { execute?: unknown };
     Reflect.set(definition, "execute", watching("tools", name, definition.execute));
     for (const role of ["renderCall", "renderResult"] as const) {
-      if (definition[role]) Reflect.set(definition, role, watching("renderers", `${name} ${role}`, definition[role]));
+      if (definition[role]) Reflect.set(definition, role, drawing(`${name} ${role}`, `${role}:${name}`, definition[role]));
     }
     return tool;
   });
@@ -64,8 +66,8 @@ export function watchEntryPoints(extension: Extension & Renderers): void {
     tellEntryPoint(path, "flags", name, given);
     return flag;
   });
-  onEach(extension.messageRenderers, (type, render) => watching("renderers", `${type} message`, render));
-  onEach(extension.entryRenderers, (type, render) => watching("renderers", `${type} entry`, render));
+  onEach(extension.messageRenderers, (type, render) => drawing(`${type} message`, `renderer:${type}`, render));
+  onEach(extension.entryRenderers, (type, render) => drawing(`${type} entry`, `renderer:${type}`, render));
   const markdown = extension.markdownTransformer;
   if (markdown) markdown.transformer = watching("renderers", "markdown transformer", markdown.transformer);
 }

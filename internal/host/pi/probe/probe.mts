@@ -1,11 +1,12 @@
 // The probe: an extension that loads before the package and tells piverify what Pi does with it.
 // It registers no tool, command or flag, so the package sees the Pi that users have.
 
+import { watchActions } from "./actions.ts";
 import { describe, emit, handlers, open } from "./channel.ts";
 import { measureCoverage } from "./coverage.ts";
+import { watchDrawing } from "./drawing.ts";
 import { watchCrashes, watchHandles, watchLoadErrors } from "./errors.ts";
 import { watchPublicly } from "./fallback.ts";
-import "./exercise.ts";
 import { listExports } from "./exports.ts";
 import { listMembers } from "./members.ts";
 import { watchCompiler } from "./scripts.ts";
@@ -13,8 +14,10 @@ import { watchSessions } from "./session.ts";
 import { watchLoaders } from "./snapshot.ts";
 import { setUpProcess } from "./scenario.ts";
 import { watchTerminal } from "./terminal.ts";
+import { holdPrintMode } from "./tour.ts";
 import type { ExtensionAPI, Host, Importer, Setup } from "./types.ts";
 import { watchShortcuts } from "./ui.ts";
+import { watchWork } from "./work.ts";
 
 type Attach = (pi: ExtensionAPI) => void;
 
@@ -36,6 +39,9 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
   handlers.exports = (candidates: string[]) => listExports(candidates, load);
   setUpProcess(setup.scenario);
   if (setup.mode === "print") watchHandles();
+  if (setup.hold) holdPrintMode();
+  if (setup.scenario) watchWork(setup.package);
+  watchActions();
   let broken = "";
   try {
     const host = (await load("@mariozechner/pi-coding-agent")) as Host; // every Pi maps this name to itself
@@ -44,6 +50,7 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
     if (setup.mode === "tui") {
       watchTerminal(host);
       watchShortcuts(host);
+      await watchDrawing(load);
     }
     watchLoadErrors();
   } catch (error) {

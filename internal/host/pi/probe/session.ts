@@ -1,12 +1,14 @@
 // Follows the main session, through new sessions and reloads.
 
-import { ask, emit, handlers } from "./channel.ts";
+import { bindActions } from "./actions.ts";
+import { ask, emit } from "./channel.ts";
 import { tellEntryPoint } from "./entrypoints.ts";
-import { stackFor, stopWatchingLoadErrors, watchingLoadErrors } from "./errors.ts";
+import { stackFor, stopWatchingLoadErrors } from "./errors.ts";
 import { currentSession, follow, track } from "./settle.ts";
 import { isMainLoader, real, watchRegistrations } from "./snapshot.ts";
 import { setUpSession } from "./scenario.ts";
 import { textOf, watchTools } from "./tools.ts";
+import { takeGate } from "./tour.ts";
 import type { Bindings, Host, Message, Session, Setup } from "./types.ts";
 import { watchUI } from "./ui.ts";
 import { firstSight, wrap } from "./wrap.ts";
@@ -31,6 +33,10 @@ export function watchSessions(host: Host, setup: Setup): void {
       return track(proceed());
     });
   }
+  wrap(prototype, "prompt", (proceed, _session, text, options) => {
+    const gate = (options as { source?: string } | undefined)?.source === "extension" ? undefined : takeGate();
+    return gate ? gate.then(() => currentSession()?.prompt(text)) : proceed();
+  });
 }
 
 function watchBindings(bindings: Bindings): void {
@@ -41,8 +47,7 @@ function watchBindings(bindings: Bindings): void {
     emit("error", { path: real(fault.extensionPath), event: fault.event, message, stack: fault.stack ?? stackFor(message) });
     onError?.(fault);
   };
-  handlers.reload = () => watchingLoadErrors(() => bindings.commandContextActions?.reload());
-  handlers.newSession = () => watchingLoadErrors(() => bindings.commandContextActions?.newSession());
+  bindActions(bindings);
 }
 
 function watchSession(session: Session, setup: Setup): void {

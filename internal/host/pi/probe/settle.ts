@@ -1,6 +1,6 @@
 // Knowing that a step is over, from the work that Pi has in hand rather than from a clock.
 
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import { handlers } from "./channel.ts";
 import type { Session } from "./types.ts";
 
@@ -24,15 +24,31 @@ export function track<T>(work: Promise<T>): Promise<T> {
   return promise.finally(() => pending.delete(promise));
 }
 
+export function isBusy(): boolean {
+  return pending.size > 0 || Boolean(session?.agent.state.isStreaming);
+}
+
+/** Returns a test of whether Pi has sat idle for so many milliseconds, which a busy machine does not hasten. Zero is for ever. */
+export function outOfPatience(patience: number): () => boolean {
+  const [idleBefore, began] = [performance.eventLoopUtilization().idle, performance.now()];
+  // The second limit is for a package that keeps Pi at work without end.
+  return () => patience > 0 && (performance.eventLoopUtilization().idle - idleBefore > patience || performance.now() - began > 8 * patience);
+}
+
 /** Resolves once a whole pass finds no work and starts none. It cannot foresee a timer. */
 export async function idle(): Promise<void> {
   for (let quiet = 0; quiet < 2; ) {
     const [before, queue] = [started, session?._agentEventQueue];
-    const busy = pending.size > 0 || session?.agent.state.isStreaming;
+    const busy = isBusy();
     await Promise.allSettled([...pending, queue, session?.agent.waitForIdle(), session?.waitForIdle?.()]);
     await nextTurn();
     quiet = busy || started !== before || session?._agentEventQueue !== queue ? 0 : quiet + 1;
   }
 }
 
-handlers.settle = idle;
+handlers.settle = async ({ patience }: { patience: number }) => {
+  if (!patience) return idle();
+  const givenUp = outOfPatience(patience);
+  const done = idle().then(() => true);
+  while (!givenUp() && !(await Promise.race([done, delay(20, false)])));
+};

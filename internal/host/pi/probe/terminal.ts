@@ -2,13 +2,24 @@
 
 import { setTimeout as delay } from "node:timers/promises";
 import { handlers } from "./channel.ts";
-import { idle, track } from "./settle.ts";
+import { reportRendererFailures } from "./drawing.ts";
+import { idle, outOfPatience, track } from "./settle.ts";
 import type { Host, InteractiveMode } from "./types.ts";
 import { wrap } from "./wrap.ts";
 
 /** The numbers of the dialogs that wait for keys. */
 const open = new Set<number>();
 let opened = 0;
+let mode: InteractiveMode | undefined;
+
+export function openDialogs(): number {
+  return open.size;
+}
+
+/** Returns the editor that is shown, and what Enter does in it. There is none outside a terminal. */
+export function editor(): { current: InteractiveMode["editor"]; submit: (text: string) => unknown } | undefined {
+  return mode && { current: mode.editor, submit: mode.defaultEditor.onSubmit };
+}
 
 /** Marks a dialog as open until its promise settles. */
 export function awaitKeys<T>(dialog: Promise<T>): Promise<T> {
@@ -29,11 +40,13 @@ interface Wait {
   after: number;
   /** Written to the terminal behind the last drawing. */
   marker: string;
+  /** The terminal's width, which Pi learns of by a signal. */
+  columns: number;
+  patience: number;
 }
 
 export function watchTerminal(host: Host): void {
   const { prototype } = host.InteractiveMode;
-  let mode: InteractiveMode | undefined;
   let started = false;
   let received = 0;
   wrap(prototype, "init", (proceed, self) => {
@@ -52,17 +65,21 @@ export function watchTerminal(host: Host): void {
     return proceed();
   });
 
-  handlers.settle = async ({ typed, after, marker }: Wait): Promise<number> => {
+  handlers.settle = async ({ typed, after, marker, columns, patience }: Wait): Promise<number> => {
     const screen = () => mode?.renderer ?? mode?.ui;
-    await until(() => received >= typed && !screen()?.terminal?.stdinBuffer?.buffer);
+    await until(() => received >= typed && process.stdout.columns === columns && !screen()?.terminal?.stdinBuffer?.buffer);
     await delay(0);
     let done = false;
     void until(() => started)
       .then(idle)
       .then(() => (done = true));
-    await until(() => done || [...open].some((number) => number > after));
+    const givenUp = outOfPatience(patience);
+    await until(() => done || (started && givenUp()) || [...open].some((number) => number > after));
     await delay(0);
-    await until(() => !screen()?.renderRequested);
+    // An animation may ask for its next frame as it draws one.
+    const drawnEnough = outOfPatience(100);
+    await until(() => !screen()?.renderRequested || drawnEnough());
+    reportRendererFailures();
     process.stdout.write(marker);
     return opened;
   };

@@ -1,11 +1,12 @@
 // Tells apart the ways in which a tool call ends, and lets piverify mock or withhold one after the package's hooks have seen it.
 
-import { ask, describe, emit } from "./channel.ts";
+import { ask, describe, emit, handlers } from "./channel.ts";
 import type { Agent, Block, CallContext, Setup, Tool, ToolResult, Verdict } from "./types.ts";
 import { firstSight, wrap } from "./wrap.ts";
 
 interface Directive {
   withhold?: boolean;
+  abort?: boolean;
   mock?: ToolResult & { isError?: boolean };
 }
 
@@ -75,6 +76,7 @@ function watchExecute(tool: Tool): void {
       if (call.mock.isError) throw new Error(textOf(call.mock.content));
       return { content: [], details: {}, ...call.mock };
     }
+    if (call?.abort) setImmediate(() => handlers.abort?.(undefined as never));
     try {
       return await proceed();
     } catch (error) {

@@ -31,6 +31,9 @@ export interface ToolDefinition {
 export interface Command {
   description?: string;
   handler: (args: string, ctx: unknown) => unknown;
+  getArgumentCompletions?(prefix: string): unknown;
+  /** The handler's code, which the probe keeps before it wraps the handler. */
+  source?: string;
 }
 
 export interface Extension {
@@ -150,7 +153,13 @@ export interface UI {
 
 export interface Bindings {
   uiContext?: UI;
-  commandContextActions?: { reload(): Promise<void>; newSession(): Promise<unknown> };
+  commandContextActions?: {
+    reload(): Promise<void>;
+    newSession(): Promise<unknown>;
+    fork(entry: string): Promise<unknown>;
+    navigateTree(entry: string, options: Json): Promise<unknown>;
+    switchSession(file: string): Promise<unknown>;
+  };
   onError?(error: HandlerError): void;
 }
 
@@ -182,6 +191,8 @@ export interface Screen {
 export interface InteractiveMode {
   ui: Screen;
   renderer?: Screen;
+  editor: { setText(text: string): void };
+  defaultEditor: { onSubmit: (text: string) => unknown };
   init(): Promise<void>;
   createExtensionUIContext(): UI;
   setupExtensionShortcuts(...args: unknown[]): void;
@@ -205,6 +216,10 @@ export interface Setup {
   mode: "rpc" | "print" | "tui";
   /** The probe's own entry, by which the main session is known. */
   entry: string;
+  /** The real folder of the package. */
+  package: string;
+  /** In print mode, wait with the prompt until piverify says so. */
+  hold: boolean;
   /** Ask before each tool runs. */
   intercept: boolean;
   /** The model is a real one: report its requests, and leave them as they are. */

@@ -1,6 +1,7 @@
 // Reports what the package shows, and has piverify answer its dialogs.
 
 import { ask, describe, emit } from "./channel.ts";
+import { watchComponents } from "./drawing.ts";
 import { track } from "./settle.ts";
 import { loadedExtensions, real } from "./snapshot.ts";
 import { awaitKeys } from "./terminal.ts";
@@ -27,6 +28,7 @@ export function watchUI(ui: UI): void {
       return method === "select" ? options[answer.index ?? 0] : (answer.text ?? "");
     });
   }
+  watchComponents(ui);
   wrap(ui, "custom", (proceed) => awaitKeys(proceed()));
   wrap(ui, "notify", (proceed, _ui, text, level) => {
     emit("notify", { key: String(level ?? "info"), text: String(text) });
@@ -50,7 +52,7 @@ export function watchShortcuts(host: Host): void {
         if (typeof shortcut.handler !== "function" || !firstSight(shortcut)) continue;
         // An error that is thrown at once is left to end Pi, as it does for users.
         wrap(shortcut, "handler", (handle) =>
-          Promise.resolve(handle()).catch((error: unknown) => {
+          track(Promise.resolve(handle())).catch((error: unknown) => {
             emit("error", { path: real(path), event: `shortcut:${key}`, ...describe(error) });
             throw error;
           }),

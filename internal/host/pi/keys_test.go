@@ -1,4 +1,4 @@
-package smoke
+package pi
 
 import (
 	"slices"
@@ -18,7 +18,7 @@ func TestKeystrokes(t *testing.T) {
 		"ctrl+f1":      {"\x1b[1;5P"},
 		"Né+1":         {"N", "é", "+", "1"},
 	} {
-		if got := keystrokes(key); !slices.Equal(got, want) {
+		if got := Keystrokes(key); !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", key, got, want)
 		}
 	}

@@ -1,4 +1,4 @@
-package smoke
+package pi
 
 import (
 	"fmt"
@@ -22,8 +22,8 @@ var (
 	numericKey = regexp.MustCompile(`^\x1b\[(\d+)~$`)
 )
 
-// keystrokes returns what a terminal sends for a key's name or, for any other text, each of its characters.
-func keystrokes(key string) []string {
+// Keystrokes returns what a terminal sends for a key's name or, for any other text, each of its characters.
+func Keystrokes(key string) []string {
 	name := strings.ToLower(key)
 	if sequence, named := namedKeys[name]; named {
 		return []string{sequence}

@@ -1,0 +1,99 @@
+// What a user can do to a session, done through Pi's own actions so that it is the same in every mode.
+
+import { existsSync } from "node:fs";
+import { handlers } from "./channel.ts";
+import { watchingLoadErrors } from "./errors.ts";
+import { currentSession, track } from "./settle.ts";
+import type { Bindings, Json } from "./types.ts";
+import { finishWork, pauseWork } from "./work.ts";
+
+interface Models {
+  getModel?(provider: string, id: string): Json | undefined;
+  find?(provider: string, id: string): Json | undefined;
+}
+
+export interface SessionActions {
+  model?: { provider: string; id: string };
+  modelRuntime?: Models;
+  modelRegistry?: Models;
+  settingsManager: { getCompactionSettings(...args: unknown[]): Json };
+  sessionManager: { getSessionFile(): string | undefined };
+  getUserMessagesForForking(): { entryId: string }[];
+  setModel(model: Json): Promise<unknown>;
+  setThinkingLevel(level: string): void;
+  setSessionName(name: string): void;
+  compact(): Promise<unknown>;
+  abort(): Promise<void>;
+  prompt(text: string): Promise<unknown>;
+  sendCustomMessage(message: Json, options: Json): Promise<unknown>;
+  getActiveToolNames(): string[];
+  setActiveToolsByName(names: string[]): void;
+}
+
+export function session(): SessionActions {
+  return currentSession() as unknown as SessionActions;
+}
+
+let actions: Bindings["commandContextActions"];
+/** The files of the main sessions so far, the current one last. */
+const files: (string | undefined)[] = [];
+
+/** Is called as each main session begins. */
+export function bindActions(bindings: Bindings): void {
+  actions = bindings.commandContextActions;
+  files.push(session().sessionManager.getSessionFile());
+}
+
+export async function selectScripted(id: string): Promise<void> {
+  const { modelRuntime, modelRegistry } = session();
+  const model = modelRuntime?.getModel?.("piverify", id) ?? modelRegistry?.find?.("piverify", id);
+  if (!model) throw new Error("there is no scripted model to change to");
+  await session().setModel(model);
+}
+
+function lastPrompt(): string {
+  const last = session().getUserMessagesForForking().at(-1);
+  if (!last) throw new Error("the session has no prompt to go back to");
+  return last.entryId;
+}
+
+const steps: Record<string, () => unknown> = {
+  "new-session": () => watchingLoadErrors(() => actions?.newSession()),
+  reload: () => watchingLoadErrors(() => actions?.reload()),
+  fork: () => watchingLoadErrors(() => actions?.fork(lastPrompt())),
+  tree: () => actions?.navigateTree(lastPrompt(), { summarize: true }),
+  resume() {
+    const earlier = files.findLast((file) => file && file !== files.at(-1) && existsSync(file));
+    if (!earlier) throw new Error("there is no earlier session with an answer in it to resume");
+    return watchingLoadErrors(() => actions?.switchSession(earlier));
+  },
+  async compact() {
+    // Pi keeps the newest 20,000 tokens, and would find nothing to compact in a short session.
+    const settings = session().settingsManager;
+    const usual = settings.getCompactionSettings.bind(settings);
+    settings.getCompactionSettings = (...args) => ({ ...usual(...args), keepRecentTokens: 1 });
+    await session().compact().finally(() => Reflect.deleteProperty(settings, "getCompactionSettings"));
+  },
+  async "switch-model"() {
+    const toOther = session().model?.id === "scripted";
+    await selectScripted(toOther ? "scripted-thinking" : "scripted");
+    if (toOther) session().setThinkingLevel("high");
+  },
+  rename: () => session().setSessionName("Renamed"),
+  "extension-turn": () => session().sendCustomMessage({ customType: "piverify", content: "Go on.", display: true }, { triggerTurn: true }),
+  "pause-work": () => void pauseWork(),
+  "finish-work": finishWork,
+};
+
+let outcome: { failure?: string } = {};
+
+export function watchActions(): void {
+  // This returns at once, since the step may open a dialog that waits for keys.
+  handlers.begin = (name: string) => {
+    const own: typeof outcome = (outcome = {});
+    void track(Promise.resolve().then(steps[name])).catch((error: unknown) => (own.failure = error instanceof Error ? error.message : String(error)));
+  };
+  handlers.outcome = () => {
+    if (outcome.failure) throw new Error(outcome.failure);
+  };
+}

@@ -1,0 +1,64 @@
+// What the tour asks of Pi beyond what a user can do: to look around, and to get ready for its next stop.
+
+import { selectScripted, session } from "./actions.ts";
+import { handlers } from "./channel.ts";
+import { newDrawing } from "./drawing.ts";
+import { isBusy, track } from "./settle.ts";
+import { loadedExtensions } from "./snapshot.ts";
+import { editor, openDialogs } from "./terminal.ts";
+import { newWork } from "./work.ts";
+
+handlers.look = () => ({ busy: isBusy(), open: openDialogs() > 0, drew: newDrawing(), leftWork: newWork() });
+
+/** Undoes what an earlier stop may have left, and returns whether the tool had to be activated. */
+handlers.prepare = async (tool: string): Promise<boolean> => {
+  editor()?.current.setText("");
+  if (session().model?.provider !== "piverify") await selectScripted("scripted");
+  const active = session().getActiveToolNames();
+  if (!tool || active.includes(tool)) return false;
+  session().setActiveToolsByName([...active, tool]);
+  return true;
+};
+
+/** Does what Enter does, whatever editor the package has put in place. */
+handlers.submit = (text: string) => {
+  const submit = editor()?.submit;
+  if (submit) void submit(text);
+  else track(session().prompt(text)).catch(() => undefined);
+};
+
+handlers.abort = () => void session().abort();
+
+/** Returns what a command offers after a prefix, and the words that its code or description compares its arguments with. */
+handlers.argumentsOf = async ({ name, prefix }: { name: string; prefix: string }) => {
+  const command = loadedExtensions().find((extension) => extension.commands.has(name))?.commands.get(name);
+  const text = `${String(command?.source)} ${command?.description ?? ""}`;
+  const words = [...text.matchAll(/(?:case|===?|startsWith\()\s*["'](-{0,2}[a-z][\w-]{1,20})["' ]|([a-z][\w-]+)\s?(?=\|\s?[a-z])|(?<=[a-z]\s?\|\s?)([a-z][\w-]+)/g)];
+  // An error here is left for Pi's own editor to meet.
+  const items = await Promise.resolve().then(() => command?.getArgumentCompletions?.(prefix)).catch(() => null);
+  return {
+    completes: Boolean(command?.getArgumentCompletions),
+    completions: Array.isArray(items) ? (items as { value?: unknown }[]).flatMap((item) => (typeof item?.value === "string" ? [item.value] : [])) : [],
+    words: [...new Set(words.map((match) => match[1] ?? match[2] ?? match[3]))],
+  };
+};
+
+let gate: Promise<void> | undefined;
+
+/** Keeps `pi -p` from its one prompt, and so alive, until piverify has played its own steps. */
+export function holdPrintMode(): void {
+  const alive = setInterval(() => undefined, 1 << 30);
+  gate = new Promise((resolve) => {
+    handlers.release = () => {
+      clearInterval(alive);
+      resolve();
+    };
+  });
+}
+
+/** Returns what the first prompt has to wait for, once. */
+export function takeGate(): Promise<void> | undefined {
+  const taken = gate;
+  gate = undefined;
+  return taken;
+}

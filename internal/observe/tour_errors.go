@@ -1,0 +1,167 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/proc"
+)
+
+// keepEvent notes the errors and refusals of the current visit.
+func (p *player) keepEvent(event pi.Event) {
+	p.locked(func(v *visit) {
+		switch call := event.Call; {
+		case event.Kind == pi.KindError:
+			e := pi.HandlerError(p.home, *event.Error)
+			if v.add(e); e.Origin == evidence.Command {
+				v.obstacle = "it threw: " + e.Message
+			}
+		case event.Kind == pi.KindNotify && event.Key == "error" && v.subject.Name != "":
+			p.keepShown(v, event.Text, true)
+		case event.Kind != pi.KindCall || v.subject.Kind != evidence.Tools || call.Name != v.subject.Name:
+		case call.Outcome != pi.Ran && call.Outcome != pi.Threw:
+			v.obstacle = fmt.Sprintf("its call ended as %q", call.Outcome)
+		case call.Error != nil:
+			e := pi.Place(p.home, evidence.ToolCall, *call.Error)
+			e.Name, e.Arguments = call.Name, string(call.Arguments)
+			v.ran, v.obstacle = true, "it threw: "+e.Message
+			v.add(e)
+		default:
+			v.ran = true
+			p.keepShown(v, call.Text, call.IsError)
+		}
+	})
+}
+
+func (v *visit) add(e evidence.Error) { v.errors = append(v.errors, stepError{e, len(v.played)}) }
+
+// keepShown looks for an error that the package caught and showed as text, its own or that of a program that it ran.
+func (p *player) keepShown(v *visit, text string, refuses bool) {
+	shown := evidence.FirstLine(text)
+	if refuses {
+		v.obstacle = "it refused: " + proc.Excerpt(shown, 1)
+	}
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, p.home.Package) && evidence.ImportError.MatchString(line) {
+			shown = line
+			break
+		}
+	}
+	origin := evidence.CommandText
+	if v.subject.Kind == evidence.Tools {
+		origin = evidence.ToolText
+	}
+	e := pi.Place(p.home, origin, pi.Thrown{Message: shown})
+	e.Name, e.File, e.Line = v.subject.Name, v.subject.File, 0
+	v.add(e)
+}
+
+// keepEnd adds to the last visit why Pi died. A command may be there to quit.
+func (p *player) keepEnd(ended evidence.Process) {
+	fatal := ended.From(evidence.Load, evidence.Uncaught, evidence.Exit)
+	if len(fatal) == 0 {
+		fatal = []evidence.Error{{Origin: evidence.Silence, Detail: ended.Stderr}}
+	}
+	if ended.ExitCode != 0 || fatal[0].Origin == evidence.Uncaught {
+		p.visits[len(p.visits)-1].add(fatal[0])
+	}
+}
+
+// An errorKey is the same for errors that come of one mistake.
+type errorKey struct {
+	file, what string
+	line       int
+}
+
+var numbers = regexp.MustCompile(`\d+`)
+
+func keyOf(e evidence.Error) errorKey {
+	if e.Line > 0 {
+		return errorKey{e.File, fmt.Sprint(e.Origin == evidence.Uncaught, e.Origin == evidence.WideLine), e.Line}
+	}
+	return errorKey{e.File, fmt.Sprint(e.Origin, e.Name, numbers.ReplaceAllString(e.Message, "")), 0}
+}
+
+// keep adds a walk to the evidence, with those of its errors that are new and look like bugs.
+func (t *tour) keep(ctx context.Context, how launch, w walk) error {
+	kept := w.Process
+	kept.Purpose, kept.End, kept.ExitCode, kept.CutShort = evidence.ForTour, evidence.Exited, 0, false
+	kept.Errors, kept.Refused, kept.Timeout, kept.Stderr = nil, nil, "", ""
+	for n, v := range w.visits {
+		for _, e := range v.errors {
+			if !e.IsBug() || t.known[keyOf(e.Error)] {
+				continue
+			}
+			t.known[keyOf(e.Error)] = true
+			last := *v
+			last.played = v.played[:e.after]
+			repeat, err := t.shortestRepeat(ctx, how, append(slices.Clone(w.visits[:n]), &last), e.Error)
+			if err != nil {
+				return err
+			}
+			e.Repeat = repeat
+			if kept.Errors = append(kept.Errors, e.Error); e.IsFatal() {
+				kept.End, kept.ExitCode = w.End, w.ExitCode
+			}
+		}
+	}
+	t.Processes = append(t.Processes, kept)
+	return nil
+}
+
+// maxHalvings bounds the search for fewer steps, each try of which starts a Pi.
+const maxHalvings = 6
+
+// shortestRepeat plays ever more of the visits before an error in a fresh Pi until it comes again, and then ever fewer.
+func (t *tour) shortestRepeat(ctx context.Context, how launch, visits []*visit, e evidence.Error) (*evidence.Repeat, error) {
+	var failure error
+	last, before := visits[len(visits)-1], visits[min(1, len(visits)-1):len(visits)-1]
+	repeats := func(before []*visit) bool {
+		w, err := t.walk(ctx, how, func(p *player) (err error) {
+			for _, v := range append(slices.Clone(before), last) {
+				if _, err = p.play(v.record()); err != nil {
+					break
+				}
+			}
+			return err
+		})
+		failure = cmp.Or(failure, err)
+		return slices.ContainsFunc(w.visits, func(v *visit) bool {
+			return slices.ContainsFunc(v.errors, func(again stepError) bool { return keyOf(again.Error) == keyOf(e) })
+		})
+	}
+	related := slices.DeleteFunc(slices.Clone(before), func(v *visit) bool {
+		return !v.leftWork && !v.drew && v.subject != last.subject && v.subject.Name != e.Name
+	})
+	candidates := slices.CompactFunc([][]*visit{nil, related, before}, slices.Equal)
+	found := slices.IndexFunc(candidates, repeats)
+	needed := candidates[max(found, 0)]
+	for tries := 0; tries < maxHalvings && len(needed) > 1; tries++ {
+		if half := len(needed) / 2; repeats(needed[:half]) {
+			needed = needed[:half]
+		} else if repeats(needed[half:]) {
+			needed = needed[half:]
+		} else {
+			break
+		}
+	}
+	repeat := &evidence.Repeat{Print: how.print, Args: how.args, Confirmed: found >= 0}
+	for _, v := range append(slices.Clone(needed), last) {
+		repeat.Steps = append(repeat.Steps, v.played...)
+	}
+	if slices.ContainsFunc(visits, func(v *visit) bool { return v.activated && v.subject == last.subject }) {
+		repeat.Inactive = last.subject.Name
+	}
+	return repeat, failure
+}
+
+// record returns the stop that does again just what the visit did.
+func (v *visit) record() stop {
+	return stop{subject: v.subject, steps: v.played, answers: v.given, exact: true}
+}

@@ -1,0 +1,85 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/observe"
+	"github.com/piverify/piverify/internal/sys/suggest"
+)
+
+// tours reports whether the package is toured in this run.
+func (j *job) tours() bool {
+	return j.v.Exercise || !j.v.NoTour && j.v.Run == nil && (j.config.Exercise.On || !j.config.Tour.Off)
+}
+
+// exercises reports whether the tour is to have real effects.
+func (j *job) exercises() bool { return j.tours() && (j.v.Exercise || j.config.Exercise.On) }
+
+// awaitsSkips reports whether the tour must wait until every package has shown that each skip means something.
+func (j *job) awaitsSkips() bool { return j.exercises() && len(j.config.Skips()) > 0 }
+
+func (r *run) tour(ctx context.Context, inspector *observe.Inspector, unsealed bool) {
+	j := r.job
+	options := observe.TourOptions{Timeout: j.timeout(), Budget: j.config.Tour.Budget, Unsealed: unsealed}
+	for _, skip := range j.config.Skips() {
+		options.Skip = append(options.Skip, skip.Name)
+	}
+	if r.err == nil && r.inspection.Started {
+		_, r.err = j.work(ctx, stageInspect, "tour", r.release.Version, func() (bool, error) {
+			return true, inspector.Tour(ctx, r.install, &r.inspection, options)
+		})
+	}
+}
+
+// checkSkips finds the skips that match nothing, and then runs the tours that waited for that.
+func (v *verifier) checkSkips(ctx context.Context) {
+	identity := func(j *job, skip evidence.Skip) evidence.Skip {
+		skip.File = path.Join(j.member.Target, skip.File)
+		return skip
+	}
+	matched := map[evidence.Skip]bool{}
+	for _, j := range v.selected() {
+		for _, skip := range j.config.Skips() {
+			claims := j.claims()
+			matched[identity(j, skip)] = matched[identity(j, skip)] || slices.ContainsFunc(claims, func(c evidence.Claim) bool { return observe.Skips(skip.Name, c) })
+		}
+	}
+	for _, j := range v.selected() {
+		var names []string
+		for _, claim := range j.claims() {
+			names = append(names, claim.Name)
+		}
+		for _, skip := range j.config.Skips() {
+			near, isNear := suggest.Closest(strings.TrimLeft(skip.Name, "/-"), names)
+			// A skip in the root's file may be for a member that is not part of this run.
+			forAnother := strings.HasPrefix(skip.File, "../") && (v.leavesOut(j.member.Workspace) || v.Since != "" || v.Shard != "")
+			if !matched[identity(j, skip)] && names != nil && (isNear || !forAnother) {
+				skip.Near = near
+				j.unmatchedSkips = append(j.unmatchedSkips, skip)
+			}
+		}
+	}
+	each(v.selected(), func(j *job) {
+		if j.inspector != nil {
+			each(j.runs, func(r *run) {
+				if r.install != nil {
+					r.tour(ctx, j.inspector, len(j.unmatchedSkips) == 0)
+					r.sumCoverage(ctx, j.inspector)
+				}
+			})
+		}
+	})
+}
+
+// claims lists what any Pi has loaded from the package.
+func (j *job) claims() (claims []evidence.Claim) {
+	for _, r := range j.runs {
+		claims = append(claims, cmp.Or(r.inspection.Loaded, &evidence.Loaded{}).Claims...)
+	}
+	return claims
+}
