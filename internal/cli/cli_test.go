@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/tidwall/gjson"
 
 	"github.com/piverify/piverify"
 	"github.com/piverify/piverify/internal/cli"
@@ -172,6 +173,32 @@ func TestExplain(t *testing.T) {
 		got := run("explain "+string(rule.ID), nil)
 		if !strings.Contains(list, rule.Summary) || got.code != 0 || !strings.Contains(got.stdout, "rules: {"+string(rule.ID)+": off}") {
 			t.Errorf("%s is not listed or not explained: %+v", rule.ID, got)
+		}
+	}
+}
+
+func TestList(t *testing.T) {
+	t.Chdir(testtree.New(t, testtree.Files{
+		"package.json":     `{"private": true, "workspaces": ["a", "kit"]}`,
+		"a/package.json":   `{"name": "pi-a", "version": "1.0.0", "pi": {}, "dependencies": {"kit": "2"}}`,
+		"kit/package.json": `{"name": "kit", "version": "2.0.0"}`,
+	}))
+	if got := run("list", nil); !strings.HasPrefix(got.stdout, "verify  pi-a  1.0.0  a    needs kit\nskip    kit   2.0.0  kit  a library") {
+		t.Errorf("got %+v", got)
+	}
+	got := run("list --format json", nil)
+	if plan := gjson.Get(got.stdout, "[packages.#.target,packages.0.needs,skipped.#.name]|@ugly").Raw; plan != `[["a"],["kit"],["kit"]]` {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnEmptyCache(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("PIVERIFY_CACHE", dir)
+	t.Setenv("TMPDIR", t.TempDir()) // The sandboxes there are measured too.
+	for line, want := range map[string]string{"cache dir": dir, "cache": "no Pi or Node is cached", "cache --format json": `"items": []`} {
+		if got := run(line, nil); got.code != 0 || !strings.Contains(got.stdout, want) {
+			t.Errorf("%s: got %+v, want %q", line, got, want)
 		}
 	}
 }
