@@ -132,6 +132,9 @@ func TestNextRunSweepsUpAfterAKill(t *testing.T) {
 }
 
 func TestMemory(t *testing.T) {
+	if !testkit.RunsSlow() {
+		t.Skip("is slow")
+	}
 	// Opened again, the pipe blocks when it is full, which spares the CPU.
 	const flood = `fs.writeFileSync("/dev/%s", Buffer.alloc(2e8, "x"));`
 	for name, test := range map[string]struct {
@@ -146,9 +149,6 @@ func TestMemory(t *testing.T) {
 		"tarball": {asset: 200e6, want: `"status": "passed"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if testing.Short() {
-				t.Skip("needs npm and Pi")
-			}
 			t.Parallel()
 			dir := extension(t, t.TempDir()+"/big", test.body)
 			check(t, fsx.WriteWith(dir+"/asset.bin", 0o644, func(w io.Writer) error {
@@ -167,8 +167,8 @@ func TestMemory(t *testing.T) {
 
 // A user who is not root cannot remove what is in a read-only folder. This run also starts from an empty cache.
 func TestAsAnotherUser(t *testing.T) {
-	if testing.Short() {
-		t.Skip("needs npm and Pi")
+	if !testkit.RunsSlow() {
+		t.Skip("is slow")
 	}
 	t.Parallel()
 	home, err := os.MkdirTemp("", "user") //nolint:usetesting // another user cannot enter t.TempDir

@@ -22,7 +22,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/piverify/piverify"
-	"github.com/piverify/piverify/internal/cli"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/pipeline"
@@ -54,17 +53,6 @@ func scriptOf(t testing.TB) recording.Script {
 func replayLineOf(script recording.Script) (string, error) {
 	text, err := os.ReadFile(filepath.Join("testdata", "script", string(script)+".txtar"))
 	return string(regexp.MustCompile(`(?m)^replay( recheck)?$`).Find(text)), err
-}
-
-// scriptMain is the piverify command of the scripts.
-func scriptMain() {
-	switch {
-	case os.Getenv(replayFrom) != "":
-		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr, replay))
-	case os.Getenv(recordTo) != "":
-		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr, record))
-	}
-	main()
 }
 
 func cmdReplay(ts *testscript.TestScript, negate bool, args []string) {

@@ -7,6 +7,7 @@ package main
 // Beside testscript's own commands they have:
 //
 //	replay [recheck]          comes first, and puts saved evidence in place of npm and Pi; see script_replay_test.go
+//	tour                      lets piverify tour, as for users; otherwise only the group tour and --exercise do
 //	verify CODE ARG...        piverify --format json ARG... exits with CODE and leaves no tarball
 //	exits CODE PROGRAM ARG... the program exits with CODE
 //	[!] finding RULE [KEY=VALUE|KEY~TEXT]...   the last report has one; KEY is a field, or package
@@ -23,9 +24,11 @@ package main
 //	registry publish DIR | fail FAULT | token TOKEN (which writes $WORK/npmrc)
 //
 // $EXAMPLES is the examples folder and $DEAD a loopback URL that refuses connections.
-// The condition [confined] says that the kernel has Landlock; [mount], that a test can have a disk of its own.
+// The condition [confined] says that the kernel has Landlock; [mount], that a test can have a disk of its own;
+// [slow], that the slow tests are asked for.
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -40,21 +43,44 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/piverify/piverify"
+	"github.com/piverify/piverify/internal/cli"
 	"github.com/piverify/piverify/internal/host/toolchain"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/testkit"
+	"github.com/piverify/piverify/report"
 )
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"piverify": scriptMain})
 }
 
+// noTour names a variable that makes piverify leave out the tour, which takes seconds for each package.
+const noTour = "PIVERIFY_TEST_NO_TOUR"
+
+// scriptMain is the piverify command of the tests.
+func scriptMain() {
+	verify := piverify.Verify
+	switch {
+	case os.Getenv(replayFrom) != "":
+		verify = replay
+	case os.Getenv(recordTo) != "":
+		verify = record
+	case os.Getenv(noTour) == "":
+		main()
+	}
+	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr, func(ctx context.Context, options piverify.Options) (*report.Report, error) {
+		options.NoTour = options.NoTour || os.Getenv(noTour) != "" && !options.Exercise
+		return verify(ctx, options)
+	}))
+}
+
 type command = func(ts *testscript.TestScript, negate bool, args []string)
 
 // commands are the scripts' own. A file that serves one group adds to them.
 var commands = map[string]command{
-	"replay": cmdReplay, "verify": cmdVerify, "exits": cmdExits, "output": cmdOutput, "expand": cmdExpand, "registry": cmdRegistry,
+	"replay": cmdReplay, "tour": cmdTour, "verify": cmdVerify, "exits": cmdExits, "output": cmdOutput, "expand": cmdExpand, "registry": cmdRegistry,
 	"open-kept": cmdOpenKept, "kept-lacks": cmdKeptLacks,
 	"finding": cmdFinding, "clean": cmdClean, "inventory": cmdInventory, "verified": cmdVerified, "json": cmdJSON, "omits": cmdOmits,
 }
@@ -91,7 +117,9 @@ func TestScript(t *testing.T) {
 					if err == nil && (testing.Short() || *update) && line == "" {
 						t.Skip("has no saved evidence, and needs npm and Pi")
 					}
-					e.Vars = append(e.Vars, env...)
+					if e.Vars = append(e.Vars, env...); group.Name() == "tour" {
+						e.Setenv(noTour, "")
+					}
 					e.Values["state"] = &state{t: t}
 					return err
 				},
@@ -105,6 +133,8 @@ func condition(name string) (bool, error) {
 	switch name {
 	case "confined":
 		return proc.CanConfine() == nil, nil
+	case "slow":
+		return testkit.RunsSlow(), nil
 	case "mount":
 		return exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "none", os.TempDir()).Run() == nil, nil
 	}
@@ -130,13 +160,18 @@ func scriptEnv(t *testing.T) []string {
 	}
 	_ = listener.Close()
 	env := slices.DeleteFunc(os.Environ(), regexp.MustCompile(`^(PWD|PATH|WORK|GITHUB_\w+|NO_COLOR)=`).MatchString)
-	return append(env, "PIVERIFY_CACHE="+cache, "TMPDIR="+temp, "EXAMPLES="+fsx.Real("../../examples"), "DEAD=http://"+listener.Addr().String()+"/")
+	return append(env, noTour+"=1", "PIVERIFY_CACHE="+cache, "TMPDIR="+temp, "EXAMPLES="+fsx.Real("../../examples"), "DEAD=http://"+listener.Addr().String()+"/")
 }
 
 func need(ts *testscript.TestScript, ok bool, usage string) {
 	if !ok {
 		ts.Fatalf("usage: %s", usage)
 	}
+}
+
+func cmdTour(ts *testscript.TestScript, negate bool, args []string) {
+	need(ts, !negate && len(args) == 0, "tour")
+	ts.Setenv(noTour, "")
 }
 
 func cmdExits(ts *testscript.TestScript, negate bool, args []string) {

@@ -3,6 +3,7 @@
 package testkit
 
 import (
+	"os"
 	"testing"
 
 	"github.com/piverify/piverify/internal/host/toolchain"
@@ -11,6 +12,9 @@ import (
 // The cache is opened before any test changes the environment, and stays open
 // so that no clean-up takes a Pi from under the test binary.
 var cache, errCache = toolchain.Open(toolchain.Options{})
+
+// RunsSlow reports whether to run the slow tests, which try a capability under more conditions. CI does.
+func RunsSlow() bool { return os.Getenv("PIVERIFY_TEST_SLOW") != "" && !testing.Short() }
 
 // Pi returns a real Pi from the product's own cache, which installs it on
 // first use. It skips the test under -short.
