@@ -53,7 +53,8 @@ func (c Compiler) run(ctx context.Context, r request, read []string, answer any)
 	spec := c.Node
 	spec.Name, spec.Args, spec.Stdout = "the TypeScript compiler", []string{scriptFile, inputFile}, &output
 	// The compiler is a Go program that lives for a moment, and collecting its garbage would take a third of its time.
-	spec.Env = append(slices.Clone(spec.Env), "GOGC=off", "GOMEMLIMIT=512MiB")
+	// It gets one core, as it takes one place in the pool.
+	spec.Env = append(slices.Clone(spec.Env), "GOGC=off", "GOMEMLIMIT=512MiB", "GOMAXPROCS=1")
 	if policy := spec.Confine; policy != nil {
 		spec.Confine = &proc.Policy{Read: slices.Concat(policy.Read, read, []string{c.Client, filepath.Dir(c.Executable)}), Write: policy.Write}
 	}

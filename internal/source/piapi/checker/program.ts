@@ -28,6 +28,8 @@ export function compile(api: API, request: Request, edited: Map<string, string>)
           // Without it, a test such as `if (auth.ok)` would not narrow a union.
           strict: true,
           allowJs: true,
+          // Pi's tables of models are JSON, and nearly half of what the compiler would read.
+          resolveJsonModule: false,
           maxNodeModuleJsDepth: 2,
           allowImportingTsExtensions: true,
           preserveSymlinks: true,
