@@ -72,7 +72,7 @@ func (a *APIChecker) Check(ctx context.Context, install *sandbox.Install, loaded
 	}
 	history := apiHistory{a, runtime}
 	if api.Mismatches, err = history.describe(ctx, usage.Mismatches); err != nil {
-		notes = append(notes, noteOf("The API of other Pi releases could not be compared, so a removed member may go unreported", err))
+		api.Partial, notes = true, append(notes, noteOf("The API of other Pi releases could not be compared, so a removed member may go unreported", err))
 	}
 	if seekNeed {
 		if api.Need, err = history.need(ctx, usage.Uses); err != nil {

@@ -33,7 +33,7 @@ func (h apiHistory) describe(ctx context.Context, found []piapi.Mismatch) ([]evi
 		described[i] = evidence.Mismatch{Mismatch: m, Listed: listed, Live: slices.Contains(members, m.Member)}
 	}
 	// An index may need a download, so each is read only where it can change a finding.
-	if slices.ContainsFunc(found, func(m piapi.Mismatch) bool { return m.Caught || m.Kind == piapi.PartialMember }) {
+	if slices.ContainsFunc(found, func(m piapi.Mismatch) bool { return m.Kind != piapi.UnknownOption && m.Kind != piapi.TooFewArguments }) {
 		oldest, err := h.indexAt(ctx, slices.MinFunc)
 		if err != nil {
 			return described, err

@@ -84,8 +84,8 @@ func missingFix(m evidence.Mismatch) string {
 		return "test which form it is, or give the value a fallback."
 	case m.Kind == piapi.NotCallable:
 		return "read it without a call, or narrow the peer range to the versions in which it is a function."
-	case m.Caught:
-		return "use what has taken its place in Pi, or " + narrow
+	case m.Removed:
+		return withSuggestion(m, "use what has taken its place in Pi, or "+narrow)
 	}
 	return withSuggestion(m, "test for it before use, or "+narrow)
 }

@@ -63,6 +63,13 @@ func TestAMissingMemberGetsANearName(t *testing.T) {
 	}
 }
 
+func TestARemovedMemberIsNotToBeTestedFor(t *testing.T) {
+	found := checkMismatch(evidence.Mismatch{Mismatch: piapi.Mismatch{Kind: piapi.NoMember}, Removed: true})
+	if len(found) != 1 || !strings.HasPrefix(found[0].Fix, "use what has taken its place") {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestAMissingMemberExplainsOnlyItsOwnThrow(t *testing.T) {
 	for _, c := range []struct {
 		message   string
