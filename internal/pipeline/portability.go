@@ -73,7 +73,8 @@ func (r *run) tryByGit(ctx context.Context, inspector *observe.Inspector) error 
 	j, m := r.job, r.job.member
 	offer := observe.GitOffer(&j.contents)
 	// Pi clones a whole repository, so the offer of a monorepo's member is its root's to keep.
-	if offer == nil || j.contents.FromGit || m.Manifest == nil || m.Dir == "" || m.Workspace != nil && m.Dir != m.Root() {
+	isMember := m.Workspace != nil && m.Dir != m.Root() && !fsx.Exists(filepath.Join(m.Dir, ".git"))
+	if offer == nil || j.contents.FromGit || m.Manifest == nil || m.Dir == "" || isMember {
 		return nil
 	}
 	source, err := j.snapshot(ctx)
