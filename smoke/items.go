@@ -101,7 +101,7 @@ func modelRequestItem(request model.Request) item {
 	texts := mapped(request.Messages, func(message model.Message) string { return message.Text })
 	slices.Reverse(texts)
 	return record(map[string]any{
-		"model": gjson.GetBytes(request.Raw, "model").String(), "system": request.System,
+		"model": request.Model, "system": request.System,
 		"user": userTexts(request), "body": request.Raw,
 	}, append(texts, request.System)...)
 }

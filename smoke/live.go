@@ -2,16 +2,11 @@ package smoke
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
-
-	"github.com/piverify/piverify/internal/fake/model"
 )
 
 const defaultTurns = 10
@@ -51,26 +46,4 @@ func (s *scenarioEnv) configureLive() error {
 // liveError is a failure of the real model, which is never blamed on the package.
 func liveError(cause string) error {
 	return fmt.Errorf("the live model cannot be used: %s\n  fix: check the value of --live, and name the model's key under live.env and its host under live.network", cause)
-}
-
-// liveRequest also reads the places where providers other than OpenAI's chat API put things.
-func liveRequest(payload json.RawMessage) *model.Request {
-	request, body := model.ParseRequest(payload), gjson.ParseBytes(payload)
-	for _, path := range []string{"system", "instructions", "config.systemInstruction"} {
-		request.System += model.TextOf(body.Get(path))
-	}
-	for _, message := range slices.Concat(body.Get("input").Array(), body.Get("contents").Array()) {
-		role, content := message.Get("role").String(), model.TextOf(message.Get("content"))+model.TextOf(message.Get("parts"))
-		if role == "system" || role == "developer" {
-			request.System += content
-		} else if role != "" {
-			request.Messages = append(request.Messages, model.Message{Role: role, Text: content})
-		}
-	}
-	for _, tool := range slices.Concat(body.Get("tools").Array(), body.Get("config.tools.0.functionDeclarations").Array()) {
-		if name := tool.Get("name").String(); name != "" {
-			request.Tools = append(request.Tools, model.Tool{Name: name, Description: tool.Get("description").String()})
-		}
-	}
-	return &request
 }

@@ -3,6 +3,8 @@ package smoke
 import (
 	"slices"
 	"testing"
+
+	"github.com/piverify/piverify/internal/fake/model"
 )
 
 func TestLiveRequestsOfOtherAPIs(t *testing.T) {
@@ -11,8 +13,8 @@ func TestLiveRequestsOfOtherAPIs(t *testing.T) {
 		"Responses": `{"input":[{"role":"developer","content":"S"},{"role":"user","content":[{"type":"input_text","text":"U"}]}],"tools":[{"name":"T"}]}`,
 		"Google":    `{"contents":[{"role":"user","parts":[{"text":"U"}]}],"config":{"systemInstruction":"S","tools":[{"functionDeclarations":[{"name":"T"}]}]}}`,
 	} {
-		request := liveRequest([]byte(payload))
-		if request.System != "S" || !slices.Equal(userTexts(*request), []string{"U"}) || len(request.Tools) != 1 || request.Tools[0].Name != "T" {
+		request := model.ParseRequest([]byte(payload))
+		if request.System != "S" || !slices.Equal(userTexts(request), []string{"U"}) || len(request.Tools) != 1 || request.Tools[0].Name != "T" {
 			t.Errorf("%s: got %+v", api, request)
 		}
 	}

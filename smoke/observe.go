@@ -52,7 +52,7 @@ func (s *scenarioEnv) note(event pi.Event) {
 	case pi.KindRequest:
 		s.result.Usage.Turns++
 		if event.Data != nil {
-			s.keep(observation{subject: Requests, request: liveRequest(event.Data)}, len(event.Data))
+			s.keep(observation{subject: Requests, request: new(model.ParseRequest(event.Data))}, len(event.Data))
 		}
 	case pi.KindCall:
 		s.result.Usage.Calls++

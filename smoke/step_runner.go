@@ -1,6 +1,7 @@
 package smoke
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -176,6 +177,11 @@ func (p *stepRunner) observe(event pi.Event) {
 	case pi.KindLimit:
 		if !p.halted {
 			p.fault(p.step.Line, fmt.Sprintf("the model needed more than the limit of %d turns", p.scenario.Live.turns()), "raise live.turns, or ask for less.", "")
+		}
+		p.halted = true
+	case pi.KindNoModel:
+		if !p.halted {
+			p.fault(p.scenario.Line, "the package does not register the model "+event.Key, "correct `provider`, or register the model.", "The provider has: "+cmp.Or(event.Text, "no model"))
 		}
 		p.halted = true
 	case pi.KindMessage:

@@ -1,4 +1,5 @@
-// Package model is a scripted model behind OpenAI's chat completions API, on loopback.
+// Package model is a scripted model on loopback. It speaks OpenAI's Chat Completions
+// and Responses, Anthropic's Messages and Google's generateContent.
 package model
 
 import (
@@ -13,8 +14,14 @@ import (
 	"time"
 )
 
-// maxRequest is the largest request body, in bytes.
-const maxRequest = 32 << 20
+const (
+	// maxRequest is the largest request body, in bytes.
+	maxRequest = 32 << 20
+	// maxUnanswered is how many requests in other APIs are kept.
+	maxUnanswered = 8
+	// mainPath begins the path of the main agent's requests to a package's provider. The probe puts it there.
+	mainPath = "/piverify-main/"
+)
 
 // A Reply is what the model does: it says Text and makes Calls, or fails.
 type Reply struct {
@@ -36,9 +43,10 @@ type Server struct {
 	// URL is the API's base, such as http://127.0.0.1:4000/v1.
 	URL string
 
-	server *http.Server
-	mu     sync.Mutex
-	script func(Request) Reply
+	server     *http.Server
+	mu         sync.Mutex
+	script     func(Request) Reply
+	unanswered []Request
 }
 
 // Start starts a server. It calls script for one request at a time.
@@ -62,19 +70,29 @@ func (s *Server) Close() {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/chat/completions") {
-		writeError(w, http.StatusNotFound, "the scripted model serves only POST /chat/completions")
-		return
-	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
-	if err == nil && !json.Valid(body) {
+	write := writerFor(r)
+	if write != nil && err == nil && !json.Valid(body) {
 		err = errors.New("it is not JSON")
 	}
-	if err != nil {
-		writeError(w, http.StatusBadRequest, "the scripted model cannot read the request: "+err.Error())
+	if write == nil || err != nil {
+		s.mu.Lock()
+		if len(s.unanswered) < maxUnanswered {
+			s.unanswered = append(s.unanswered, Request{Path: r.URL.Path, Raw: body})
+		}
+		s.mu.Unlock()
+		if write == nil {
+			writeError(w, http.StatusNotFound, "the scripted model speaks only OpenAI's Chat Completions and Responses, Anthropic's Messages and Google's generateContent")
+		} else {
+			writeError(w, http.StatusBadRequest, "the scripted model cannot read the request: "+err.Error())
+		}
 		return
 	}
 	request := ParseRequest(body)
+	request.Path, request.Main = r.URL.Path, request.Main || strings.HasPrefix(r.URL.Path, mainPath)
+	if match := googlePath.FindStringSubmatch(r.URL.Path); match != nil {
+		request.Model, request.streamed = match[1], match[2] == "streamG"
+	}
 	s.mu.Lock()
 	reply := s.script(request)
 	s.mu.Unlock()
@@ -82,5 +100,29 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		writeError(w, reply.Status, reply.Text)
 		return
 	}
-	writeReply(w, request, reply)
+	write(w, request, reply.complete())
+}
+
+// writerFor returns what answers in the API that a request is for, or nil.
+func writerFor(r *http.Request) func(http.ResponseWriter, Request, Reply) {
+	switch path := r.URL.Path; {
+	case r.Method != http.MethodPost:
+	case strings.HasSuffix(path, "/chat/completions"):
+		return writeChat
+	case strings.HasSuffix(path, "/responses"):
+		return writeResponses
+	case strings.HasSuffix(path, "/v1/messages"):
+		return writeAnthropic
+	case googlePath.MatchString(path):
+		return writeGoogle
+	}
+	return nil
+}
+
+// Unanswered returns the requests since the last call that were in no API of the server's. They have only Path and Raw.
+func (s *Server) Unanswered() (requests []Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	requests, s.unanswered = s.unanswered, nil
+	return requests
 }

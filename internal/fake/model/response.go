@@ -5,9 +5,9 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
-
-	"github.com/tidwall/gjson"
+	"slices"
 )
 
 // bytesPerToken gives a scripted run plausible token counts.
@@ -15,51 +15,49 @@ const bytesPerToken = 4
 
 type object = map[string]any
 
+// complete gives each call an id and arguments.
+func (r Reply) complete() Reply {
+	r.Calls = slices.Clone(r.Calls)
+	for i, call := range r.Calls {
+		r.Calls[i] = Call{cmp.Or(call.ID, "call_"+rand.Text()), call.Name, json.RawMessage(cmp.Or(string(call.Arguments), "{}"))}
+	}
+	return r
+}
+
+func tokens(request Request, reply Reply) (input, output int) {
+	size := len(reply.Text)
+	for _, call := range reply.Calls {
+		size += len(call.Name) + len(call.Arguments)
+	}
+	return len(request.Raw) / bytesPerToken, size/bytesPerToken + 1
+}
+
 func writeError(w http.ResponseWriter, status int, message string) {
 	w.Header().Set("Content-Type", "application/json")
-	// OpenAI's client would otherwise repeat the request and use up the script's next reply.
+	// OpenAI's and Anthropic's clients would otherwise repeat the request and use up the script's next reply.
 	w.Header().Set("X-Should-Retry", "false")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(object{"error": object{"message": message}})
 }
 
-func writeReply(w http.ResponseWriter, request Request, reply Reply) {
-	message, finish, size := reply.message()
-	input, output := len(request.Raw)/bytesPerToken, size/bytesPerToken+1
-	choice := object{"index": 0, "finish_reason": finish}
-	response := object{
-		"id":      "chatcmpl-" + rand.Text(),
-		"model":   gjson.GetBytes(request.Raw, "model").String(),
-		"choices": []object{choice},
-		"usage":   object{"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output},
-	}
-	if !gjson.GetBytes(request.Raw, "stream").Bool() {
-		response["object"], choice["message"] = "chat.completion", message
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(response)
-		return
-	}
-	response["object"], choice["delta"] = "chat.completion.chunk", message
-	chunk, _ := json.Marshal(response) // it holds only strings and numbers
-	w.Header().Set("Content-Type", "text/event-stream")
-	_, _ = fmt.Fprintf(w, "data: %s\n\ndata: [DONE]\n\n", chunk)
+func writeJSON(w http.ResponseWriter, response object) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(response)
 }
 
-func (r Reply) message() (message object, finish string, size int) {
-	message, size = object{"role": "assistant", "content": r.Text}, len(r.Text)
-	if len(r.Calls) == 0 {
-		return message, "stop", size
+// writeEvent writes a server-sent event, which is named after its type if it has one.
+func writeEvent(w http.ResponseWriter, event object) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	if name, named := event["type"]; named {
+		_, _ = fmt.Fprintf(w, "event: %s\n", name)
 	}
-	calls := make([]object, len(r.Calls))
-	for i, call := range r.Calls {
-		calls[i] = object{
-			"index":    i,
-			"id":       cmp.Or(call.ID, "call_"+rand.Text()),
-			"type":     "function",
-			"function": object{"name": call.Name, "arguments": cmp.Or(string(call.Arguments), "{}")},
-		}
-		size += len(call.Name) + len(call.Arguments)
-	}
-	message["tool_calls"] = calls
-	return message, "tool_calls", size
+	data, _ := json.Marshal(event) // Arguments that are not JSON give an event that the client refuses.
+	_, _ = fmt.Fprintf(w, "data: %s\n\n", data)
+}
+
+// with returns a copy of an object with some fields set.
+func with(base, fields object) object {
+	changed := maps.Clone(base)
+	maps.Copy(changed, fields)
+	return changed
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"regexp"
 	"slices"
 	"time"
 )
@@ -121,7 +122,9 @@ func (s *Session) handle(record probeRecord) any {
 	case "coverage":
 		s.keepCoverage(record.Data)
 	case "decide":
-		return s.options.OnCall(decode[Call](record.Data))
+		call := decode[Call](record.Data)
+		call.ID = modelsID(call.ID)
+		return s.options.OnCall(call)
 	default:
 		return s.handleEvent(record)
 	}
@@ -131,6 +134,9 @@ func (s *Session) handle(record probeRecord) any {
 func (s *Session) handleEvent(record probeRecord) any {
 	event := decode[Event](record.Data)
 	event.Kind = Kind(record.Kind)
+	if event.Call != nil {
+		event.Call.ID = modelsID(event.Call.ID)
+	}
 	s.options.OnEvent(event)
 	if event.Dialog != nil {
 		return s.options.OnDialog(*event.Dialog)
@@ -159,3 +165,9 @@ func addError(list []Thrown, thrown Thrown) []Thrown {
 	}
 	return append(list, thrown)
 }
+
+// itemID is what Pi adds to the id of a call that came through OpenAI's Responses API.
+var itemID = regexp.MustCompile(`\|fc_\w+`)
+
+// modelsID returns the id that the model gave a call.
+func modelsID(id string) string { return itemID.ReplaceAllString(id, "") }

@@ -6,6 +6,7 @@ import "time"
 const (
 	KindSession Kind = "session" // a session has begun; Key is the file in which Pi will save it
 	KindLimit   Kind = "limit"   // a request was refused, being one more than Setup.Requests
+	KindNoModel Kind = "noModel" // Pi does not have the model in Key; Text lists those of its provider
 )
 
 // A Setup is what a scenario arranges inside Pi before the package's session_start hooks run.
@@ -15,7 +16,7 @@ type Setup struct {
 	Reseed  bool    `json:"reseed,omitempty"`
 	// Tools are built-in tools to activate beside the default ones.
 	Tools []string `json:"tools,omitempty"`
-	// BaseURL receives the main agent's requests in place of its provider's own address.
+	// BaseURL takes the place of the address of Options.Model's provider.
 	BaseURL string `json:"baseUrl,omitempty"`
 	// Script takes the place of Pi's own in process.argv, which packages use to start a child Pi.
 	Script string `json:"script,omitempty"`

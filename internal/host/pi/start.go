@@ -82,6 +82,7 @@ func (s *Session) launch(intercept bool) error {
 	setup, _ := json.Marshal(map[string]any{
 		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "entry": entry, "package": s.options.Home.Package, "hold": s.options.Hold,
 		"mode": s.options.Mode, "intercept": intercept, "live": s.options.Live, "scenario": s.options.Setup,
+		"model": s.options.Model, "modelUrl": s.options.ModelURL,
 	})
 	spec := s.spec(entry)
 	spec.Args = append(nodeArgs, spec.Args...)

@@ -9,6 +9,7 @@ import { watchCrashes, watchHandles, watchLoadErrors } from "./errors.ts";
 import { watchPublicly } from "./fallback.ts";
 import { listExports } from "./exports.ts";
 import { listMembers } from "./members.ts";
+import { watchFetch } from "./route.ts";
 import { watchCompiler } from "./scripts.ts";
 import { watchSessions } from "./session.ts";
 import { watchLoaders } from "./snapshot.ts";
@@ -38,6 +39,7 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
   watchCrashes();
   handlers.exports = (candidates: string[]) => listExports(candidates, load);
   setUpProcess(setup.scenario);
+  watchFetch(setup);
   if (setup.mode === "print") watchHandles();
   if (setup.hold) holdPrintMode();
   if (setup.scenario) watchWork(setup.package);

@@ -35,7 +35,7 @@ export function setUpSession(main: Session, scenario: Scenario | null): void {
   if (scenario.entries) seed(session, scenario.entries);
   if (!scenario.reseed) delete scenario.entries;
   if (scenario.tools) session.setActiveToolsByName([...new Set([...session.getActiveToolNames(), ...scenario.tools])]);
-  if (scenario.baseUrl !== undefined || scenario.requests !== undefined) watchStream(session.agent, scenario);
+  if (scenario.requests !== undefined) limitRequests(session.agent, scenario);
 }
 
 function seed(session: ScenarioSession, entries: NonNullable<Scenario["entries"]>): void {
@@ -52,14 +52,13 @@ function seed(session: ScenarioSession, entries: NonNullable<Scenario["entries"]
   else agent.state.messages = manager.buildSessionContext().messages;
 }
 
-function watchStream(agent: ScenarioSession["agent"], scenario: Scenario): void {
+function limitRequests(agent: ScenarioSession["agent"], scenario: Scenario): void {
   const name = agent.streamFunction ? "streamFunction" : "streamFn";
-  const stream = agent[name] as Stream;
-  wrap(agent, name, (_proceed, _agent, model, ...rest) => {
+  wrap(agent, name, (proceed) => {
     if (scenario.requests !== undefined && scenario.requests-- <= 0) {
       emit("limit");
       throw new Error("piverify's limit on turns was reached");
     }
-    return stream(scenario.baseUrl ? { ...model, baseUrl: scenario.baseUrl } : model, ...rest);
+    return proceed();
   });
 }

@@ -6,6 +6,7 @@ import { tellEntryPoint } from "./entrypoints.ts";
 import { stackFor, stopWatchingLoadErrors } from "./errors.ts";
 import { currentSession, follow, track } from "./settle.ts";
 import { isMainLoader, real, watchRegistrations } from "./snapshot.ts";
+import { checkModel, isRouted, routeStream } from "./route.ts";
 import { setUpSession } from "./scenario.ts";
 import { textOf, watchTools } from "./tools.ts";
 import { takeGate } from "./tour.ts";
@@ -24,7 +25,7 @@ export function watchSessions(host: Host, setup: Setup): void {
     watchRegistrations();
     if (firstSight(session)) watchSession(session, setup);
     emit("bound");
-    return track(proceed());
+    return track(proceed().then(() => checkModel(setup)));
   });
   for (const name of ["prompt", "sendUserMessage", "sendCustomMessage", "compact", "reload", "executeBash"] as const) {
     wrap(prototype, name, (proceed, session) => {
@@ -52,10 +53,11 @@ function watchBindings(bindings: Bindings): void {
 
 function watchSession(session: Session, setup: Setup): void {
   setUpSession(session, setup.scenario);
+  routeStream();
   watchTools(session.agent, setup);
   session.subscribe(({ type, message }) => {
     if (type === "message_end" && message && message.role !== "toolResult") emit("message", describeMessage(message));
-    if (type === "message_end" && message && "provider" in message) tellEntryPoint("", "providers", String(message.provider), true);
+    if (type === "message_end" && message && "provider" in message && !message.errorMessage) tellEntryPoint("", "providers", String(message.provider), true);
   });
   wrap(session, "recordBashResult", (proceed, _session, command, { output, exitCode }) => {
     emit("bash", { key: command, text: output, exitCode });
@@ -65,10 +67,10 @@ function watchSession(session: Session, setup: Setup): void {
     emit("entry", { key: String(key), data });
     return proceed();
   });
-  wrap(session.agent, "onPayload", async (proceed, _agent, original) => {
+  wrap(session.agent, "onPayload", async (proceed, _agent, original, model) => {
     const payload = (await proceed()) ?? original;
     // Waiting for the answer puts the results of earlier calls before this request.
-    await ask("request", setup.live ? { data: payload } : {});
+    if (!isRouted(model)) await ask("request", setup.live ? { data: payload } : {});
     return setup.live ? payload : { ...(payload as object), piverify_main: true };
   });
 }

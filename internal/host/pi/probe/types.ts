@@ -183,6 +183,36 @@ export interface Session {
   recordBashResult(command: string, result: { output?: string; exitCode?: number }): unknown;
 }
 
+export interface Model {
+  provider: string;
+  id: string;
+  api: string;
+  baseUrl?: string;
+}
+
+export interface StreamOptions {
+  onPayload?: (payload: unknown, model: unknown) => unknown;
+}
+
+type Stream = (model: Model, context: Json, options?: StreamOptions) => unknown;
+
+/** Newer Pis have a model runtime, and older ones a registry. */
+export interface ModelSession {
+  agent: { streamFn?: Stream; streamFunction?: Stream };
+  modelRuntime?: {
+    getModels(): Model[];
+    getProvider(name: string): { streamSimple: Stream } | undefined;
+    checkAuth(provider: string): Promise<unknown>;
+    setRuntimeApiKey(provider: string, key: string): Promise<unknown>;
+  };
+  modelRegistry?: {
+    getAll(): Model[];
+    authStorage: { setRuntimeApiKey(provider: string, key: string): void };
+    getApiKeyAndHeaders(model: Model): Promise<{ apiKey?: string }>;
+  };
+  setModel(model: Model): Promise<unknown>;
+}
+
 export interface Screen {
   renderRequested?: boolean;
   terminal?: { stdinBuffer?: { buffer?: string } };
@@ -224,5 +254,8 @@ export interface Setup {
   intercept: boolean;
   /** The model is a real one: report its requests, and leave them as they are. */
   live: boolean;
+  /** The model that Pi was started with, as PROVIDER/MODEL, if it is not the scripted one. */
+  model: string;
+  modelUrl: string;
   scenario: Scenario | null;
 }
