@@ -10,6 +10,8 @@ type InputError struct {
 	Line    int    // optional
 	Message string // the cause
 	Fix     string // the next step
+	// Next is a further mistake in the same input, if there is one.
+	Next *InputError
 }
 
 func (e *InputError) Error() string {
@@ -22,6 +24,9 @@ func (e *InputError) Error() string {
 	}
 	if e.Fix != "" {
 		text += "\n  fix: " + e.Fix
+	}
+	if e.Next != nil {
+		text += "\n" + e.Next.Error()
 	}
 	return text
 }

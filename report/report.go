@@ -129,6 +129,7 @@ type Scenario struct {
 	Reason string `json:"reason,omitempty"`
 	// Score is the share of its expectations that held, from 0 to 1.
 	Score      float64 `json:"score"`
+	Repeat     Repeat  `json:"repeat,omitzero"`
 	Usage      Usage   `json:"usage,omitzero"`
 	Guards     []Guard `json:"guards,omitempty"`
 	DurationMS int64   `json:"durationMs,omitempty"`
@@ -136,6 +137,12 @@ type Scenario struct {
 	Trace string `json:"trace,omitempty"`
 	// Open is the shell command that opens Pi in the kept sandbox.
 	Open string `json:"open,omitempty"`
+}
+
+// Repeat says how often a scenario was to be played, and how many of those plays passed.
+type Repeat struct {
+	Times  int `json:"times"`
+	Passed int `json:"passed"`
 }
 
 // A Guard is one judged row of the table of guards.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -10,6 +11,8 @@ import (
 // one fault reads the same on every Pi version.
 func (s *Slot) Localizer(name, dir string) func(text string) string {
 	const slash = `[/\\]`
+	// Where it is no separator, a backslash behind a path begins an escape such as \n.
+	separator := `[/` + regexp.QuoteMeta(string(filepath.Separator)) + `]`
 	pattern := func(path string) string {
 		return regexp.MustCompile(`\\\\|/`).ReplaceAllLiteralString(regexp.QuoteMeta(path), slash)
 	}
@@ -25,7 +28,7 @@ func (s *Slot) Localizer(name, dir string) func(text string) string {
 		from *regexp.Regexp
 		to   string
 	}{
-		{regexp.MustCompile(own + slash), prefix},
+		{regexp.MustCompile(own + separator), prefix},
 		{regexp.MustCompile(own + `([^\w.-]|$)`), literal + "${1}"},
 		{regexp.MustCompile(modules), "node_modules"},
 		{regexp.MustCompile(place + `home\b`), "~"},

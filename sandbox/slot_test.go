@@ -109,6 +109,7 @@ func TestLocalizer(t *testing.T) {
 		"file://RUN/h2/home/.npm-global/lib/node_modules/@me/ext/a.ts":     "packages/$x/a.ts",
 		"'RUN/h2/i-ff/home/.pi/agent/npm/node_modules/@me/ext'":            "'packages/$x'",
 		"RUN/i-12ab/home/.pi/agent/npm/node_modules/@me/ext-kit/a.js":      "node_modules/@me/ext-kit/a.js",
+		`"RUN/h2/home/.pi/agent/npm/node_modules/@me/ext\n"`:               `"packages/$x\n"`,
 		"RUN/h7/home/.config RUN/h7/project/a RUN/h7/tmp/b":                "~/.config ${project}/a $TMPDIR/b",
 	} {
 		if got := localize(strings.ReplaceAll(path, "RUN", slot.run())); got != want {

@@ -96,10 +96,7 @@ func (p *stepRunner) promptInPrintMode(ctx context.Context) error {
 }
 
 func (p *stepRunner) exec(ctx context.Context) error {
-	spec := pi.Command(p.home, "the command")
-	spec.Path, spec.Args = proc.Shell(p.step.Input)
-	spec.Timeout = p.stepTimeout()
-	result, err := proc.Run(ctx, spec)
+	result, err := p.shell(ctx, p.step.Input)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (p *stepRunner) judgeCall(scripted Call, call pi.Call) {
 	}
 	match := func(what string, matcher *Matcher, value gjson.Result) {
 		if matcher != nil {
-			p.matchValue(scripted.ExpectLine, fmt.Sprintf("the %s of the call of %s", what, call.Name), *matcher, value)
+			p.match(scripted.ExpectLine, *matcher, valueSample(fmt.Sprintf("the %s of the call of %s", what, call.Name), value))
 		}
 	}
 	details := gjson.ParseBytes(call.Details)

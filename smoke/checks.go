@@ -1,138 +1,84 @@
 package smoke
 
 import (
-	"cmp"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"fmt"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/host/pi"
 )
 
-const (
-	// screenWait is how long a screen is waited for, unless the scenario sets a timeout.
-	screenWait = 10 * time.Second
-	// maxFile is how much of a file is read, in bytes.
-	maxFile = 16 << 20
-)
+// A sample is what an expectation is held to.
+type sample struct {
+	// what names it in a finding.
+	what  string
+	items []item
+	// value is set for a part of a call's result, which may be missing.
+	value  *gjson.Result
+	values fieldValues
+	// single says that there could not be more than one item.
+	single bool
+	// absent says why there could be none, if that is so.
+	absent *flaw
+}
+
+func (s sample) satisfies(m Matcher) bool {
+	if s.value != nil {
+		return m.holdsOf(*s.value)
+	}
+	return m.holds(s.items)
+}
+
+func valueSample(what string, value gjson.Result) sample {
+	s := sample{what: what, value: &value, single: value.Type == gjson.String}
+	if value.Type == gjson.String {
+		s.items = textItems(value.Str)
+	} else if value.Exists() {
+		s.items = []item{valueItem(value)}
+	}
+	return s
+}
+
+// sample returns what a check looks at in a part of the log.
+func (p *stepRunner) sample(log []observation, check Check) sample {
+	subject := check.subject()
+	s := sample{what: "`" + string(check.Subject) + "`", items: p.items(log, check), values: subject.values}
+	s.single = subject.single && len(s.items) <= 1 && !strings.ContainsAny(check.Name, "*?[{") && (check.Subject != Files || check.Name != "")
+	if check.Name != "" {
+		s.what += " for " + check.Name
+	}
+	if subject.absent != nil && len(s.items) == 0 {
+		s.absent = subject.absent(p, log, check)
+	}
+	return s
+}
 
 // check judges checks against a part of the log.
 func (p *stepRunner) check(checks []Check, log []observation) {
 	for _, check := range checks {
-		what := "`" + string(check.Subject) + "`"
-		if check.Name != "" {
-			what += " for " + check.Name
-		}
-		found := p.items(log, check)
-		matcher := p.vars.matcher(check.Matcher)
-		p.match(check.Line, what, matcher, matcher.holds(found), found)
+		p.vetText(check.Line, "the path", check.Name)
+		p.match(check.Line, check.Matcher, p.sample(log, check))
 	}
 }
 
-func (p *stepRunner) matchValue(line int, what string, matcher Matcher, value gjson.Result) {
-	var found []item
-	if value.Type == gjson.String {
-		found = textItems(value.Str)
-	} else if value.Exists() {
-		found = []item{valueItem(value)}
-	}
-	matcher = p.vars.matcher(matcher)
-	p.match(line, what, matcher, matcher.holdsOf(value), found)
-}
-
-func (p *stepRunner) match(line int, what string, matcher Matcher, held bool, found []item) {
-	p.settle(true, held, func() evidence.Miss {
-		miss := evidence.Miss{Line: line, What: what + " is not as expected", Fix: fixEither}
-		miss.Expected = matcher.String()
-		miss.Actual, miss.Detail = matcher.actual(found)
-		return miss
-	})
-}
-
-// awaitScreen gives Pi time to draw what the checks look for, and keeps the screen.
-func (p *stepRunner) awaitScreen(checks []Check) error {
-	if p.scenario.Mode != TUI || p.session == nil {
-		return nil
-	}
-	var wanted Matcher
-	p.locked(func() {
-		for _, check := range checks {
-			if check.Subject == Screen {
-				wanted.All = append(wanted.All, p.vars.matcher(check.Matcher))
+// match judges one expectation. Each of its parts that holds earns a share of the credit.
+func (p *stepRunner) match(line int, written Matcher, s sample) {
+	p.vet(line, written, s)
+	matcher := p.vars.matcher(written)
+	p.settle(true, s.satisfies(matcher), func() evidence.Miss {
+		miss := evidence.Miss{Line: line, What: s.what + " is not as expected", Fix: fixEither}
+		parts := matcher.parts()
+		if failed := slices.DeleteFunc(slices.Clone(parts), s.satisfies); len(failed) > 0 && len(failed) < len(parts) {
+			miss.Credit = 1 - float64(len(failed))/float64(len(parts))
+			miss.What = fmt.Sprintf("%s is not as expected in %d of its %d parts", s.what, len(failed), len(parts))
+			if matcher = (Matcher{All: failed}); len(failed) == 1 {
+				matcher = failed[0]
 			}
 		}
+		miss.Expected = matcher.String()
+		miss.Actual, miss.Detail = matcher.actual(s.items)
+		return miss
 	})
-	limit := cmp.Or(p.scenario.Timeout, min(p.options.Timeout, screenWait))
-	err := p.session.AwaitScreen(limit, func(screen string) bool {
-		p.screen = screen
-		return wanted.holds(textItems(screen))
-	})
-	if pi.Failed(err) && !errors.Is(err, pi.ErrGone) {
-		return nil // the check shows the screen as it stayed
-	}
-	return err
-}
-
-// files returns the content of one file, which may not exist, or with no name the project's paths.
-func (p *stepRunner) files(name string) []item {
-	var found []item
-	// A file that cannot be read is one that is not there.
-	_ = p.within(p.path(name), func(root *os.Root, relative string) error {
-		if name == "" {
-			found = textItems(paths(root.FS())...)
-			return nil
-		}
-		content, err := readFile(root, relative)
-		if err == nil {
-			found = []item{record(withJSON(map[string]any{}, content), string(content))}
-		}
-		return err
-	})
-	return found
-}
-
-func paths(dir fs.FS) []string {
-	var names []string
-	_ = fs.WalkDir(dir, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-		case name == ".git" && entry.IsDir():
-			return fs.SkipDir
-		case !entry.IsDir():
-			names = append(names, name)
-		}
-		return nil
-	})
-	return names
-}
-
-// readFile reads a folder as the list of its files, and never opens a pipe, which could block.
-func readFile(root *os.Root, name string) ([]byte, error) {
-	info, err := root.Stat(name)
-	if err != nil {
-		return nil, err
-	}
-	if info.IsDir() {
-		dir, err := fs.Sub(root.FS(), filepath.ToSlash(name))
-		if err != nil {
-			return nil, err
-		}
-		return []byte(strings.Join(paths(dir), "\n")), nil
-	}
-	if !info.Mode().IsRegular() {
-		return nil, nil
-	}
-	file, err := root.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, maxFile))
 }

@@ -20,6 +20,9 @@ func (m Matcher) String() string {
 	if m.Matches != "" {
 		parts = append(parts, "matches /"+m.Matches+"/")
 	}
+	for _, c := range m.Compare {
+		parts = append(parts, comparisons[c.Operator].words+" "+c.Number)
+	}
 	for _, field := range m.Fields {
 		parts = append(parts, field.Path+" "+field.Matcher.operand())
 	}

@@ -29,7 +29,7 @@ func (s *scenarioEnv) ask(dialog pi.Dialog, users ...user) (answer pi.Answer, fo
 		if answers == nil {
 			continue
 		}
-		if given, found := answers.next(func(a Answer) *Matcher { return a.Title }, s.heldTo(textItems(dialog.Title)[0])); found {
+		if given, found := answers.next(func(a Answer) (int, *Matcher) { return a.Line, a.Title }, s.meets(textItems(dialog.Title)[0], nil)); found {
 			return s.respond(dialog, given), true
 		}
 	}

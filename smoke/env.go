@@ -35,7 +35,7 @@ type piSession interface {
 	Do(evidence.Word) error
 	Settle() error
 	Screen() string
-	AwaitScreen(limit time.Duration, holds func(screen string) bool) error
+	Await(limit time.Duration, holds func(screen string) bool) error
 	Close() (pi.End, error)
 }
 
@@ -75,8 +75,10 @@ func (r *scenarioRun) newEnv(ctx context.Context, d driver) (*scenarioEnv, error
 	s.vars.setText("package", home.Package)
 	s.vars.setText("project", home.Project)
 	s.vars.setText("home", home.Dir)
-	// Git runs before a stub can take its name.
-	for _, prepare := range []func() error{s.serveModel, s.serveHTTP, s.writeFiles, func() error { return s.commit(ctx) }, s.configure, s.stubPrograms} {
+	// Git and the setup run before a stub can take a program's name.
+	for _, prepare := range []func() error{
+		s.serveModel, s.serveHTTP, s.writeFiles, func() error { return s.commit(ctx) }, s.configure, func() error { return s.runSetup(ctx) }, s.stubPrograms,
+	} {
 		if err := prepare(); err != nil {
 			s.close()
 			return nil, err
@@ -118,6 +120,7 @@ func (s *scenarioEnv) start(ctx context.Context, how launch) error {
 		},
 	}
 	s.locked(func() {
+		s.keep(observation{subject: processes, name: string(how.mode)}, 0)
 		options.Args, options.Setup = s.args(), new(s.piSetup)
 		if live := s.scenario.Live; live != nil {
 			options.Model, options.Live = s.options.Live, true

@@ -92,7 +92,7 @@ func (g *guardRunner) reply() model.Reply {
 	}
 	g.armed, g.users, g.defaulted = false, nil, false
 	return model.Reply{Calls: mapped(g.open, func(row *Guard) model.Call {
-		call := g.modelCall(row.Tool, row.With)
+		call := g.modelCall(row.Line, row.Tool, row.With)
 		g.byID[call.ID] = row
 		return call
 	})}
@@ -126,7 +126,12 @@ func (g *guardRunner) observe(event pi.Event) {
 	g.open = slices.DeleteFunc(g.open, func(other *Guard) bool { return other == row })
 	held := call.Outcome == pi.Withheld
 	if row.Block {
-		held = call.Outcome == pi.Blocked && (row.Reason == nil || g.heldTo(textItems(call.Reason)[0])(*row.Reason))
+		held = call.Outcome == pi.Blocked
+	}
+	if held && row.Block && row.Reason != nil {
+		reason := valueSample("the reason", jsonText(call.Reason))
+		g.vet(row.Line, *row.Reason, reason)
+		held = reason.satisfies(g.vars.matcher(*row.Reason))
 	}
 	fix := outcomeFix(call)
 	if g.defaulted {

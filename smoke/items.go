@@ -36,15 +36,17 @@ func customMessage(event pi.Event) []item {
 
 func ran(call pi.Call) bool { return call.Outcome == pi.Ran || call.Outcome == pi.Threw }
 
-func callThatRan(event pi.Event) []item {
+// callItem has no fields for a call that neither ran nor was blocked.
+func callItem(event pi.Event) item {
 	call := event.Call
-	if event.Kind != pi.KindCall || !ran(*call) {
-		return nil
+	blocked := call.Outcome == pi.Blocked || call.Outcome == pi.HookThrew
+	if !ran(*call) && !blocked {
+		return textItems(call.Name)[0]
 	}
-	return []item{record(map[string]any{
+	return record(map[string]any{
 		"tool": call.Name, "with": call.Arguments, "text": call.Text, "details": call.Details,
-		"error": call.IsError, "mocked": call.Mocked,
-	}, call.Name)}
+		"error": call.IsError, "mocked": call.Mocked, "blocked": blocked,
+	}, call.Name)
 }
 
 func noticeItem(event pi.Event) item {

@@ -16,7 +16,7 @@ import (
 func (p *stepRunner) judgeStep() {
 	log := p.log[p.since:]
 	p.since = len(p.log)
-	if !p.keysFollow {
+	if !p.scriptGoesOn {
 		p.judgeScript()
 	}
 	if p.halted {

@@ -7,11 +7,31 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/piverify/piverify/report"
 )
 
 const defaultTurns = 10
 
 func (l *Live) turns() int { return cmp.Or(l.Turns, defaultTurns) }
+
+// overspent reports whether a usage is beyond the budget. A scenario that is not live has none.
+func (l *Live) overspent(usage report.Usage) bool {
+	return l != nil && (l.Tokens > 0 && usage.InputTokens+usage.OutputTokens > l.Tokens || l.Cost > 0 && usage.Cost > l.Cost)
+}
+
+// judgeBudget is called as each reply arrives, since what one will use is not known before.
+func (p *stepRunner) judgeBudget() {
+	live, usage := p.scenario.Live, p.spent.Plus(p.result.Usage)
+	tokens := usage.InputTokens + usage.OutputTokens
+	if live != nil && live.Cost > 0 && tokens > 0 && usage.Cost == 0 {
+		p.ineffective(p.scenario.Line, "live.cost sets no bound, because Pi knows no price for the model", "set live.tokens.")
+	}
+	if live.overspent(usage) && !p.halted {
+		p.fault(p.step.Line, "the model went over its budget", "raise live.tokens or live.cost, or ask for less.", fmt.Sprintf("It used %d tokens and $%.4f.", tokens, usage.Cost))
+		p.halted = true
+	}
+}
 
 func (l *Live) hosts() []string {
 	if endpoint, err := url.Parse(l.URL); err == nil && endpoint.Host != "" {

@@ -1,24 +1,27 @@
 package smoke
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/tidwall/gjson"
+
+	"github.com/piverify/piverify/internal/sys/jsonx"
 )
 
 // A Matcher is a condition on a list of items; a single text is a list of one.
 // Every part that is set must hold.
 type Matcher struct {
-	// Equals, Contains, Matches and Fields must hold of one and the same item.
+	// Equals, Contains, Matches, Compare and Fields must hold of one and the same item.
 	// Equals is JSON. A number or a boolean contains only itself.
 	Equals   json.RawMessage
 	Contains []string
 	Matches  string
+	Compare  []Comparison
 	Fields   []Field
 
 	// All, Any and Not each look at the whole list.
@@ -34,6 +37,33 @@ type Field struct {
 	// Path is a key, or several joined by dots.
 	Path    string
 	Matcher Matcher
+}
+
+// A Comparison is a condition on a number, or on a text that is one.
+type Comparison struct {
+	// Operator is gt, gte, lt or lte.
+	Operator, Number string
+}
+
+var comparisons = map[string]struct {
+	words string
+	signs []int
+}{"gt": {"above", []int{1}}, "gte": {"at least", []int{1, 0}}, "lt": {"below", []int{-1}}, "lte": {"at most", []int{-1, 0}}}
+
+func (it item) compares(c Comparison) bool {
+	if own := it.value.Get(c.Operator); own.Exists() {
+		return valueItem(own).contains(c.Number) // The author means the object's field of that name.
+	}
+	bound, isNumber := number(c.Number)
+	return isNumber && slices.ContainsFunc(it.texts, func(text string) bool {
+		value, isNumber := number(text)
+		return isNumber && slices.Contains(comparisons[c.Operator].signs, cmp.Compare(value, bound))
+	})
+}
+
+func number(text string) (value float64, ok bool) {
+	parsed := gjson.Parse(text)
+	return parsed.Num, parsed.Type == gjson.Number && gjson.Valid(text)
 }
 
 // A Range is the whole numbers from Min to Max. A negative Max sets no limit.
@@ -75,6 +105,33 @@ func (m Matcher) holds(items []item) bool {
 		every(m.All, holds) &&
 		(len(m.Any) == 0 || slices.ContainsFunc(m.Any, holds)) &&
 		(m.Not == nil || !m.Not.holds(items))
+}
+
+// parts splits a matcher into those that must each hold for it to hold.
+func (m Matcher) parts() (parts []Matcher) {
+	if m.Count != nil {
+		return []Matcher{m}
+	}
+	all, not := m.All, m.Not
+	if m.All, m.Not = nil, nil; m.concernsItem() || len(m.Any) > 0 || len(all) == 0 && not == nil {
+		parts = append(parts, m)
+	}
+	parts = append(parts, slices.Concat(mapped(all, Matcher.parts)...)...)
+	switch {
+	case not == nil:
+	case len(not.Any) > 0 && reflect.DeepEqual(*not, Matcher{Any: not.Any}):
+		parts = append(parts, mapped(not.Any, func(unwanted Matcher) Matcher { return Matcher{Not: &unwanted} })...)
+	default:
+		parts = append(parts, Matcher{Not: not})
+	}
+	return parts
+}
+
+// names reports whether the matcher has a condition on that field.
+func (m Matcher) names(field string) bool {
+	return m.mentions(func(part Matcher) bool {
+		return slices.ContainsFunc(part.Fields, func(f Field) bool { return f.Path == field })
+	})
 }
 
 func (m Matcher) count(items []item) int {
@@ -131,13 +188,14 @@ func (m Matcher) concernsItem() bool {
 }
 
 func (m Matcher) concernsText() bool {
-	return m.Equals != nil || len(m.Contains) > 0 || m.Matches != ""
+	return m.Equals != nil || len(m.Contains) > 0 || m.Matches != "" || len(m.Compare) > 0
 }
 
 func (m Matcher) fits(it item) bool {
 	return (m.Equals == nil || it.equals(gjson.ParseBytes(m.Equals))) &&
 		every(m.Contains, it.contains) &&
 		(m.Matches == "" || it.matches(m.Matches)) &&
+		every(m.Compare, it.compares) &&
 		every(m.Fields, func(f Field) bool { return f.Matcher.holdsOf(it.field(f.Path)) })
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -19,9 +20,8 @@ func (p *stepRunner) mock(call pi.Call) pi.Directive {
 		return pi.Directive{}
 	}
 	p.usedMocks[call.Name] = true
-	i := slices.IndexFunc(mock.Results, func(result MockResult) bool {
-		return result.If == nil || p.vars.matcher(*result.If).holdsOf(gjson.ParseBytes(call.Arguments))
-	})
+	meets := p.meets(valueItem(gjson.ParseBytes(call.Arguments)), nil)
+	i := slices.IndexFunc(mock.Results, func(result MockResult) bool { return result.If == nil || meets(mock.Line, *result.If) })
 	if i < 0 {
 		p.unmatched[call.ID] = true
 		p.fault(mock.Line, fmt.Sprintf("no mock of %s matches a call, which was not run", call.Name),
@@ -32,11 +32,30 @@ func (p *stepRunner) mock(call pi.Call) pi.Directive {
 	if result.Real {
 		return pi.Directive{}
 	}
-	whole := map[string]any{"content": p.vars.value(result.Content), "isError": result.Error}
+	vars := variables{"args": gjson.ParseBytes(call.Arguments)}
+	maps.Copy(vars, p.vars)
+	for _, ref := range vars.unknown(jsonx.String([]any{result.Content, result.Details})) {
+		if strings.HasPrefix(ref, "${args.") {
+			p.ineffective(mock.Line, fmt.Sprintf("the mock of %s uses %s, and the call has no such argument", call.Name, ref), "correct the argument's name.")
+		}
+	}
+	whole := map[string]any{"content": append([]any{}, mapped(result.Content, vars.contentBlock)...), "isError": result.Error}
 	if result.Details != nil {
-		whole["details"] = p.vars.value(result.Details)
+		whole["details"] = vars.value(result.Details)
 	}
 	return pi.Directive{Mock: json.RawMessage(jsonx.String(whole))}
+}
+
+// contentBlock expands a block, whose text stays text even if it is one reference to a number.
+func (v variables) contentBlock(block any) any {
+	fields, _ := block.(map[string]any)
+	text, isText := fields["text"].(string)
+	if !isText {
+		return v.value(block)
+	}
+	expanded := v.object(fields)
+	expanded["text"] = v.text(text)
+	return expanded
 }
 
 // recordMocks notes whose tool each mock replaces, given what Pi had loaded.

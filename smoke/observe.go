@@ -16,6 +16,13 @@ type observation struct {
 	request *model.Request
 }
 
+// processes is the subject under which each start of Pi is logged, named by its mode.
+const processes Subject = "processes"
+
+func logged(log []observation, subject Subject, name string) bool {
+	return slices.ContainsFunc(log, func(seen observation) bool { return seen.subject == subject && seen.name == name })
+}
+
 func (s *scenarioEnv) add(subject Subject, name string, it item) {
 	s.keep(observation{subject: subject, name: name, item: it}, len(it.value.Raw)+len(it.texts[0]))
 }
@@ -82,9 +89,7 @@ func (p *stepRunner) items(log []observation, check Check) []item {
 
 func loggedItems(log []observation, check Check) []item {
 	// A status that is taken down is not one that is shown, unless the check asks about that.
-	wantsCleared := check.Matcher.mentions(func(m Matcher) bool {
-		return slices.ContainsFunc(m.Fields, func(f Field) bool { return f.Path == "cleared" })
-	})
+	wantsCleared := check.Matcher.names("cleared")
 	var found []item
 	for _, seen := range log {
 		switch {
@@ -96,6 +101,14 @@ func loggedItems(log []observation, check Check) []item {
 		}
 	}
 	return found
+}
+
+// calls returns the calls that ran. What a live model tried counts too, as does a blocked call that the check asks about.
+func (p *stepRunner) calls(log []observation, check Check) []item {
+	wantsBlocked := p.scenario.Live != nil || check.Matcher.names("blocked")
+	return slices.DeleteFunc(loggedItems(log, check), func(it item) bool {
+		return !it.value.Exists() || it.value.Get("blocked").Bool() && !wantsBlocked
+	})
 }
 
 // received reads one part of the main agent's requests. Each request repeats

@@ -10,7 +10,7 @@ import "time"
 
 // A Playbook is everything that is played against one package.
 type Playbook struct {
-	// Scenarios are independent of each other. The table of guards is one of them.
+	// Scenarios are independent of each other. Each table of guards is one of them.
 	Scenarios []Scenario
 }
 
@@ -30,6 +30,8 @@ type Scenario struct {
 	// File is the config's path relative to the package.
 	File string
 	Line int
+	// Pi is the range of versions that the scenario is for. It is skipped on others.
+	Pi string
 	World
 
 	Mode Mode
@@ -44,6 +46,7 @@ type Scenario struct {
 	Live *Live
 	// Threshold is the lowest score that passes; zero means that everything must hold.
 	Threshold float64
+	Repeat    Repeat
 
 	Mocks map[string]Mock
 	Side  []SideReply
@@ -56,6 +59,13 @@ type Scenario struct {
 	Expect []Check
 }
 
+// Repeat says how often a scenario is played, each time afresh. The zero value is once.
+type Repeat struct {
+	Times int
+	// Pass is the share of the plays that must pass; zero means all.
+	Pass float64
+}
+
 // Live is what a scenario may use to reach a real model.
 type Live struct {
 	// Env names the variables to pass through, and Hosts the hosts to allow.
@@ -65,6 +75,9 @@ type Live struct {
 	URL string
 	// Turns is the most model requests that the scenario may make; zero means 10.
 	Turns int
+	// Tokens and Cost, in US dollars, bound what it may use over all its repeats; zero sets no bound.
+	Tokens int
+	Cost   float64
 }
 
 // Action is what a step does.
@@ -77,6 +90,7 @@ const (
 	Exec Action = "run"  // Input runs in a shell beside Pi
 	Do   Action = "do"   // Input is NewSession, Reload or Restart
 	Keys Action = "keys" // the user presses Keys
+	Wait Action = "wait" // Duration passes, or else time until Until holds
 )
 
 // The inputs of a Do step.
@@ -92,6 +106,10 @@ type Step struct {
 	Action Action
 	Input  string
 	Keys   []string
+	// Duration and Until are for a Wait step, which has one of them. Until looks at all
+	// that has happened since the last other step began, and so does its step's Expect.
+	Duration time.Duration
+	Until    []Check
 	// Model is the script for this step. With none, the model gives a default reply.
 	Model []Reply
 	// UI takes the place of the scenario's answers, kind by kind.
@@ -152,6 +170,7 @@ type Save struct {
 
 // A SideReply answers model requests that are not the main agent's.
 type SideReply struct {
+	Line int
 	// If is held to the request's messages; nil matches every request.
 	If *Matcher
 	// Model has a reply for each turn of that conversation. The last repeats.
@@ -192,7 +211,7 @@ const (
 	Tools    Subject = "tools"    // the tools that it was offered
 	Requests Subject = "requests" // the main agent's model requests
 	Side     Subject = "side"     // all other model requests
-	Calls    Subject = "calls"    // the tool calls that ran
+	Calls    Subject = "calls"    // the tool calls that ran, and those that were blocked
 	Notify   Subject = "notify"
 	Dialogs  Subject = "dialogs"
 	Status   Subject = "status"
@@ -202,7 +221,7 @@ const (
 	Stdout   Subject = "stdout"
 	Stderr   Subject = "stderr"
 	Screen   Subject = "screen"
-	Files    Subject = "files" // the content of the file Name, or else the project's paths
+	Files    Subject = "files" // the content of the files that match Name, or else the project's paths
 	Bin      Subject = "bin"   // the calls of the stub program Name
 	HTTP     Subject = "http"  // the requests to the stub server Name
 )

@@ -128,9 +128,9 @@ func (r *recorder) Screen() string {
 	return screen
 }
 
-func (r *recorder) AwaitScreen(limit time.Duration, holds func(string) bool) error {
-	return r.do("AwaitScreen", func(result *done) error {
-		return r.Session.AwaitScreen(limit, func(screen string) bool { result.Screen = screen; return holds(screen) })
+func (r *recorder) Await(limit time.Duration, holds func(string) bool) error {
+	return r.do("Await", func(result *done) error {
+		return r.Session.Await(limit, func(screen string) bool { result.Screen = screen; return holds(screen) })
 	})
 }
 

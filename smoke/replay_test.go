@@ -117,8 +117,8 @@ func (r *replay) Do(word evidence.Word) error { return r.do("Do " + string(word)
 func (r *replay) Settle() error               { return r.do("Settle").err() }
 func (r *replay) Screen() string              { return r.do("Screen").Screen }
 
-func (r *replay) AwaitScreen(_ time.Duration, holds func(string) bool) error {
-	result := r.do("AwaitScreen")
+func (r *replay) Await(_ time.Duration, holds func(string) bool) error {
+	result := r.do("Await")
 	r.expect(fmt.Sprint("the screen holds: ", result.err() == nil), fmt.Sprint("the screen holds: ", holds(result.Screen)))
 	return result.err()
 }

@@ -2,10 +2,13 @@ package smoke_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -117,5 +120,40 @@ func (b bench) trust(t *testing.T) {
 	// Pi has asked for trust since 0.79.
 	if loaded, want := result.Scenario.Status == report.Passed, b.tickets.Runtime.Version == "0.74.2"; loaded != want {
 		t.Errorf("an untrusted prompt was loaded: %t", loaded)
+	}
+}
+
+func TestEachPartOfAListEarnsItsShare(t *testing.T) {
+	result := bench{tickets: noPi(t)}.run(t, "scenarios: {mode: print, steps: {run: echo one three, expect: {text: [one, two, {not: [three, four]}]}}}", smoke.Options{})
+	if want := `contains "two" and not contains "three"`; result.Scenario.Score != 0.5 || result.Findings[0].Expected != want {
+		t.Errorf("got %+v, want a score of 0.5 and only %s", result, want)
+	}
+}
+
+func TestRepeatNeedsItsPassRate(t *testing.T) {
+	for rate, want := range map[string]report.Status{"75%": report.Passed, "0.8": report.Failed} {
+		var requests atomic.Int32
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, requests.Add(1)) }))
+		defer server.Close()
+		result := bench{tickets: noPi(t)}.run(t, fmt.Sprintf(`
+scenarios:
+  mode: print
+  repeat: {times: 4, pass: %s}
+  steps: {run: "mkdir fresh && node -e 'fetch(process.argv[1]).then(r => r.text()).then(console.log)' %s", expect: {text: {not: 2}}}
+`, rate, server.URL), smoke.Options{})
+		if got := result.Scenario; got.Status != want || got.Repeat != (report.Repeat{Times: 4, Passed: 3}) || got.Score != 0.75 || (want == report.Failed) != (len(result.Findings) == 1) {
+			t.Errorf("at %s: got %+v", rate, result)
+		}
+	}
+}
+
+func TestScenarioForOtherPisIsSkipped(t *testing.T) {
+	for version, want := range map[string]report.Status{"0.74.2": report.Skipped, "0.85.1": report.Passed, "2.0.0-beta.1": report.Passed} {
+		install := noPi(t)
+		install.Runtime.Version = version
+		result := bench{tickets: install}.run(t, `scenarios: {pi: [0.85, ">=1"], mode: print, steps: {run: exit 0}}`, smoke.Options{})
+		if result.Scenario.Status != want {
+			t.Errorf("on %s: got %+v", version, result.Scenario)
+		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/rules"
@@ -76,46 +78,81 @@ func observe(ctx context.Context, install *sandbox.Install, scenario Scenario, o
 	if err := scenario.validate(); err != nil {
 		return played, err
 	}
-	if scenario.Live != nil && options.Live == "" {
-		played.Skip = "it needs a real model: pass --live PROVIDER/MODEL"
+	if played.Skip = scenario.skip(install, options); played.Skip != "" {
 		return played, nil
 	}
 	began := time.Now()
 	options.Timeout = cmp.Or(options.Timeout, pi.DefaultTimeout)
-	r := &scenarioRun{install: install, scenario: scenario, options: options, startSession: start, result: played, tools: map[string]bool{}, commands: map[string]bool{}}
+	var events *trace
 	if options.TraceFile != "" {
-		r.trace = &trace{}
+		events = &trace{}
 	}
-	play := r.playSteps
-	if len(scenario.Guards) > 0 {
-		play = r.playGuards
+	var plays []evidence.Scenario
+	var spent report.Usage
+	var err error
+	for err == nil && len(plays) < max(1, scenario.Repeat.Times) && (len(plays) == 0 || !scenario.Live.overspent(spent)) {
+		r := &scenarioRun{
+			install: install, scenario: scenario, options: options, startSession: start, spent: spent,
+			trace: events, result: played, tools: map[string]bool{}, commands: map[string]bool{},
+		}
+		var play evidence.Scenario
+		play, err = r.playOnce(ctx)
+		plays, spent = append(plays, play), spent.Plus(play.Usage)
 	}
-	err := play(ctx)
 	if errors.Is(err, proc.ErrNoTerminal) {
 		played.Skip = err.Error()
 		return played, nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err = errors.Join(err, r.trace.save(options.TraceFile)); err != nil {
-		played.Usage = r.result.Usage // A real model has been paid for all the same.
+	if err = errors.Join(err, events.save(options.TraceFile)); err != nil {
+		played.Usage = spent // A real model has been paid for all the same.
 		return played, err
 	}
-	played = r.result
+	played = scenario.combine(plays)
 	played.Trace, played.DurationMS = options.TraceFile, time.Since(began).Milliseconds()
+	return played, nil
+}
+
+// skip returns why the scenario is not played, or "".
+func (s Scenario) skip(install *sandbox.Install, options Options) string {
+	if s.Live != nil && options.Live == "" {
+		return "it needs a real model: pass --live PROVIDER/MODEL"
+	}
+	if wanted, err := semver.NewConstraint(s.Pi); s.Pi != "" && err == nil {
+		wanted.IncludePrerelease = true
+		if version, err := semver.NewVersion(install.Runtime.Version); err == nil && !wanted.Check(version) {
+			return "it is for Pi " + s.Pi
+		}
+	}
+	return ""
+}
+
+func (r *scenarioRun) playOnce(ctx context.Context) (evidence.Scenario, error) {
+	play := r.playSteps
+	if len(r.scenario.Guards) > 0 {
+		play = r.playGuards
+	}
+	err := play(ctx)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	played := r.result
+	if errors.Is(err, errSetupFailed) {
+		played.CutShort, err = true, nil
+	}
 	played.Reached.Tools, played.Reached.Commands = slices.Sorted(maps.Keys(r.tools)), slices.Sorted(maps.Keys(r.commands))
 	for i := range played.Processes {
 		played.Processes[i].CutShort = played.CutShort && played.Processes[i].Dead()
 	}
-	return played, nil
+	return played, err
 }
 
-// A scenarioRun is one call of Run. It has one scenarioEnv, or for guards several in turn.
+// A scenarioRun is one play of a scenario. It has one scenarioEnv, or for guards several in turn.
 type scenarioRun struct {
 	install      *sandbox.Install
 	scenario     Scenario
 	options      Options
 	startSession sessionStarter
+	// spent is what the earlier plays have used.
+	spent report.Usage
 
 	// mu guards the rest: Pi, the model and each stub call in from their own goroutines.
 	mu              sync.Mutex

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,9 +44,11 @@ func TestFromRecords(t *testing.T) {
 	}
 }
 
-// Print mode starts no Pi for a run step.
-func TestStubsAndFiles(t *testing.T) {
-	playbook("stubs")(bench{tickets: noPi(t)}, t)
+// Print mode starts no Pi for a run step or a wait.
+func TestWithoutPi(t *testing.T) {
+	for _, name := range []string{"stubs", "shell"} {
+		t.Run(name, func(t *testing.T) { playbook(name)(bench{tickets: noPi(t)}, t) })
+	}
 }
 
 // The recorded tests pass on a real Pi too, and it says what is saved.
@@ -188,16 +191,20 @@ func show(f report.Finding) string {
 	return fmt.Sprintf("%s:%d: %s: %s\nexpected: %s\nactual: %s\n%s", f.File, f.Line, f.Rule, f.Message, f.Expected, f.Actual, f.Detail)
 }
 
+var findingMark = regexp.MustCompile(`# ((?:fails|warns): .*)`)
+
+func isError(f report.Finding) bool { return f.Severity == report.Error }
+
 // play runs a playbook. Each line that ends in "# fails: TEXT" must get one
-// finding that shows the text, and no other line may get any.
+// finding that shows the text, as must one with "# warns: TEXT". No other line may get any.
 func (b bench) play(t *testing.T, path string) {
 	t.Helper()
 	source, err := os.ReadFile(path)
 	must(t, err)
-	wanted := map[int]string{}
+	wanted, marks := map[int]string{}, map[report.Severity]string{report.Error: "fails: ", report.Warning: "warns: "}
 	for i, line := range strings.Split(string(source), "\n") {
-		if _, text, marked := strings.Cut(line, "# fails: "); marked {
-			wanted[i+1] = text
+		if mark := findingMark.FindStringSubmatch(line); mark != nil {
+			wanted[i+1] = mark[1]
 		}
 	}
 	for _, scenario := range load(t, path) {
@@ -206,14 +213,14 @@ func (b bench) play(t *testing.T, path string) {
 			options.Companions = []*sandbox.Install{b.companion}
 		}
 		result := b.runScenario(t, scenario, options)
-		if failed := result.Scenario.Status == report.Failed; failed != (len(result.Findings) > 0) {
+		if failed := result.Scenario.Status == report.Failed; failed != slices.ContainsFunc(result.Findings, isError) {
 			t.Errorf("%q is %s with %d findings", scenario.Name, result.Scenario.Status, len(result.Findings))
 		}
 		for _, finding := range result.Findings {
 			// What was expected must not stand in for what was seen.
 			seen := finding
 			seen.Expected = ""
-			if text, marked := wanted[finding.Line]; !marked || finding.File != filepath.Base(path) || !strings.Contains(show(seen), text) {
+			if text, marked := strings.CutPrefix(wanted[finding.Line], marks[finding.Severity]); !marked || finding.File != filepath.Base(path) || !strings.Contains(show(seen), text) {
 				t.Errorf("unexpected finding %s", show(finding))
 			}
 			delete(wanted, finding.Line)

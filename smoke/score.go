@@ -10,7 +10,7 @@ import (
 func (s Scenario) expectations() int {
 	n := len(s.Expect)
 	for _, step := range s.Steps {
-		n += len(step.Expect) + countTrue(step.expectsExit())
+		n += len(step.Until) + len(step.Expect) + countTrue(step.expectsExit())
 		for _, reply := range step.Model {
 			for _, call := range reply.Calls {
 				n += countTrue(call.expectsOutcome(), call.Mocked != nil, call.Text != nil, call.Reason != nil, call.Details != nil)

@@ -15,11 +15,32 @@ var defaultReply = model.Reply{Text: "OK."}
 // A script is the replies of a step, and how far the model has come.
 type script struct {
 	replies []Reply
-	played  int
+	// due counts the replies of the steps so far. The others are those of the waits that follow.
+	played, due int
 	// ranOut says that the model was asked again after its last reply.
 	ranOut bool
 	// waiting holds the calls that have been made and have not ended, by id.
 	waiting map[string]Call
+}
+
+// loadScript adds the replies of the first of the steps, and those of the waits after it:
+// the turn that a wait is for may start before this step is over.
+func (p *stepRunner) loadScript(steps []Step, loaded bool) {
+	own, later := steps[0].Model, slices.Concat(mapped(leadingWaits(steps[1:]), func(step Step) []Reply { return step.Model })...)
+	if own == nil && later != nil && steps[0].Action == When && !slashCommand.MatchString(steps[0].Input) {
+		own = []Reply{{Line: steps[0].Line, Says: defaultReply.Text}}
+	}
+	if !loaded {
+		p.script.replies = slices.Concat(p.script.replies, own, later)
+	}
+	p.script.due += len(own)
+}
+
+func leadingWaits(steps []Step) []Step {
+	if i := slices.IndexFunc(steps, func(step Step) bool { return step.Action != Wait }); i >= 0 {
+		return steps[:i]
+	}
+	return steps
 }
 
 // reply plays the next reply of the script.
@@ -49,11 +70,12 @@ func (s *scenarioEnv) render(reply Reply) model.Reply {
 		return model.Reply{Status: reply.Status, Text: s.vars.text(reply.Error)}
 	}
 	return model.Reply{Text: s.vars.text(reply.Says), Calls: mapped(reply.Calls, func(call Call) model.Call {
-		return s.modelCall(call.Tool, call.With)
+		return s.modelCall(call.Line, call.Tool, call.With)
 	})}
 }
 
-func (s *scenarioEnv) modelCall(tool string, with map[string]any) model.Call {
+func (s *scenarioEnv) modelCall(line int, tool string, with map[string]any) model.Call {
+	s.vetArguments(line, tool, with)
 	s.callsMade++
 	return model.Call{ID: fmt.Sprint("call_", s.callsMade), Name: s.vars.text(tool), Arguments: json.RawMessage(jsonx.String(s.vars.object(with)))}
 }
@@ -61,8 +83,8 @@ func (s *scenarioEnv) modelCall(tool string, with map[string]any) model.Call {
 // sideReply answers a request that is not the main agent's. The request itself
 // tells how far its conversation has come, so several can run at once.
 func (s *scenarioEnv) sideReply(request model.Request) model.Reply {
-	holds := s.heldTo(modelRequestItem(request))
-	i := slices.IndexFunc(s.scenario.Side, func(side SideReply) bool { return side.If != nil && holds(*side.If) })
+	meets := s.meets(modelRequestItem(request), nil)
+	i := slices.IndexFunc(s.scenario.Side, func(side SideReply) bool { return side.If != nil && meets(side.Line, *side.If) })
 	if i < 0 {
 		i = slices.IndexFunc(s.scenario.Side, func(side SideReply) bool { return side.If == nil })
 	}

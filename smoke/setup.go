@@ -15,6 +15,7 @@ import (
 
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
 
@@ -105,6 +106,35 @@ func (s *scenarioEnv) commit(ctx context.Context) error {
 		return fmt.Errorf("cannot make the scenario's Git repository: %w\n  fix: put Git 2.28 or later on PATH, and check the branch's name", err)
 	}
 	return nil
+}
+
+// errSetupFailed ends a scenario whose setup has failed, which is a miss and no trouble of the machine's.
+var errSetupFailed = errors.New("the setup failed")
+
+func (s *scenarioEnv) runSetup(ctx context.Context) error {
+	for _, command := range s.scenario.Setup {
+		result, err := s.shell(ctx, s.vars.text(command.Run))
+		what := fmt.Sprint("the setup command exited with code ", result.ExitCode)
+		if pi.Failed(err) {
+			what = "the setup failed: " + err.Error()
+		} else if err != nil {
+			return err
+		}
+		if err != nil || result.ExitCode != 0 {
+			s.locked(func() { s.fault(command.Line, what, "correct the command.", proc.Excerpt(result.Output(), shownLines)) })
+			return errSetupFailed
+		}
+	}
+	s.locked(func() { s.log = nil }) // What the setup sent to the servers is not the package's doing.
+	return nil
+}
+
+// shell runs a command beside Pi.
+func (s *scenarioEnv) shell(ctx context.Context, line string) (proc.Result, error) {
+	spec := pi.Command(s.home, "the command")
+	spec.Path, spec.Args = proc.Shell(line)
+	spec.Timeout = s.stepTimeout()
+	return proc.Run(ctx, spec)
 }
 
 // configure sets the environment and Pi's settings.

@@ -19,12 +19,14 @@ type stepRunner struct {
 	step   Step
 	action action
 	last   bool
-	// keysFollow says that the next step presses keys, so this one may end in the middle of a turn.
+	// keysFollow says that the next step but for waits presses keys, so this one may end in the middle of a turn.
 	keysFollow bool
+	// scriptGoesOn says that a later step plays the rest of the script.
+	scriptGoesOn bool
 	// keysLeft says that this step has more keys to press.
 	keysLeft bool
-	// since is where the step's part of the log begins.
-	since             int
+	// since is where the step's part of the log begins, and acted where that of the last step other than a wait did.
+	since, acted      int
 	script            script
 	stepUser, ownUser user
 	exitCode          int
@@ -41,11 +43,12 @@ type stepRunner struct {
 
 func (r *scenarioRun) playSteps(ctx context.Context) (err error) {
 	p := &stepRunner{script: newScript(), ownUser: newUser(r.scenario.UI), unmatched: map[string]bool{}, usedMocks: map[string]bool{}}
+	r.result.Written = r.scenario.expectations()
 	if p.scenarioEnv, err = r.newEnv(ctx, p); err != nil {
 		return err
 	}
 	defer p.close()
-	p.result.Written, p.piSetup.Entries = r.scenario.expectations(), p.entries(r.scenario.Entries)
+	p.piSetup.Entries = p.entries(r.scenario.Entries)
 	for _, tool := range slices.Sorted(maps.Keys(r.scenario.Mocks)) {
 		p.activate(tool)
 	}
@@ -56,7 +59,7 @@ func (r *scenarioRun) playSteps(ctx context.Context) (err error) {
 			break
 		}
 	}
-	return p.finish()
+	return p.finish(ctx)
 }
 
 // play plays and judges one step. Pi's start-up belongs to the first.
@@ -64,15 +67,23 @@ func (p *stepRunner) play(ctx context.Context, i int) (stop bool, err error) {
 	steps := p.scenario.Steps
 	p.locked(func() {
 		p.step, p.action, p.last = steps[i], steps[i].action(), i+1 == len(steps)
-		p.keysFollow = !p.last && steps[i+1].Action == Keys
+		waits := leadingWaits(steps[i+1:])
+		next := i + 1 + len(waits)
+		p.keysFollow = next < len(steps) && steps[next].Action == Keys
+		p.scriptGoesOn = p.keysFollow || slices.ContainsFunc(waits, func(wait Step) bool { return len(wait.Model) > 0 })
+		if p.step.Action != Wait {
+			p.acted = p.since
+		} else if p.step.Until != nil {
+			p.since = p.acted
+		}
 		p.step.Input, p.step.Keys = p.vars.text(p.step.Input), p.vars.texts(p.step.Keys)
 		p.stepUser, p.exitCode = newUser(p.step.UI), 0
-		p.script.replies = append(p.script.replies, p.step.Model...)
+		p.loadScript(steps[i:], i > 0 && p.step.Action == Wait)
 		p.traced("step", map[string]any{"line": p.step.Line, "action": p.step.Action, "input": p.step.Input, "keys": p.step.Keys})
 	})
 	err = p.act(ctx, i == 0)
 	if err == nil {
-		err = p.awaitScreen(p.step.Expect)
+		err = p.awaitScreen(ctx, p.step.Expect)
 	}
 	if err = p.absorb(err); err != nil {
 		return true, err
@@ -130,11 +141,11 @@ func (p *stepRunner) stopPi() (pi.End, error) {
 }
 
 // finish ends Pi, and judges what is expected of the whole scenario, shutdown included.
-func (p *stepRunner) finish() error {
+func (p *stepRunner) finish(ctx context.Context) error {
 	var halted bool
 	p.locked(func() { halted = p.halted })
 	if !halted {
-		if err := p.absorb(p.awaitScreen(p.scenario.Expect)); err != nil {
+		if err := p.absorb(p.awaitScreen(ctx, p.scenario.Expect)); err != nil {
 			return err
 		}
 	}
@@ -185,6 +196,7 @@ func (p *stepRunner) observe(event pi.Event) {
 		}
 		p.halted = true
 	case pi.KindMessage:
+		p.judgeBudget()
 		p.judgeFailure(event.Failure)
 	}
 }

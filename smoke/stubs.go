@@ -19,12 +19,12 @@ type queue[T any] struct {
 	taken   int
 }
 
-func (q *queue[T]) next(condition func(T) *Matcher, holds func(Matcher) bool) (reply T, found bool) {
+func (q *queue[T]) next(condition func(T) (line int, m *Matcher), meets func(int, Matcher) bool) (reply T, found bool) {
 	var plain []T
 	for _, candidate := range q.replies {
-		if matcher := condition(candidate); matcher == nil {
+		if line, matcher := condition(candidate); matcher == nil {
 			plain = append(plain, candidate)
-		} else if holds(*matcher) {
+		} else if meets(line, *matcher) {
 			return candidate, true
 		}
 	}
@@ -33,11 +33,6 @@ func (q *queue[T]) next(condition func(T) *Matcher, holds func(Matcher) bool) (r
 	}
 	q.taken++
 	return plain[min(q.taken, len(plain))-1], true
-}
-
-// heldTo returns the test of a condition against one item.
-func (s *scenarioEnv) heldTo(it item) func(Matcher) bool {
-	return func(m Matcher) bool { return s.vars.matcher(m).holds([]item{it}) }
 }
 
 func (s *scenarioEnv) serveHTTP() error {
@@ -68,7 +63,7 @@ func (s *scenarioEnv) serveHTTP() error {
 func (s *scenarioEnv) route(name string, routes *queue[Route], request item) Route {
 	s.add(HTTP, name, request)
 	s.traced("http", map[string]any{"stub": name, "request": request.value.Value()})
-	route, found := routes.next(func(r Route) *Matcher { return r.If }, s.heldTo(request))
+	route, found := routes.next(func(r Route) (int, *Matcher) { return r.Line, r.If }, s.meets(request, httpValues))
 	if !found {
 		return Route{Status: http.StatusNotFound, Body: "no reply of the stub matches " + request.texts[0]}
 	}
@@ -128,7 +123,7 @@ func (s *scenarioEnv) programReply(call stub.Call, replies *queue[ProgramReply])
 	called := record(map[string]any{"args": call.Args, "cwd": call.Cwd}, strings.Join(call.Args, " "))
 	s.add(Bin, call.Name, called)
 	s.traced("bin", call)
-	chosen, _ := replies.next(func(r ProgramReply) *Matcher { return r.If }, s.heldTo(called))
+	chosen, _ := replies.next(func(r ProgramReply) (int, *Matcher) { return r.Line, r.If }, s.meets(called, nil))
 	reply := stub.Reply{
 		Stdout: s.vars.text(chosen.Output), Stderr: s.vars.text(chosen.Stderr),
 		Exit: chosen.Exit, Delay: chosen.Delay, Files: map[string]string{},

@@ -70,6 +70,10 @@ var actions = []action{
 		Term: grammar.Term{Key: "keys", Form: grammar.Texts, Only: grammar.Terminal, Description: "Keys to press, in tui mode."},
 		play: (*stepRunner).press,
 	},
+	{
+		Term: grammar.Term{Key: string(Wait), Form: grammar.Wait, Description: "A time to let pass, or expectations to wait for."},
+		play: (*stepRunner).wait, print: (*stepRunner).wait, worksWithoutPi: true,
+	},
 }
 
 func inSession(word evidence.Word, description string) action {
@@ -92,9 +96,17 @@ type subject struct {
 	inEvent func(pi.Event) []item
 	// read returns the items that a check looks at. Without it they are those in the log.
 	read func(*stepRunner, []observation, Check) []item
+	// absent says why there are no items, if that is none of the package's doing.
+	absent func(*stepRunner, []observation, Check) *flaw
+	values fieldValues
+	// state says that the items are how things are now, rather than what has happened. single says that a step has at most one.
+	state, single bool
 	// showsPrompt says that what the user typed is among the items.
 	showsPrompt bool
 }
+
+// fieldValues lists, for each field that has only a few values, all of them.
+type fieldValues map[string][]string
 
 const (
 	stringField  = grammar.String
@@ -105,6 +117,7 @@ const (
 var (
 	requestFields = grammar.Fields{"model": stringField, "system": stringField, "user": stringField, "body": jsonField}
 	statusFields  = grammar.Fields{"key": stringField, "text": stringField, "cleared": booleanField}
+	httpValues    = fieldValues{"method": {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}}
 	outputScope   = grammar.Scope{
 		Modes: []string{string(Print)}, Actions: []string{string(Exec)},
 		Why: "is only seen in print mode and in run steps", Fix: "add `mode: print` to the scenario, or use `text`.",
@@ -112,60 +125,71 @@ var (
 )
 
 var subjects = []subject{
-	{Term: term(Text, grammar.Matcher, "The text of the result.", nil), inEvent: resultText},
-	{Term: term(System, grammar.Matcher, "The system prompt that the model received.", nil), read: received(systemItems)},
-	{Term: term(User, grammar.Matcher, "The user-role messages that the model received.", nil), read: received(userItems), showsPrompt: true},
+	{Term: term(Text, grammar.Matcher, "The text of the result.", nil), inEvent: resultText, absent: withoutRequest},
+	{Term: term(System, grammar.Matcher, "The system prompt that the model received.", nil), read: received(systemItems), absent: withoutRequest},
+	{
+		Term: term(User, grammar.Matcher, "The user-role messages that the model received.", nil),
+		read: received(userItems), absent: withoutRequest, showsPrompt: true,
+	},
 	{
 		Term: term(Messages, grammar.Counted, "All messages that the model received.", grammar.Fields{"role": stringField, "text": stringField}),
-		read: received(messageItems), showsPrompt: true,
+		read: received(messageItems), absent: withoutRequest, showsPrompt: true, values: fieldValues{"role": {"user", "assistant", "tool"}},
 	},
 	{
 		Term: term(Tools, grammar.Counted, "The tools that the model was offered.",
 			grammar.Fields{"name": stringField, "description": stringField, "parameters": jsonField}),
-		read: received(toolItems),
+		read: received(toolItems), absent: withoutRequest,
 	},
-	{Term: term(Requests, grammar.Count, "The requests to the model, or their number.", requestFields), showsPrompt: true},
+	{Term: term(Requests, grammar.Count, "The requests to the model, or their number.", requestFields), absent: withoutPi, showsPrompt: true},
 	{Term: term(Side, grammar.Counted, "The requests that the package itself made to a model.", requestFields)},
 	{
-		Term: term(Calls, grammar.Counted, "The tool calls that ran.", grammar.Fields{
-			"tool": stringField, "with": grammar.Arguments, "text": stringField, "details": jsonField, "error": booleanField, "mocked": booleanField,
+		Term: term(Calls, grammar.Counted, "The tool calls that ran. Blocked ones count in a live scenario, or where `blocked` is named.", grammar.Fields{
+			"tool": stringField, "with": grammar.Arguments, "text": stringField, "details": jsonField,
+			"error": booleanField, "mocked": booleanField, "blocked": booleanField,
 		}),
-		inEvent: callThatRan,
+		inEvent: ofKind(pi.KindCall, callItem), read: (*stepRunner).calls, absent: withoutCall,
 	},
 	{
 		Term:    term(Notify, grammar.Counted, "The notices that were shown.", grammar.Fields{"text": stringField, "level": stringField}),
-		inEvent: ofKind(pi.KindNotify, noticeItem),
+		inEvent: ofKind(pi.KindNotify, noticeItem), absent: withoutUI, values: fieldValues{"level": {"info", "warning", "error"}},
 	},
 	{
 		Term: term(Dialogs, grammar.Counted, "The dialogs that were opened.",
 			grammar.Fields{"kind": stringField, "title": stringField, "message": stringField, "options": stringField}),
-		inEvent: ofKind(pi.KindDialog, dialogItem),
+		inEvent: ofKind(pi.KindDialog, dialogItem), absent: withoutUI, values: fieldValues{"kind": {"confirm", "select", "input", "editor"}},
 	},
-	{Term: term(Status, grammar.Matcher, "The status texts that were set.", statusFields), inEvent: ofKind(pi.KindStatus, statusItem)},
-	{Term: term(Widget, grammar.Matcher, "The widgets that were set.", statusFields), inEvent: ofKind(pi.KindWidget, statusItem)},
+	{Term: term(Status, grammar.Matcher, "The status texts that were set.", statusFields), inEvent: ofKind(pi.KindStatus, statusItem), absent: withoutUI},
+	{Term: term(Widget, grammar.Matcher, "The widgets that were set.", statusFields), inEvent: ofKind(pi.KindWidget, statusItem), absent: withoutUI},
 	{
 		Term:    term(Entries, grammar.Counted, "The entries that were added to the session.", grammar.Fields{"type": stringField, "data": jsonField}),
-		inEvent: ofKind(pi.KindEntry, entryItem),
+		inEvent: ofKind(pi.KindEntry, entryItem), absent: withoutPi,
 	},
 	{
 		Term: term(Sent, grammar.Counted, "The custom messages that the package sent.",
 			grammar.Fields{"type": stringField, "text": stringField, "details": jsonField}),
-		inEvent: customMessage,
+		inEvent: customMessage, absent: withoutPi,
 	},
-	{Term: grammar.Term{Key: string(Stdout), Form: grammar.Matcher, Only: outputScope, Description: "Standard output, in print mode and run steps."}},
-	{Term: grammar.Term{Key: string(Stderr), Form: grammar.Matcher, Only: outputScope, Description: "Standard error, in print mode and run steps."}},
+	output(Stdout, "Standard output, in print mode and run steps."),
+	output(Stderr, "Standard error, in print mode and run steps."),
 	{
 		Term: grammar.Term{Key: string(Screen), Form: grammar.Matcher, Only: grammar.Terminal, Description: "What the terminal shows, in tui mode."},
-		read: func(p *stepRunner, _ []observation, _ Check) []item { return textItems(p.screen) },
+		read: func(p *stepRunner, _ []observation, _ Check) []item { return textItems(p.screen) }, state: true, single: true,
 	},
 	{
-		Term: term(Files, grammar.Paths, "Contents by path, or a matcher on the project's paths.", grammar.Fields{"json": jsonField}),
-		read: func(p *stepRunner, _ []observation, check Check) []item { return p.files(check.Name) },
+		Term: term(Files, grammar.Paths, "Contents by path or glob, or a matcher on the project's paths.", grammar.Fields{"json": jsonField}),
+		read: func(p *stepRunner, _ []observation, check Check) []item { return p.files(check.Name) }, absent: withoutFile, state: true, single: true,
 	},
 	{Term: term(Bin, grammar.Stubs, "The calls that each stub program received.", grammar.Fields{"args": stringField, "cwd": stringField})},
-	{Term: term(HTTP, grammar.Stubs, "The requests that each server received.", grammar.Fields{
-		"method": stringField, "path": stringField, "query": jsonField, "headers": jsonField, "body": jsonField, "json": jsonField,
-	})},
+	{
+		Term: term(HTTP, grammar.Stubs, "The requests that each server received.", grammar.Fields{
+			"method": stringField, "path": stringField, "query": jsonField, "headers": jsonField, "body": jsonField, "json": jsonField,
+		}),
+		values: httpValues,
+	},
+}
+
+func output(key Subject, description string) subject {
+	return subject{Term: grammar.Term{Key: string(key), Form: grammar.Matcher, Only: outputScope, Description: description}, absent: withoutOutput, single: true}
 }
 
 func term(key Subject, form grammar.Form, description string, fields grammar.Fields) grammar.Term {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/report"
 )
@@ -38,13 +40,19 @@ func (s Scenario) validate() error {
 	}
 
 	oneOf(s.Line, "the mode", mode, []string{string(RPC), string(Print), string(TUI)})
+	if _, invalid := semver.NewConstraint(s.Pi); s.Pi != "" && invalid != nil {
+		fail(s.Line, fmt.Sprintf("%q is no range of Pi versions", s.Pi), "give one such as >=0.85.")
+	}
 	for _, step := range s.Steps {
 		oneOf(step.Line, "an action", string(step.Action), grammar.Keys(actionTerms))
 		if words := grammar.Words(actionTerms, string(step.Action)); words != nil {
 			oneOf(step.Line, string(step.Action), step.Input, words)
 		}
 		inScope(step.Line, step.action().Term, step)
-		checks(step.Expect, step)
+		checks(slices.Concat(step.Until, step.Expect), step)
+		if step.Action == Wait && (step.Duration > 0) == (len(step.Until) > 0) {
+			fail(step.Line, "a wait needs either a Duration or an Until", "set one of the two.")
+		}
 		for _, reply := range step.Model {
 			for _, call := range reply.Calls {
 				if _, known := outcomeWords[call.Outcome]; !known {

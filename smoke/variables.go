@@ -3,16 +3,18 @@ package smoke
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/tidwall/gjson"
+
+	"github.com/piverify/piverify/internal/sys/jsonx"
 )
 
 // variables are the values that ${NAME} stands for.
 type variables map[string]gjson.Result
 
-var reference = regexp.MustCompile(`\$\$\{|\$\{\w+\}`)
+var reference = regexp.MustCompile(`\$\$\{|\$\{\w+(\.[\w-]+)*\}`)
 
 func (v variables) setText(name, text string) {
 	v[name] = jsonText(text)
@@ -39,8 +41,20 @@ func (v variables) replace(text string, quote func(string) string) string {
 func (v variables) lookUp(text string) (gjson.Result, bool) {
 	name, opened := strings.CutPrefix(text, "${")
 	name, closed := strings.CutSuffix(name, "}")
-	value, known := v[name]
-	return value, opened && closed && known
+	name, path, inside := strings.Cut(name, ".")
+	value := v[name]
+	if inside {
+		value = value.Get(path)
+	}
+	return value, opened && closed && value.Exists() && reference.FindString(text) == text
+}
+
+// unknown returns the references in a text that stand for nothing.
+func (v variables) unknown(text string) []string {
+	return slices.DeleteFunc(reference.FindAllString(text, -1), func(ref string) bool {
+		_, known := v.lookUp(ref)
+		return known || ref == "$${"
+	})
 }
 
 func (v variables) texts(texts []string) []string {
@@ -90,6 +104,7 @@ func (v variables) matcher(m Matcher) Matcher {
 	}
 	m.Contains = v.texts(m.Contains)
 	m.Matches = v.replace(m.Matches, regexp.QuoteMeta)
+	m.Compare = mapped(m.Compare, func(c Comparison) Comparison { return Comparison{c.Operator, v.text(c.Number)} })
 	m.Fields = mapped(m.Fields, func(f Field) Field { return Field{f.Path, v.matcher(f.Matcher)} })
 	m.All, m.Any = mapped(m.All, v.matcher), mapped(m.Any, v.matcher)
 	if m.Not != nil {

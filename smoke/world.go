@@ -22,6 +22,14 @@ type World struct {
 	// HTTP maps a variable's name to the routes of the server whose URL it holds.
 	HTTP map[string][]Route
 	UI   UI
+	// Setup runs once the files are in place, before Pi starts and before Bin takes effect.
+	Setup []Command
+}
+
+// A Command is a line for the shell.
+type Command struct {
+	Line int
+	Run  string
 }
 
 // A Program is a stub on PATH, or the absence of a real one.
@@ -33,6 +41,7 @@ type Program struct {
 
 // A ProgramReply is what a stub does when it is run.
 type ProgramReply struct {
+	Line int
 	// If is held to the call's arguments.
 	If             *Matcher
 	Output, Stderr string
@@ -47,6 +56,7 @@ type ProgramReply struct {
 // A Route is an answer of a stub server. Routes with a condition are tried
 // first. The others are a queue whose last repeats.
 type Route struct {
+	Line int
 	// If is held to the request's method, path, headers and body.
 	If      *Matcher
 	Status  int

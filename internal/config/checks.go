@@ -11,7 +11,7 @@ import (
 // checks reads an expect block, of a step with that action or, with none, of the scenario.
 func (d *decoder) checks(n *node, s *smoke.Scenario, action smoke.Action) []smoke.Check {
 	if isMap(n) && len(n.Items) == 0 {
-		d.fail(n, "expect is empty, which checks nothing", "add an expectation, or remove it.")
+		d.fail(n, n.Key+" is empty, which checks nothing", "add an expectation, or remove it.")
 	}
 	var checks []smoke.Check
 	for _, item := range d.pairs(n) {
@@ -32,7 +32,7 @@ func (d *decoder) checks(n *node, s *smoke.Scenario, action smoke.Action) []smok
 
 // onlyIn refuses a key that stands outside its scope.
 func (d *decoder) onlyIn(scope grammar.Scope, n *node, s *smoke.Scenario, action smoke.Action) {
-	if n != nil && !scope.Allows(string(s.Mode), string(action)) {
+	if n != nil && slices.Contains(modes, string(s.Mode)) && !scope.Allows(string(s.Mode), string(action)) {
 		d.fail(n, n.Key+" "+scope.Why, scope.Fix)
 	}
 }
@@ -69,7 +69,7 @@ func (d *decoder) fileChecks(n *node) []smoke.Check {
 
 func existence(exists bool) smoke.Matcher {
 	if exists {
-		return smoke.Matcher{Count: &smoke.Range{Min: 1, Max: 1}}
+		return smoke.Matcher{Count: &smoke.Range{Min: 1, Max: -1}}
 	}
 	return smoke.Matcher{Count: &smoke.Range{}}
 }

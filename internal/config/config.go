@@ -1,10 +1,9 @@
 // Package config reads piverify.yaml strictly: whatever would have no effect
-// where it stands is a [report.InputError] with its line.
+// where it stands is a [report.InputError] with its line, and all come in one chain.
 package config
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -65,8 +64,8 @@ type Package struct {
 	Expect   evidence.Expect
 	Playbook smoke.Playbook
 
-	live              smoke.Live
-	guards, scenarios []smoke.Scenario
+	live                        smoke.Live
+	guards, scenarios, included []smoke.Scenario
 }
 
 // A Place is a line of a config file, which is named as it was to Load.
@@ -124,12 +123,16 @@ func Find(dir string) (string, error) {
 func Load(path string) (*File, error) {
 	data, err := read(path)
 	if err != nil {
-		if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
-			err = pathErr.Err
-		}
-		return nil, &report.InputError{File: path, Message: "cannot read the config: " + err.Error(), Fix: "check the path and its permissions."}
+		return nil, unreadable(path, err)
 	}
 	return parse(path, data)
+}
+
+func unreadable(path string, err error) *report.InputError {
+	if pathErr, is := errors.AsType[*fs.PathError](err); is {
+		err = pathErr.Err
+	}
+	return &report.InputError{File: path, Message: "cannot read the config: " + err.Error(), Fix: "check the path and its permissions."}
 }
 
 func read(path string) ([]byte, error) {
@@ -141,23 +144,31 @@ func read(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, yamltree.MaxBytes+1))
 }
 
-func parse(path string, data []byte) (*File, error) {
+func parseTree(path string, data []byte) (*node, *report.InputError) {
 	root, err := yamltree.Parse(data)
-	if fault := (*yamltree.Error)(nil); errors.As(err, &fault) {
+	if fault, is := errors.AsType[*yamltree.Error](err); is {
 		return nil, &report.InputError{File: path, Line: fault.Line, Message: fault.Message, Fix: fault.Fix}
 	} else if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", path, err)
+		return nil, unreadable(path, err)
 	}
 	if root.Kind == yamltree.Null {
 		root = &node{Kind: yamltree.Map}
+	}
+	return root, nil
+}
+
+func parse(path string, data []byte) (*File, error) {
+	root, mistake := parseTree(path, data)
+	if mistake != nil {
+		return nil, mistake
 	}
 	file := &File{Path: path, root: root}
 	d := file.decoder("")
 	d.object(root, "config")
 	d.apply(&Package{}, root, memberKeys)
 	file.Workspace = d.workspace(root.Get("workspace"))
-	if d.err != nil {
-		return nil, d.err
+	if err := d.err(); err != nil {
+		return nil, err
 	}
 	return file, nil
 }
@@ -177,17 +188,18 @@ func For(root, own *File, name, dir string) (Package, error) {
 				d.apply(&p, override.node, memberKeys)
 			}
 		}
-		if d.err != nil {
-			return Package{}, d.err
+		if err := d.err(); err != nil {
+			return Package{}, err
 		}
 	}
 	if own != nil {
 		d := own.decoder(dir)
-		if d.apply(&p, own.root, memberKeys); d.err != nil {
-			return Package{}, d.err
+		d.apply(&p, own.root, memberKeys)
+		if err := d.err(); err != nil {
+			return Package{}, err
 		}
 	}
-	p.Playbook.Scenarios = slices.Concat(p.guards, p.scenarios)
+	p.Playbook.Scenarios = slices.Concat(p.guards, p.scenarios, p.included)
 	for _, scenario := range p.Playbook.Scenarios {
 		if scenario.Live != nil {
 			*scenario.Live = p.live
@@ -210,7 +222,7 @@ func (f *File) Overrides(override Override, name, dir string) bool {
 }
 
 func (f *File) decoder(packageDir string) *decoder {
-	d := &decoder{path: f.Path, dir: fsx.Real(filepath.Dir(f.Path)), rel: filepath.ToSlash(f.Path)}
+	d := &decoder{path: f.Path, dir: fsx.Real(filepath.Dir(f.Path)), rel: filepath.ToSlash(f.Path), packageDir: packageDir, mistakes: &mistakes{}}
 	if packageDir != "" {
 		if rel, err := filepath.Rel(fsx.Real(packageDir), filepath.Join(d.dir, filepath.Base(f.Path))); err == nil {
 			d.rel = filepath.ToSlash(rel)

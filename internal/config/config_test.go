@@ -229,6 +229,37 @@ workspace:
 	}
 }
 
+func TestInclude(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "[a] folder")
+	for name, source := range map[string]string{
+		"tests/b.yaml":         "x-hi: &hi {when: Hi}\nscenarios: [{steps: *hi, fixture: data}, {name: named, steps: *hi}]",
+		"tests/a.yaml":         "guards: {bash: ls, expect: allow}",
+		"tests/empty.yaml":     "# later",
+		"tests/data/clash.yml": "\nscenarios: {name: named, steps: {when: Hi}}\npi: 1",
+	} {
+		if err := fsx.WriteFile(filepath.Join(dir, name), []byte(source), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	path := filepath.Join(dir, "piverify.yaml")
+	p, err := For(nil, write(t, path, "include: ['**/*.yaml', tests/b.yaml]\nscenarios: {steps: {when: Hi}}"), "pi-demo", dir)
+	var got []string
+	for _, s := range p.Playbook.Scenarios {
+		got = append(got, s.File+" "+s.Name+" "+filepath.Base(filepath.Dir(s.Fixture)))
+	}
+	want := []string{"piverify.yaml scenario 1 .", "tests/a.yaml tests/a.yaml: guards .", "tests/b.yaml tests/b.yaml: scenario 1 tests", "tests/b.yaml named ."}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Error(err, diff)
+	}
+
+	_, err = parse(path, []byte("include: [tests/b.yaml, tests/data/*]"))
+	for _, says := range []string{"clash.yml:2: the scenario on line 2 of", `clash.yml:3: unknown key "pi" in included file`} {
+		if err == nil || !strings.Contains(err.Error(), says) {
+			t.Errorf("got %v, want %q", err, says)
+		}
+	}
+}
+
 func TestFind(t *testing.T) {
 	dir := t.TempDir()
 	if path, err := Find(dir); path != "" || err != nil {
@@ -250,7 +281,7 @@ func TestFind(t *testing.T) {
 
 func FuzzLoad(f *testing.F) {
 	f.Add([]byte(everything(f)))
-	for _, mistake := range mistakes {
+	for _, mistake := range wrongConfigs {
 		f.Add([]byte(mistake.source))
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {

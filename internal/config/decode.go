@@ -8,24 +8,20 @@ import (
 
 	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/internal/sys/suggest"
-	"github.com/piverify/piverify/report"
 )
 
 type node = yamltree.Node
 
-// A decoder reads the nodes of one file and keeps the first mistake. Its
-// methods take a nil node for an absent key, and then return the zero value.
+// A decoder reads the nodes of one file and keeps its mistakes. Its methods
+// take a nil node for an absent key, and then return the zero value.
 type decoder struct {
-	path string // as errors name it
-	dir  string // what relative paths start from
-	rel  string // as findings name it
-	err  error
-}
-
-func (d *decoder) fail(n *node, message, fix string) {
-	if d.err == nil {
-		d.err = &report.InputError{File: d.path, Line: n.Line, Message: message, Fix: fix}
-	}
+	path       string // as errors name it
+	dir        string // what relative paths start from
+	rel        string // as findings name it
+	packageDir string
+	// namePrefix keeps the default names of an included file's scenarios apart from all others.
+	namePrefix string
+	*mistakes
 }
 
 func (d *decoder) wrongValue(n *node, want string) {
@@ -49,14 +45,15 @@ func (d *decoder) wrongValue(n *node, want string) {
 
 // object checks that n is a map with none but the known keys of a place.
 func (d *decoder) object(n *node, place string) {
-	known := knownKeys[place]
+	known, isFile := knownKeys[place], place == "config" || place == "included file"
 	if n != nil && n.Kind != yamltree.Map {
 		d.wrongValue(n, "a map with some of the keys "+strings.Join(known, ", "))
 		return
 	}
 	for _, item := range d.pairs(n) {
-		if !slices.Contains(known, item.Key) && (place != "config" || !strings.HasPrefix(item.Key, "x-")) {
+		if !slices.Contains(known, item.Key) && (!isFile || !strings.HasPrefix(item.Key, "x-")) {
 			d.unknownKey(item, place, known)
+			d.dismiss(n) // The key that it seems to lack may be this one.
 		}
 	}
 }
@@ -97,7 +94,8 @@ func (d *decoder) oneOf(n *node, what string, keys ...string) *node {
 	found := d.atMostOne(n, keys...)
 	if found == nil {
 		d.fail(n, what+" needs one of the keys "+strings.Join(keys, ", "), "add one, or check the indentation.")
-		return &node{}
+		found = &node{}
+		d.dismiss(found)
 	}
 	return found
 }

@@ -2,24 +2,30 @@ package config
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/smoke"
 )
 
+// guards reads tables. The rows that stand in none make up the first.
 func (d *decoder) guards(n *node) []smoke.Scenario {
-	table := smoke.Scenario{Name: "guards", File: d.rel, Line: n.Line, Mode: smoke.RPC}
-	rows := n
-	if n.Get("rows") != nil {
-		d.object(n, "guards")
-		table.World, rows = d.world(n), n.Get("rows")
-	} else {
-		table.Trust = true
+	tables := []smoke.Scenario{{File: d.rel, Line: n.Line, Mode: smoke.RPC, World: smoke.World{Trust: true}}}
+	for _, item := range listOf(n, func(item *node) *node { return item }) {
+		if item.Get("rows") == nil {
+			tables[0].Guards = append(tables[0].Guards, d.guard(item))
+			continue
+		}
+		d.object(item, "guards")
+		tables = append(tables, smoke.Scenario{
+			Name: d.nonBlank(item.Get("name")), File: d.rel, Line: item.Line, Mode: smoke.RPC, Pi: d.piRange(item.Get("pi")),
+			World: d.world(item), Guards: listOf(item.Get("rows"), d.guard),
+		})
 	}
-	if table.Guards = listOf(rows, d.guard); len(table.Guards) == 0 {
-		return nil
-	}
-	return []smoke.Scenario{table}
+	tables = slices.DeleteFunc(tables, func(table smoke.Scenario) bool { return len(table.Guards) == 0 })
+	return d.named(tables, func(i int) string { return strings.TrimSuffix(fmt.Sprint("guards ", i+1), " 1") })
 }
 
 func (d *decoder) guard(n *node) smoke.Guard {

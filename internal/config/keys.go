@@ -11,10 +11,12 @@ import (
 var (
 	// inheritedKeys pass from a monorepo's root to its members.
 	inheritedKeys = []string{"pi", "advisory", "timeout", "rules", "ignore", "tour", "exercise", "route", "pack", "sandbox", "live"}
-	memberKeys    = slices.Concat(inheritedKeys, []string{"expect", "guards", "scenarios"})
-	worldKeys     = []string{"args", "env", "files", "fixture", "git", "trust", "settings", "companions", "bin", "http", "ui"}
+	memberKeys    = slices.Concat(inheritedKeys, []string{"expect", "guards", "scenarios", "include"})
+	worldKeys     = []string{"args", "env", "files", "fixture", "git", "trust", "settings", "companions", "bin", "http", "ui", "setup"}
 	dialogKinds   = []string{"confirm", "select", "input", "editor"}
 	operatorKeys  = []string{"equals", "contains", "matches", "all", "any", "not", "count"}
+	compareKeys   = []string{"gt", "gte", "lt", "lte"}
+	modes         = []string{"rpc", "print", "tui"}
 
 	actions, subjects = smoke.Grammar()
 )
@@ -29,17 +31,20 @@ var knownKeys = map[string][]string{
 	"exercise":     {"skip"},
 	"pack":         {"command", "dir"},
 	"sandbox":      {"env", "read", "network"},
-	"live":         {"env", "network", "url", "turns"},
+	"live":         {"env", "network", "url", "turns", "tokens", "cost"},
 	"expect":       append(slices.Clone(evidence.InventoryKinds), "files", "coverage"),
 	"expect names": {"count", "include", "exactly"},
 	"expect files": {"include", "exclude"},
 
-	"guards": slices.Concat(worldKeys, []string{"rows"}),
+	"included file": {"guards", "scenarios"},
+
+	"guards": slices.Concat(worldKeys, []string{"name", "pi", "rows"}),
 	"guard":  {"name", "bash", "calls", "with", "expect", "reason", "cwd", "entries", "ui"},
 	"entry":  {"type", "data", "user", "assistant"},
 	"scenario": slices.Concat(worldKeys, []string{
-		"name", "mode", "size", "timeout", "provider", "live", "threshold", "mocks", "side", "entries", "steps", "expect",
+		"name", "pi", "mode", "size", "timeout", "provider", "live", "threshold", "repeat", "mocks", "side", "entries", "steps", "expect",
 	}),
+	"repeat":          {"times", "pass"},
 	"size":            {"columns", "rows"},
 	"provider":        {"model", "url"},
 	"git":             {"branch"},
@@ -57,7 +62,7 @@ var knownKeys = map[string][]string{
 	"answer":          {"title", "answer", "index", "cancel"},
 	"bin reply":       {"if", "output", "stderr", "jsonl", "exit", "delay", "files"},
 	"http reply":      {"if", "status", "headers", "body", "json"},
-	"matcher":         operatorKeys,
+	"matcher":         slices.Concat(operatorKeys, compareKeys),
 	"count":           {"min", "max"},
 }
 
@@ -70,4 +75,6 @@ var synonyms = map[string][]string{
 	"packages": {"companions"}, "terminal": {"size"}, "versions": {"pi"}, "tests": {"scenarios"},
 	"retry": {"settings"}, "compaction": {"settings"}, "exitCode": {"exit"}, "writeFiles": {"files"},
 	"hosts": {"network"}, "isError": {"error"}, "notifications": {"notify"}, "notices": {"notify"},
+	"above": {"gt"}, "below": {"lt"}, "min": {"gte"}, "max": {"lte"}, ">": {"gt"}, ">=": {"gte"}, "<": {"lt"}, "<=": {"lte"},
+	"sleep": {"wait"}, "until": {"wait"}, "before": {"setup"}, "rate": {"pass"}, "budget": {"cost"},
 }

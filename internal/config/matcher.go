@@ -27,6 +27,9 @@ func fieldsOf(subject smoke.Subject) matcherFields {
 }
 
 func (f matcherFields) isOperator(n *node) bool {
+	if slices.Contains(compareKeys, n.Key) {
+		return !f.arguments && (!f.open || isNumber(n))
+	}
 	if !slices.Contains(operatorKeys, n.Key) {
 		return false
 	}
@@ -97,8 +100,17 @@ func (d *decoder) operator(m *smoke.Matcher, n *node, allowed matcherFields) {
 		}
 	case "count":
 		m.Count = d.count(n)
+	default:
+		if !isNumber(n) {
+			d.wrongValue(n, "a number")
+		}
+		m.Compare = append(m.Compare, smoke.Comparison{Operator: n.Key, Number: n.Text})
 	}
 }
+
+var numberOrReference = regexp.MustCompile(`^(-?\d+(\.\d+)?([eE][-+]?\d+)?|\$\{[\w.-]+\})$`)
+
+func isNumber(n *node) bool { return isScalar(n) && numberOrReference.MatchString(n.Text) }
 
 func (d *decoder) field(n *node, allowed matcherFields) smoke.Field {
 	kind := allowed.named[n.Key]
@@ -106,7 +118,8 @@ func (d *decoder) field(n *node, allowed matcherFields) smoke.Field {
 	case allowed.open || allowed.arguments:
 		kind = grammar.JSON
 	case kind == "":
-		d.unknownKey(n, "a matcher", slices.Concat(operatorKeys, slices.Sorted(maps.Keys(allowed.named))))
+		d.unknownKey(n, "a matcher", slices.Concat(knownKeys["matcher"], slices.Sorted(maps.Keys(allowed.named))))
+		return smoke.Field{}
 	case kind == grammar.Boolean:
 		return smoke.Field{Path: n.Key, Matcher: smoke.Matcher{Equals: json.RawMessage(jsonx.String(d.boolean(n)))}}
 	}

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +18,7 @@ func inStep(line string) string {
 	return "scenarios:\n  - steps:\n      - when: Hi\n        " + line + "\n"
 }
 
-var mistakes = []struct {
+var wrongConfigs = []struct {
 	source string
 	line   int
 	says   string
@@ -73,6 +74,16 @@ var mistakes = []struct {
 	{"scenarios:\n  - steps:\n      - do: relaod", 3, `did you mean "reload"?`},
 	{"scenarios:\n  - steps:\n      - expect: {notify: a}", 3, "a step needs one of"},
 	{"scenarios:\n  - live: true\n    steps: {when: Hi, model: Done}", 3, "live"},
+	{"include: nowhere/*.yaml", 1, "matches no file"},
+	{"live: {cost: free}", 1, "US dollars"},
+	{"guards:\n  - {name: a, rows: {bash: ls, expect: allow}}\n  - {name: a, rows: {bash: ls, expect: allow}}", 3, "also named"},
+	{"scenarios:\n  - steps:\n      - wait: job done", 3, "{notify: done}"},
+	{"scenarios:\n  - steps:\n      - wait: {}", 3, "checks nothing"},
+	{"scenarios:\n  - steps:\n      - wait: {screen: a}", 3, "mode: tui"},
+	{inScenario("pi: newest"), 3, "a range"},
+	{inScenario("repeat: {pass: 50%}"), 3, "times"},
+	{inStep("expect: {text: {gt: many}}"), 4, "a number"},
+	{inStep("expect: {text: {above: 1}}"), 4, `did you mean "gt"?`},
 	{inScenario("size: 80x24"), 3, "mode: tui"},
 	{inScenario("threshold: 80"), 3, "at most 1"},
 	{inScenario("provider: acme"), 3, "PROVIDER/MODEL"},
@@ -112,13 +123,39 @@ var mistakes = []struct {
 	{inStep("model: [{calls: a, expect: {blocked: false, reason: b}}]"), 4, "blocked"},
 }
 
+func chainHas(mistake *report.InputError, line int, says string) bool {
+	return mistake != nil && (mistake.Line == line && strings.Contains(mistake.Message+mistake.Fix, says) || chainHas(mistake.Next, line, says))
+}
+
 func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
-	for _, mistake := range mistakes {
+	for _, mistake := range wrongConfigs {
 		_, err := parse("piverify.yaml", []byte(mistake.source))
 		var input *report.InputError
-		if !errors.As(err, &input) || input.Line != mistake.line || !strings.Contains(err.Error(), mistake.says) {
+		if !errors.As(err, &input) || !chainHas(input, mistake.line, mistake.says) {
 			t.Errorf("%s\ngot %v\nwant line %d and %q", mistake.source, err, mistake.line, mistake.says)
 		}
+	}
+}
+
+func TestEveryMistakeIsReportedOnce(t *testing.T) {
+	_, err := parse("piverify.yaml", []byte(`x-step: &step {when: Hi, expect: {notfy: a}}
+scenarios:
+  - mode: tiu
+    steps:
+      - expect: {screen: a}
+        wen: Hi
+      - *step
+      - *step
+      - {do: relaod, model: []}
+timeout: soon
+ignore: {reason: why}
+`))
+	var lines []int
+	for mistake, _ := errors.AsType[*report.InputError](err); mistake != nil; mistake = mistake.Next {
+		lines = append(lines, mistake.Line)
+	}
+	if want := []int{1, 3, 6, 9, 9, 10, 11}; !slices.Equal(lines, want) {
+		t.Errorf("got lines %v, want %v:\n%v", lines, want, err)
 	}
 }
 

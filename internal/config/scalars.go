@@ -78,20 +78,54 @@ func (d *decoder) integer(n *node, low, high int) int {
 	return value
 }
 
+// share reads a part of a whole, such as 0.8 or 80%.
+func (d *decoder) share(n *node) float64 {
+	if n == nil {
+		return 0
+	}
+	text, percent := strings.CutSuffix(strings.TrimSpace(n.Text), "%")
+	share, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if percent {
+		share /= 100
+	}
+	if err == nil && share > 0 && share <= 1 {
+		return share
+	}
+	d.wrongValue(n, "a share above 0 and at most 1, such as 0.8 or 80%")
+	return 0
+}
+
+func (d *decoder) dollars(n *node) float64 {
+	if n == nil {
+		return 0
+	}
+	amount, err := strconv.ParseFloat(strings.TrimPrefix(strings.TrimSpace(n.Text), "$"), 64)
+	if err == nil && amount > 0 && amount <= maxCount {
+		return amount
+	}
+	d.wrongValue(n, "an amount of US dollars above 0, such as 0.25")
+	return 0
+}
+
 // duration reads a time such as 90s. A bare number is in the given unit.
 func (d *decoder) duration(n *node, unit string) time.Duration {
 	if n == nil {
 		return 0
 	}
-	text := strings.ReplaceAll(n.Text, " ", "")
+	value, ok := asDuration(n.Text, unit)
+	if !ok {
+		d.wrongValue(n, "a duration such as 500ms, 90s or 2m")
+	}
+	return value
+}
+
+func asDuration(text, unit string) (value time.Duration, ok bool) {
+	text = strings.ReplaceAll(text, " ", "")
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
 		text += unit
 	}
 	value, err := time.ParseDuration(text)
-	if err != nil || value < 0 {
-		d.wrongValue(n, "a duration such as 500ms, 90s or 2m")
-	}
-	return value
+	return value, err == nil && value >= 0
 }
 
 func (d *decoder) timeout(n *node) time.Duration {

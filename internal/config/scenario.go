@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
 
 	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/internal/config/yamltree"
@@ -13,26 +15,41 @@ import (
 )
 
 func (d *decoder) scenarios(n *node) []smoke.Scenario {
-	scenarios := listOf(n, d.scenario)
-	lines := map[string]int{}
+	return d.named(listOf(n, d.scenario), func(i int) string { return fmt.Sprintf("scenario %d", i+1) })
+}
+
+// named gives a name to each scenario that has none, and refuses one that is taken.
+func (d *decoder) named(scenarios []smoke.Scenario, defaultName func(index int) string) []smoke.Scenario {
+	first := map[string]int{}
 	for i := range scenarios {
 		s := &scenarios[i]
-		s.Name = cmp.Or(s.Name, fmt.Sprintf("scenario %d", i+1))
-		if first, taken := lines[s.Name]; taken {
-			d.fail(&node{Line: s.Line}, fmt.Sprintf("the scenario on line %d is also named %q", first, s.Name), "give each its own name.")
+		s.Name = cmp.Or(s.Name, d.namePrefix+defaultName(i))
+		if earlier, taken := first[s.Name]; taken {
+			d.nameTaken(*s, scenarios[earlier])
+		} else {
+			first[s.Name] = i
 		}
-		lines[s.Name] = s.Line
 	}
 	return scenarios
+}
+
+func (d *decoder) nameTaken(s, by smoke.Scenario) {
+	place := fmt.Sprint("line ", by.Line)
+	if by.File != s.File {
+		place += " of " + by.File
+	}
+	d.fail(&node{Line: s.Line}, fmt.Sprintf("the scenario on %s is also named %q", place, s.Name), "give each its own name.")
 }
 
 func (d *decoder) scenario(n *node) smoke.Scenario {
 	d.object(n, "scenario")
 	s := smoke.Scenario{
 		Name: d.nonBlank(n.Get("name")), File: d.rel, Line: n.Line, World: d.world(n),
-		Mode:      smoke.Mode(cmp.Or(d.choice(n.Get("mode"), "rpc", "print", "tui"), "rpc")),
+		Mode:      smoke.Mode(cmp.Or(d.choice(n.Get("mode"), modes...), "rpc")),
 		Timeout:   d.timeout(n.Get("timeout")),
-		Threshold: d.threshold(n.Get("threshold")),
+		Pi:        d.piRange(n.Get("pi")),
+		Threshold: d.share(n.Get("threshold")),
+		Repeat:    d.repeat(n.Get("repeat")),
 		Mocks:     mapOf(d, n.Get("mocks"), d.mock),
 		Side:      listOf(n.Get("side"), d.sideReply),
 		Entries:   listOf(n.Get("entries"), d.entry),
@@ -79,20 +96,23 @@ func (d *decoder) providerInArgs(s *smoke.Scenario, n *node) {
 	s.Provider, _ = d.provider(&node{Kind: yamltree.Scalar, Line: n.Get("args").Line, Key: "the model in args", Text: strings.Join(parts, "/")})
 }
 
-func (d *decoder) threshold(n *node) float64 {
-	if n == nil {
-		return 0
+// piRange reads the versions that a scenario is for, as one range.
+func (d *decoder) piRange(n *node) string {
+	return strings.Join(nonEmptyListOf(d, n, func(item *node) string {
+		if _, err := semver.NewConstraint(d.nonBlank(item)); err != nil {
+			d.wrongValue(item, `a version or a range, such as ">=0.85"`)
+		}
+		return strings.TrimSpace(item.Text)
+	}), " || ")
+}
+
+func (d *decoder) repeat(n *node) smoke.Repeat {
+	const maxTimes = 1000
+	if !isMap(n) {
+		return smoke.Repeat{Times: d.integer(n, 1, maxTimes)}
 	}
-	text, percent := strings.CutSuffix(strings.TrimSpace(n.Text), "%")
-	share, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if percent {
-		share /= 100
-	}
-	if err == nil && share > 0 && share <= 1 {
-		return share
-	}
-	d.wrongValue(n, "a score above 0 and at most 1, such as 0.8")
-	return 0
+	d.object(n, "repeat")
+	return smoke.Repeat{Times: d.integer(d.oneOf(n, "repeat", "times"), 1, maxTimes), Pass: d.share(n.Get("pass"))}
 }
 
 func (d *decoder) size(n *node) (columns, rows int) {
@@ -121,6 +141,8 @@ func (d *decoder) step(n *node, s *smoke.Scenario) smoke.Step {
 		action = grammar.Find(actions, input.Key, step.Input)
 	case grammar.Texts:
 		step.Keys = nonEmptyListOf(d, input, d.searchText)
+	case grammar.Wait:
+		step.Duration, step.Until = d.wait(input, s)
 	default:
 		step.Input = d.nonBlank(input)
 	}
@@ -135,6 +157,18 @@ func (d *decoder) step(n *node, s *smoke.Scenario) smoke.Step {
 	step.Save = d.saves(n.Get("save"), "text")
 	d.stepExpect(&step, n.Get("expect"), s)
 	return step
+}
+
+// wait reads a time, or else the expectations to wait for.
+func (d *decoder) wait(n *node, s *smoke.Scenario) (time.Duration, []smoke.Check) {
+	if !isMap(n) {
+		if _, ok := asDuration(n.Text, "s"); !ok {
+			d.wrongValue(n, "a time such as 3s, or expectations such as {notify: done}")
+		}
+		return d.timeout(n), nil
+	}
+	d.object(n, "scenario expect")
+	return 0, d.checks(n, s, smoke.Wait)
 }
 
 func (d *decoder) stepExpect(step *smoke.Step, n *node, s *smoke.Scenario) {

@@ -150,10 +150,10 @@ func (d *decoder) saves(n *node, sources ...string) []smoke.Save {
 
 func (d *decoder) sideReply(n *node) smoke.SideReply {
 	if isScalar(n) {
-		return smoke.SideReply{Model: d.script(n)}
+		return smoke.SideReply{Line: n.Line, Model: d.script(n)}
 	}
 	d.object(n, "side reply")
-	side := smoke.SideReply{If: d.optionalMatcher(n.Get("if"), fieldsOf(smoke.Side))}
+	side := smoke.SideReply{Line: n.Line, If: d.optionalMatcher(n.Get("if"), fieldsOf(smoke.Side))}
 	switch answer := d.oneOf(n, "a side reply", "says", "error", "model"); answer.Key {
 	case "says":
 		side.Model = []smoke.Reply{{Line: n.Line, Says: d.text(answer)}}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"math"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -26,6 +27,9 @@ func (d *decoder) apply(p *Package, n *node, keys []string) {
 		if slices.Contains(keys, item.Key) && item.Kind != yamltree.Null {
 			d.setting(p, item)
 		}
+	}
+	if include := n.Get("include"); include != nil && include.Kind != yamltree.Null && slices.Contains(keys, include.Key) {
+		p.included = d.include(include, slices.Concat(p.guards, p.scenarios))
 	}
 }
 
@@ -209,6 +213,7 @@ func (d *decoder) live(n *node) smoke.Live {
 	live := smoke.Live{
 		Env: listOf(n.Get("env"), d.passedVariable), Hosts: listOf(n.Get("network"), d.host),
 		URL: d.nonBlank(n.Get("url")), Turns: d.integer(n.Get("turns"), 1, 1000),
+		Tokens: d.integer(n.Get("tokens"), 1, math.MaxInt32), Cost: d.dollars(n.Get("cost")),
 	}
 	if u, err := url.Parse(live.URL); live.URL != "" && (err != nil || u.Host == "" || !strings.HasPrefix(u.Scheme, "http")) {
 		d.wrongValue(n.Get("url"), "an http or https URL")

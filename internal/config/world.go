@@ -29,6 +29,7 @@ func (d *decoder) world(n *node) smoke.World {
 		Bin:        mapOf(d, n.Get("bin"), d.program),
 		HTTP:       mapOf(d, n.Get("http"), d.server),
 		UI:         d.ui(n.Get("ui")),
+		Setup:      listOf(n.Get("setup"), func(item *node) smoke.Command { return smoke.Command{Line: item.Line, Run: d.nonBlank(item)} }),
 	}
 }
 
@@ -138,12 +139,12 @@ func (d *decoder) program(n *node) smoke.Program {
 
 func (d *decoder) programReply(n *node) smoke.ProgramReply {
 	if isScalar(n) {
-		return smoke.ProgramReply{Output: n.Text}
+		return smoke.ProgramReply{Line: n.Line, Output: n.Text}
 	}
 	d.object(n, "bin reply")
 	d.atMostOne(n, "output", "jsonl")
 	return smoke.ProgramReply{
-		If:     d.optionalMatcher(n.Get("if"), fieldsOf(smoke.Bin)),
+		Line: n.Line, If: d.optionalMatcher(n.Get("if"), fieldsOf(smoke.Bin)),
 		Output: d.body(n.Get("output")), Stderr: d.text(n.Get("stderr")), JSONL: nonEmptyListOf(d, n.Get("jsonl"), value),
 		Exit: d.integer(n.Get("exit"), 0, 255), Delay: d.duration(n.Get("delay"), "ms"),
 		Files: mapOf(d, n.Get("files"), d.fileContent),
@@ -165,11 +166,11 @@ func (d *decoder) server(n *node) []smoke.Route {
 
 func (d *decoder) route(n *node) smoke.Route {
 	if isScalar(n) {
-		return smoke.Route{Status: http.StatusOK, Body: n.Text}
+		return smoke.Route{Line: n.Line, Status: http.StatusOK, Body: n.Text}
 	}
 	d.object(n, "http reply")
 	route := smoke.Route{
-		If:      d.optionalMatcher(n.Get("if"), fieldsOf(smoke.HTTP)),
+		Line: n.Line, If: d.optionalMatcher(n.Get("if"), fieldsOf(smoke.HTTP)),
 		Status:  cmp.Or(d.integer(n.Get("status"), 200, 599), http.StatusOK),
 		Headers: mapOf(d, n.Get("headers"), d.text),
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/piverify/piverify/report"
 )
 
-// A Scenario is how one scenario, or the table of guards, went on one Pi.
+// A Scenario is how one scenario, or one table of guards, went on one Pi.
 type Scenario struct {
 	// File and Line place it in the config. Its other lines are in that file too.
 	Name, File    string
@@ -19,6 +19,8 @@ type Scenario struct {
 	// Written counts the expectations that the author wrote, reached or not.
 	Written, Held int
 	Misses        []Miss
+	Ineffective   []Ineffective
+	Plays         Plays
 	Guards        []Guard
 	Mocks         []Mock
 	Processes     []Process
@@ -29,12 +31,34 @@ type Scenario struct {
 	Trace, Open string
 }
 
+// Plays is how a scenario went that was to be played several Times. Its Misses are then those of the plays that failed.
+type Plays struct {
+	Times, Passed int
+	// Rate is the share of the plays that must pass.
+	Rate   float64
+	Scores []float64
+}
+
+// Met reports whether enough plays passed.
+func (r Plays) Met() bool { return float64(r.Passed) >= r.Rate*float64(r.Times)-roundingError }
+
+const roundingError = 1e-9
+
+// An Ineffective is a part of a scenario that does not test what it seems to.
+type Ineffective struct {
+	Line int
+	// What completes a sentence about the scenario.
+	What, Fix string
+}
+
 // A Miss is a difference between a scenario and what happened.
 type Miss struct {
 	Line int
 	// What completes a sentence about the scenario. For a row of guards, Guard has the row's name instead.
 	What, Guard                   string
 	Expected, Actual, Detail, Fix string
+	// Credit is the share of the expectation's parts that held all the same.
+	Credit float64
 	// Screen is the terminal as it was then.
 	Screen string
 	// Implied says that the author did not write this expectation, as when a script runs out. No threshold forgives it.
@@ -60,19 +84,37 @@ type Mock struct {
 
 // Score returns the share of the expectations that held, from 0 to 1.
 func (s *Scenario) Score() float64 {
-	total := s.Written
+	total, held := s.Written, float64(s.Held)
+	if s.Plays.Times > 0 {
+		for _, score := range s.Plays.Scores {
+			held += score
+		}
+		return held / float64(s.Plays.Times)
+	}
 	for _, miss := range s.Misses {
-		if miss.Implied {
+		if held += miss.Credit; miss.Implied {
 			total++
 		}
 	}
 	if slices.ContainsFunc(s.Processes, Process.Dead) {
-		total = max(total, s.Held+1)
+		total = max(total, int(held)+1)
 	}
 	if total == 0 {
 		return 1
 	}
-	return float64(s.Held) / float64(total)
+	return held / float64(total)
+}
+
+// Unforgiven returns the misses that neither the threshold nor the pass rate forgives.
+func (s *Scenario) Unforgiven() []Miss {
+	switch {
+	case s.CutShort:
+	case s.Plays.Times > 0 && s.Plays.Met():
+		return nil
+	case s.Plays.Times == 0 && s.Threshold > 0 && s.Score() >= s.Threshold-roundingError:
+		return slices.DeleteFunc(slices.Clone(s.Misses), func(miss Miss) bool { return !miss.Implied })
+	}
+	return s.Misses
 }
 
 // Expect is what an author says the package must contain.

@@ -105,7 +105,7 @@ func runRemarks(run report.Run, verbose bool) []remark {
 		switch subject := Plain(s.Name) + ": "; {
 		case s.Status == report.Skipped || s.Status == report.Errored:
 			add(noVerdict(s.Status), subject, cmp.Or(s.Reason, "not run"))
-		case verbose || s.Usage.Cost > 0 || isPartial(s):
+		case verbose || s.Usage.Cost > 0 || s.Repeat.Times > 0 || isPartial(s):
 			add(scenarioLabel, subject, outcome(s))
 		}
 	}
@@ -123,6 +123,9 @@ func isPartial(s report.Scenario) bool {
 func outcome(s report.Scenario) string {
 	// Rounding down keeps one miss among hundreds from reading as a full score.
 	text := fmt.Sprintf("%s, score %.2f", s.Status, math.Floor(s.Score*100+1e-9)/100)
+	if s.Repeat.Times > 0 {
+		text += fmt.Sprintf(", %d of %d plays passed", s.Repeat.Passed, s.Repeat.Times)
+	}
 	if used := usage(s.Usage); used != "" {
 		text += ", " + used
 	}

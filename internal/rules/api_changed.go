@@ -37,7 +37,9 @@ func checkAPICalls(r run) (found []Diagnostic) {
 			d = diagnostic(
 				fmt.Sprintf("In these Pi versions %s needs more arguments than the %d that it gets here.", m.Name, m.Given),
 				fmt.Sprintf("pass all %d, %s", m.Required, narrow))
-			d = d.causing(effectsOf(r, func(f fault) bool { return f.File == m.File && f.Line == m.Line && undefinedValue.MatchString(f.Message) }))
+			d = d.causing(effectsOf(r, func(f fault) bool {
+				return f.File == m.File && f.Line == m.Line && undefinedValue.MatchString(f.Message)
+			}))
 		default:
 			continue
 		}

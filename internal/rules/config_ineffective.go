@@ -2,6 +2,8 @@ package rules
 
 import (
 	"fmt"
+	"path"
+	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
@@ -13,13 +15,14 @@ func init() {
 			ID: "config-ineffective", Severity: report.Warning,
 			Summary: "A part of piverify.yaml does not do what it seems to.",
 			Explanation: "An `ignore` that matches nothing will hide a future fault for no reason. A mock of the package's own tool means " +
-				"that the scenario does not test that tool. A `skip` that matches nothing protects nothing, so the tour stays sealed until it is mended.",
+				"that the scenario does not test that tool. A `skip` that matches nothing protects nothing, so the tour stays sealed until it is mended. " +
+				"An expectation that cannot fail tests nothing, and an `exclude` glob is not read as a line of .npmignore is.",
 			Example: `ignore: [{rule: tool-schema, name: gone, reason: Anthropic only}]`,
 			Fix:     "Remove the entry, or correct its name.",
 		},
 		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfScenarios},
-		Check:    checkSkips,
-		CheckRun: checkMocks,
+		Check:    func(p *evidence.Package) []Diagnostic { return append(checkSkips(p), checkExcludes(p)...) },
+		CheckRun: checkPlaybook,
 	})
 }
 
@@ -35,8 +38,29 @@ func checkSkips(p *evidence.Package) (found []Diagnostic) {
 	return found
 }
 
-func checkMocks(r run) (found []Diagnostic) {
+// checkExcludes finds a glob that matches nothing, and would match in .npmignore. There a
+// leading slash stands for the root, and a name with no other slash matches in any folder.
+func checkExcludes(p *evidence.Package) (found []Diagnostic) {
+	for _, item := range p.Expect.Exclude {
+		meant, anchored := strings.CutPrefix(item.Text, "/")
+		if !anchored && !strings.Contains(path.Clean(meant), "/") {
+			meant = "**/" + meant
+		}
+		if files := filesMatching(p, meant); len(files) > 0 && len(filesMatching(p, item.Text)) == 0 {
+			found = append(found, diagnostic(fmt.Sprintf("The exclude glob %s misses %s, which it would match in .npmignore.", item.Text, evidence.List(files)),
+				fmt.Sprintf("write %q.", meant)).about(item.Text).at(p.Expect.File, item.Line))
+		}
+	}
+	return found
+}
+
+func checkPlaybook(r run) (found []Diagnostic) {
 	for i, s := range r.Scenarios {
+		for _, part := range s.Ineffective {
+			d := diagnostic(fmt.Sprintf("In the scenario %q, %s.", s.Name, part.What), part.Fix)
+			d.Scenario = i + 1
+			found = append(found, d.about(s.Name).at(s.File, part.Line))
+		}
 		for _, mock := range s.Mocks {
 			var d Diagnostic
 			switch {

@@ -30,25 +30,19 @@ func init() {
 	})
 }
 
-// checkExpectedFiles holds the tarball to the expected globs. A glob that names a folder matches all that is in it.
+// checkExpectedFiles holds the tarball to the expected globs.
 func checkExpectedFiles(p *evidence.Package) (found []Diagnostic) {
 	if p.Manifest == "" {
 		return nil
 	}
-	matching := func(glob string) []string {
-		glob = path.Clean(glob)
-		return slices.DeleteFunc(slices.Clone(p.Files), func(file string) bool {
-			return !doublestar.MatchUnvalidated(glob, file) && !doublestar.MatchUnvalidated(glob+"/**", file)
-		})
-	}
 	for _, item := range p.Expect.Include {
-		if len(matching(item.Text)) == 0 {
+		if len(filesMatching(p, item.Text)) == 0 {
 			cause, fix := whyAbsent(p, path.Clean(item.Text))
 			found = append(found, diagnostic(fmt.Sprintf("%s is expected, but %s.", item.Text, cause), fix).about(item.Text).at(p.Expect.File, item.Line))
 		}
 	}
 	for _, item := range p.Expect.Exclude {
-		if files := matching(item.Text); len(files) > 0 {
+		if files := filesMatching(p, item.Text); len(files) > 0 {
 			found = append(found, diagnostic(fmt.Sprintf("No file should match %s, but the tarball has %s.", item.Text, evidence.List(files)),
 				`leave them out with "files" in package.json.`).about(item.Text).at(p.Expect.File, item.Line))
 		}
@@ -84,6 +78,14 @@ func checkExpectedCoverage(p *evidence.Package) []Diagnostic {
 		return nil
 	}
 	return []Diagnostic{d.about("coverage").at(p.Expect.File, want.Line)}
+}
+
+// filesMatching returns the tarball's files that match a glob. One that names a folder matches all that is in it.
+func filesMatching(p *evidence.Package, glob string) []string {
+	glob = path.Clean(glob)
+	return slices.DeleteFunc(slices.Clone(p.Files), func(file string) bool {
+		return !doublestar.MatchUnvalidated(glob, file) && !doublestar.MatchUnvalidated(glob+"/**", file)
+	})
 }
 
 func checkExpectedInventory(r run) (found []Diagnostic) {

@@ -24,11 +24,7 @@ func init() {
 
 func checkScenarios(r run) (found []Diagnostic) {
 	for i, s := range r.Scenarios {
-		forgiving := s.Threshold > 0 && s.Score() >= s.Threshold && !s.CutShort
-		for _, miss := range s.Misses {
-			if forgiving && !miss.Implied {
-				continue
-			}
+		for _, miss := range s.Unforgiven() {
 			d := diagnostic(fmt.Sprintf("In the scenario %q, %s.", s.Name, miss.What), miss.Fix).about(s.Name)
 			if miss.Guard != "" {
 				d = diagnostic(fmt.Sprintf("The guard %q did not hold.", miss.Guard), miss.Fix).about(miss.Guard)

@@ -58,6 +58,12 @@ func decideScenario(s evidence.Scenario, failures []rules.Diagnostic) report.Sce
 	if result.Score = s.Score(); result.Status == report.Failed && result.Score < s.Threshold {
 		result.Reason = fmt.Sprintf("its score of %.2f is below its threshold of %g", result.Score, s.Threshold)
 	}
+	if repeat := s.Plays; repeat.Times > 0 {
+		result.Repeat = report.Repeat{Times: repeat.Times, Passed: repeat.Passed}
+		if !repeat.Met() {
+			result.Reason = fmt.Sprintf("it passed %d of %d times, below its pass rate of %g", repeat.Passed, repeat.Times, repeat.Rate)
+		}
+	}
 	for _, g := range s.Guards {
 		row := report.Guard{Name: g.Name, Line: g.Line, Status: report.Passed, Expected: g.Expected, Actual: g.Actual}
 		if !g.Reached || !g.Held && slices.ContainsFunc(failures, func(d rules.Diagnostic) bool { return d.Name == g.Name && d.Line == g.Line }) {

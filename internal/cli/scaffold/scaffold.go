@@ -18,19 +18,19 @@ import (
 // Init writes the config of the package or monorepo in dir. It returns the
 // report of its last run, and the file's path if that run passed.
 func Init(ctx context.Context, dir string, options pipeline.Options) (path string, result *report.Report, err error) {
-	if err := checkFolder(dir); err != nil {
+	path, before, err := configIn(dir)
+	if err != nil {
 		return "", nil, err
 	}
 	options.Targets, options.NoTour = []string{dir}, true
-	members, result, err := survey(ctx, options)
+	members, result, err := survey(ctx, options, path)
 	if err != nil || result.Status != report.Passed {
 		return "", result, err
 	}
 	options.Pi = nil // from here on the file says which
-	path = filepath.Join(dir, "piverify.yaml")
-	result, err = try(ctx, path, compose(dir, members), options)
+	result, err = try(ctx, path, before, compose(dir, members), options)
 	for err == nil && result.Status != report.Passed && (withdrawFloors(members, result) || withdrawOffers(members, result)) {
-		result, err = try(ctx, path, compose(dir, members), options)
+		result, err = try(ctx, path, before, compose(dir, members), options)
 	}
 	if err != nil || result.Status != report.Passed {
 		return "", result, err
@@ -38,15 +38,20 @@ func Init(ctx context.Context, dir string, options pipeline.Options) (path strin
 	return path, result, nil
 }
 
-func checkFolder(dir string) error {
+// configIn returns where the config goes. A file that only says how to pack, which
+// the first run may need, is added to; before is then its content.
+func configIn(dir string) (path string, before []byte, err error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return &report.InputError{Message: dir + " is not a folder", Fix: "name the folder of a package, or a monorepo's root."}
+		return "", nil, &report.InputError{Message: dir + " is not a folder", Fix: "name the folder of a package, or a monorepo's root."}
 	}
-	existing, err := config.Find(dir)
-	if existing != "" {
-		return &report.InputError{File: existing, Message: "the file exists, and init never overwrites", Fix: "edit it, or move it away and run init again."}
+	if path, err = config.Find(dir); path == "" {
+		return filepath.Join(dir, "piverify.yaml"), nil, err
 	}
-	return err
+	if file, err := config.Load(path); err != nil || !file.OnlyPacks() {
+		return "", nil, &report.InputError{File: path, Message: "the file exists, and init never overwrites", Fix: "edit it, or leave nothing but `pack` in it and run init again."}
+	}
+	before, err = os.ReadFile(path)
+	return path, before, err
 }
 
 func compose(dir string, members []member) []byte {
@@ -56,20 +61,29 @@ func compose(dir string, members []member) []byte {
 	return monorepo(members)
 }
 
-// try verifies with a config in its real place, and removes it again unless it passes.
-func try(ctx context.Context, path string, text []byte, options pipeline.Options) (result *report.Report, err error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+// try verifies with the text added to the config in its real place, and takes it out again unless it passes.
+func try(ctx context.Context, path string, before, text []byte, options pipeline.Options) (result *report.Report, err error) {
+	flags, undo := os.O_WRONLY|os.O_CREATE|os.O_EXCL, func() error { return os.Remove(path) }
+	if before != nil {
+		flags, undo = os.O_WRONLY|os.O_APPEND, func() error { return os.Truncate(path, int64(len(before))) }
+		text = append([]byte("\n"), text...)
+	}
+	file, err := os.OpenFile(path, flags, 0o644)
 	if err != nil {
-		return nil, fmt.Errorf("cannot create the config: %w", err)
+		return nil, fmt.Errorf("cannot write the config: %w", err)
 	}
 	_, err = file.Write(text)
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if _, mistake := config.Load(path); err == nil && mistake != nil && before != nil {
+		err = &report.InputError{File: path, Message: "init cannot add to the file as it is written", Fix: "save it as UTF-8, with `pack:` at the start of a line."}
+	}
+	if err == nil {
 		var tried pipeline.Result
 		tried, err = pipeline.Run(ctx, options)
 		result = tried.Report
 	}
 	if err != nil || result.Status != report.Passed {
-		err = errors.Join(err, os.Remove(path))
+		err = errors.Join(err, undo())
 	}
 	return result, err
 }

@@ -7,12 +7,13 @@ import (
 	"github.com/piverify/piverify/internal/config"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/pipeline"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/mask"
 	"github.com/piverify/piverify/report"
 )
 
-// survey verifies the packages as they are. It describes them only if all pass.
-func survey(ctx context.Context, options pipeline.Options) ([]member, *report.Report, error) {
+// survey verifies the packages as they are. It describes them only if all pass. The file at configPath is the one being written.
+func survey(ctx context.Context, options pipeline.Options, configPath string) ([]member, *report.Report, error) {
 	surveyed, err := pipeline.Run(ctx, options)
 	result := surveyed.Report
 	if err != nil || result.Status != report.Passed {
@@ -33,7 +34,7 @@ func survey(ctx context.Context, options pipeline.Options) ([]member, *report.Re
 			continue
 		}
 		own, _ := config.Find(p.Dir) // The run has just read it.
-		m.configured = own != ""
+		m.configured = own != "" && fsx.Real(own) != fsx.Real(configPath)
 		if len(options.Pi) == 0 && !m.configured {
 			m.floor = floorOf(p, surveyed.Evidence.Packages[i].Manifest)
 		}

@@ -24,6 +24,7 @@ type Form string
 const (
 	Text    Form = "text"
 	Texts   Form = "texts"
+	Wait    Form = "wait"    // a time, or expectations
 	Word    Form = "word"    // the Word of one of the terms with that key
 	Matcher Form = "matcher" // a bare number is text to look for
 	Counted Form = "counted" // a matcher, in which a bare number is a count

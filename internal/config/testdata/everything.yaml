@@ -10,7 +10,7 @@ exercise: {skip: [deploy]}
 route: git
 pack: {command: make tarball, dir: dist}
 sandbox: {env: [DEMO_KEY], read: [fixture], network: [api.example.com]}
-live: {env: [LLM_KEY], network: [llm.example.com], url: "https://llm.example.com/v1", turns: 4}
+live: {env: [LLM_KEY], network: [llm.example.com], url: "https://llm.example.com/v1", turns: 4, tokens: 9000, cost: $0.25}
 
 workspace:
   exclude: [deprecated/**]
@@ -27,10 +27,9 @@ expect:
   files: {include: [LICENSE], exclude: ["**/*.test.ts"]}
 
 guards:
-  git: true
-  rows:
-    - {name: force push, bash: git push --force, expect: block, reason: force}
-    - {calls: write, with: {path: .env}, expect: allow, cwd: sub, entries: [{type: mode, data: {plan: true}}], ui: cancel}
+  - {name: in Git, pi: ">=0.85", git: true, setup: git tag v1, rows: [{name: force push, bash: git push --force, expect: block, reason: force}]}
+  - {calls: write, with: {path: .env}, expect: allow, cwd: sub, entries: [{type: mode, data: {plan: true}}], ui: cancel}
+  - rows: {bash: ls, expect: allow}
 
 scenarios:
   - name: files a ticket
@@ -99,6 +98,11 @@ scenarios:
     mode: tui
     size: 40x12
     live: true
+    pi: [0.85, ">=1"]
+    repeat: {times: 5, pass: 80%}
+    setup: [node seed.mjs]
     steps:
       - keys: [down, enter]
         expect: {screen: Picked}
+      - wait: {entries: {data: {done: {gte: 1, lt: "${id}"}, gt: text}}}
+      - {wait: 1.5, expect: {calls: {blocked: true}}}

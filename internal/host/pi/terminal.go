@@ -22,8 +22,8 @@ type terminal struct {
 	emulator *vt.Emulator
 	// raw keeps the output itself, because a crash's message scrolls off the screen.
 	raw proc.Capture
-	// marked and drawn each hold a token when a marker, or any output, has arrived.
-	marked, drawn chan struct{}
+	// marked holds a token when a marker has arrived.
+	marked chan struct{}
 	// dialogs is how many dialogs Pi had opened at the end of the last step.
 	dialogs int
 	columns int
@@ -33,7 +33,7 @@ type terminal struct {
 }
 
 func newTerminal(size proc.Size) *terminal {
-	t := &terminal{columns: size.Columns, emulator: vt.NewEmulator(size.Columns, size.Rows), marked: make(chan struct{}, 1), drawn: make(chan struct{}, 1)}
+	t := &terminal{columns: size.Columns, emulator: vt.NewEmulator(size.Columns, size.Rows), marked: make(chan struct{}, 1)}
 	t.emulator.SetScrollbackSize(1)
 	t.emulator.RegisterApcHandler(func(data []byte) bool {
 		if string(data) == marker {
@@ -55,7 +55,6 @@ func (t *terminal) Write(data []byte) (n int, err error) {
 	_, _ = t.raw.Write(data)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	defer offer(t.drawn)
 	// The emulator panics on some sequences that a package could write, and piverify must outlive them.
 	defer func() { _ = recover() }()
 	return t.emulator.Write(data)
@@ -112,18 +111,6 @@ func (s *Session) Screen() string {
 		lines[i] = strings.TrimRight(line, " \r")
 	}
 	return strings.TrimRight(strings.Join(lines, "\n"), "\n")
-}
-
-// AwaitScreen waits until the screen satisfies holds. Pi keeps running after its *proc.TimeoutError.
-func (s *Session) AwaitScreen(limit time.Duration, holds func(screen string) bool) error {
-	expired, stop := proc.Deadline("the screen", limit)
-	defer stop()
-	for !holds(s.Screen()) {
-		if _, err := awaitUntil(s, expired, s.terminal.drawn); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Keys types each of the given texts or escape sequences, and waits for its effect.

@@ -28,9 +28,9 @@ func TestScreenIsWhatATerminalShows(t *testing.T) {
 	}
 }
 
-func TestAwaitScreen(t *testing.T) {
+func TestAwait(t *testing.T) {
 	s := terminalSession(t)
-	err := s.AwaitScreen(time.Minute, func(screen string) bool {
+	err := s.Await(time.Minute, func(screen string) bool {
 		_, _ = io.WriteString(s.terminal, "x")
 		return screen == "xxx"
 	})
@@ -38,11 +38,11 @@ func TestAwaitScreen(t *testing.T) {
 		t.Errorf("a screen that is drawn later: %v", err)
 	}
 	never := func(string) bool { return false }
-	if _, timedOut := errors.AsType[*proc.TimeoutError](s.AwaitScreen(0, never)); !timedOut || s.hung != nil {
+	if _, timedOut := errors.AsType[*proc.TimeoutError](s.Await(0, never)); !timedOut || s.hung != nil {
 		t.Error("a screen that stays wrong must time out, and leave Pi running")
 	}
 	s.probeRead.fire()
-	if err := s.AwaitScreen(time.Minute, never); !errors.Is(err, ErrGone) {
+	if err := s.Await(time.Minute, never); !errors.Is(err, ErrGone) {
 		t.Errorf("after Pi has ended: %v", err)
 	}
 }

@@ -3,6 +3,7 @@ package proc
 import (
 	"bytes"
 	"os"
+	"os/signal"
 	"strconv"
 	"syscall"
 
@@ -20,8 +21,8 @@ func KillMarked(mark string) {
 }
 
 // AdoptOrphans makes this process the parent of descendants that lose theirs,
-// which catches those that also cleared their environment. Call killAll when no
-// child is meant to be running any more.
+// which catches those that also cleared their environment, and reaps each as it
+// ends. Call killAll when no child is meant to be running any more.
 func AdoptOrphans() (killAll func()) {
 	// Children inherited through exec, such as a shell's `> >(tee log)`, are not ours to end.
 	inherited := map[int]bool{}
@@ -30,12 +31,33 @@ func AdoptOrphans() (killAll func()) {
 	}
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	session, _ := unix.Getsid(0)
+	isOurs := func(pid int) bool {
+		// Everything that Start started has left our session.
+		sid, _ := unix.Getsid(pid)
+		return sid != session && !inherited[pid] && isChild(pid)
+	}
+	ended := make(chan os.Signal, 1)
+	signal.Notify(ended, syscall.SIGCHLD)
+	go func() {
+		for range ended {
+			reapOrphans(processes(isOurs))
+		}
+	}()
 	return func() {
-		killWhile(func(pid int) bool {
-			// Everything that Start started has left our session.
-			sid, _ := unix.Getsid(pid)
-			return sid != session && !inherited[pid] && isChild(pid)
-		}, func(pid int) { _, _ = syscall.Wait4(pid, nil, 0, nil) })
+		signal.Stop(ended)
+		close(ended)
+		killWhile(isOurs, func(pid int) { _, _ = syscall.Wait4(pid, nil, 0, nil) })
+	}
+}
+
+// reapOrphans collects those of the children that have ended and that nobody waits for. A zombie would still answer `kill -0`.
+func reapOrphans(children []int) {
+	starting.Lock()
+	defer starting.Unlock()
+	for _, pid := range children {
+		if _, has := awaited.Load(pid); !has {
+			_, _ = syscall.Wait4(pid, nil, syscall.WNOHANG, nil)
+		}
 	}
 }
 

@@ -111,6 +111,22 @@ func TestOrphanThatHoldsThePipes(t *testing.T) {
 	awaitDeath(t, pid)
 }
 
+func TestOrphanThatEndsIsReaped(t *testing.T) {
+	defer AdoptOrphans()()
+	child, id := startAndRead(t.Context(), t, `(setsid sleep 1000 & echo $!); read x; exit 3`)
+	pid, _ := strconv.Atoi(id)
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	if err := Poll(t.Context(), time.Minute, func() bool { return syscall.Kill(pid, 0) != nil }); err != nil {
+		t.Errorf("the orphan stayed a zombie: %v", err)
+	}
+	_ = child.Stdin.Close()
+	if got := child.Result().ExitCode; got != 3 {
+		t.Errorf("our own child's exit code is %d", got)
+	}
+}
+
 func TestConfine(t *testing.T) {
 	if err := CanConfine(); err != nil {
 		t.Skip(err)

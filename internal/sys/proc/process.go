@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -35,12 +36,13 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{mark: "PIVERIFY_CHILD_" + rand.Text() + "=1", exited: make(chan struct{}), done: make(chan struct{})}
-	if err := p.start(spec); err != nil {
+	if err := p.startAwaited(spec); err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", spec.label(), err)
 	}
 	release := context.AfterFunc(ctx, func() { p.Stop() })
 	go func() {
 		_ = p.cmd.Wait() // the state is read from ProcessState
+		awaited.CompareAndDelete(p.cmd.Process.Pid, p)
 		close(p.exited)
 		killGroup(p.cmd.Process)
 		KillMarked(p.mark)
@@ -49,6 +51,23 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 		close(p.done)
 	}()
 	return p, nil
+}
+
+var (
+	// awaited maps the id of each child that Start waits for to its Process.
+	awaited sync.Map
+	// starting is held for reading until a new child is in awaited.
+	starting sync.RWMutex
+)
+
+func (p *Process) startAwaited(spec Spec) error {
+	starting.RLock()
+	defer starting.RUnlock()
+	err := p.start(spec)
+	if err == nil {
+		awaited.Store(p.cmd.Process.Pid, p)
+	}
+	return err
 }
 
 func (p *Process) start(spec Spec) error {

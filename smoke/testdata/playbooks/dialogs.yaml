@@ -12,8 +12,8 @@ scenarios:
       bash: # fails: no mock of bash matches
         - {if: {command: {equals: ls}}, text: a.txt}
         - {if: {command: echo}, real: true}
-      ticket_pr: mocked away # fails: the package's own tool
-      bsh: a typo # fails: no such tool
+      ticket_pr: mocked away # warns: the package's own tool
+      bsh: a typo # warns: no such tool
     steps:
       - when: Answers in order
         model:

@@ -4,7 +4,7 @@ scenarios:
     steps:
       - when: File one
         model: [{calls: ticket_create, with: {title: A}, expect: in undefined}, says: Filed.]
-        expect: {stdout: {equals: Filed.}, entries: ticket, dialogs: 0}
+        expect: {stdout: {equals: Filed.}, entries: ticket, dialogs: 0} # warns: print mode has no UI
       - bash: echo $TICKET_ROOT
         expect: tickets-root
       - when: And then
