@@ -26,6 +26,7 @@ const (
 	NetworkAccess      RuleID = "network-access"
 	NoResources        RuleID = "no-resources"
 	PackFailed         RuleID = "pack-failed"
+	ProviderBroken     RuleID = "provider-broken"
 	ReadmeInstall      RuleID = "readme-install"
 	ResourceDropped    RuleID = "resource-dropped"
 	ResourceMissing    RuleID = "resource-missing"

@@ -67,13 +67,14 @@ type Tarball struct {
 
 // Unreached lists the code that no check ran, so that a pass claims no more than it should.
 type Unreached struct {
-	Tools     []string `json:"tools,omitempty"`
-	Commands  []string `json:"commands,omitempty"`
-	Hooks     []string `json:"hooks,omitempty"`
-	Shortcuts []string `json:"shortcuts,omitempty"`
-	Renderers []string `json:"renderers,omitempty"`
-	Flags     []string `json:"flags,omitempty"`
-	Providers []string `json:"providers,omitempty"`
+	Tools      []string `json:"tools,omitempty"`
+	Commands   []string `json:"commands,omitempty"`
+	Hooks      []string `json:"hooks,omitempty"`
+	Shortcuts  []string `json:"shortcuts,omitempty"`
+	Renderers  []string `json:"renderers,omitempty"`
+	Flags      []string `json:"flags,omitempty"`
+	Providers  []string `json:"providers,omitempty"`
+	MCPServers []string `json:"mcpServers,omitempty"`
 	// Terminal says that the package draws something and never ran in a terminal.
 	Terminal bool `json:"terminal,omitempty"`
 	// Reasons has one for each of those, and for what ran and only refused its input.
@@ -120,6 +121,12 @@ type Inventory struct {
 	Shortcuts  []string `json:"shortcuts"`
 	Hooks      []string `json:"hooks"`
 	Providers  []string `json:"providers"`
+	// Renderers are those that belong to no tool of the package's.
+	Renderers     []string `json:"renderers,omitempty"`
+	VirtualModels []string `json:"virtualModels,omitempty"`
+	MCPServers    []string `json:"mcpServers,omitempty"`
+	// MCPTools are the tools of those servers, as Pi names them.
+	MCPTools []string `json:"mcpTools,omitempty"`
 }
 
 // A Scenario is the result of one scenario, or of the table of guards.

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -109,6 +110,15 @@ func cmdVerified(ts *testscript.TestScript, negate bool, args []string) {
 	if slices.Sort(names); strings.Join(names, ",") != args[0] {
 		ts.Fatalf("verified %v, want %s", names, args[0])
 	}
+}
+
+func cmdPasteRepeats(ts *testscript.TestScript, negate bool, args []string) {
+	need(ts, !negate && len(args) == 0, "paste-repeats")
+	config := "scenarios:\n"
+	for _, finding := range findingsOf(ts) {
+		config += finding["repeat"].Str + "\n"
+	}
+	ts.Check(os.WriteFile(ts.MkAbs("piverify.yaml"), []byte(config), 0o644))
 }
 
 // cmdJSON takes no ! and, but for a string, no empty VALUE: a misspelt path would satisfy either.

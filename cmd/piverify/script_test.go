@@ -17,6 +17,7 @@ package main
 //	json PATH VALUE           the last report has this value at a gjson path; a list is joined with commas
 //	omits PATH                the last report lacks this optional field
 //	[!] output TEXT           the last verify or exits wrote TEXT, to stdout or stderr
+//	paste-repeats             writes piverify.yaml, with the scenario of each finding of the last report
 //	open-kept ARG...          runs the command that opens Pi in the first kept sandbox
 //	kept-lacks TEXT           no file in that sandbox holds TEXT
 //	expand FILE...            replaces each @NAME@ in the files with that variable
@@ -81,7 +82,7 @@ type command = func(ts *testscript.TestScript, negate bool, args []string)
 // commands are the scripts' own. A file that serves one group adds to them.
 var commands = map[string]command{
 	"replay": cmdReplay, "tour": cmdTour, "verify": cmdVerify, "exits": cmdExits, "output": cmdOutput, "expand": cmdExpand, "registry": cmdRegistry,
-	"open-kept": cmdOpenKept, "kept-lacks": cmdKeptLacks,
+	"paste-repeats": cmdPasteRepeats, "open-kept": cmdOpenKept, "kept-lacks": cmdKeptLacks,
 	"finding": cmdFinding, "clean": cmdClean, "inventory": cmdInventory, "verified": cmdVerified, "json": cmdJSON, "omits": cmdOmits,
 }
 

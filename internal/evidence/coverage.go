@@ -8,7 +8,7 @@ import (
 )
 
 // EntryPointKinds are the kinds of thing that Pi calls or selects, in the order of a report.
-var EntryPointKinds = []string{Tools, Commands, Hooks, Shortcuts, Renderers, Flags, Providers}
+var EntryPointKinds = []string{Tools, Commands, Hooks, Shortcuts, Renderers, Flags, Providers, MCPServers}
 
 // Coverage is what ran of a package on one Pi, over all its processes.
 type Coverage struct {

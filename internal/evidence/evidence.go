@@ -133,10 +133,11 @@ type Inspection struct {
 	// Added has what the install holds beyond the tarball, as far as the package may use it.
 	Added Tree
 	// Outside has the paths beyond the package's folder that the code names and the author has.
-	Outside   Tree
-	Processes []Process
-	Reached   Reached
-	Unreached []Unreached
+	Outside       Tree
+	Processes     []Process
+	ProviderTurns []ProviderTurn `json:",omitempty"`
+	Reached       Reached
+	Unreached     []Unreached
 	// Coverage includes the scenarios that were played on the same install.
 	Coverage Coverage
 	Notes    []string

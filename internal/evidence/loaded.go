@@ -9,23 +9,28 @@ import (
 
 // The kinds of thing that a package gives Pi.
 const (
-	Extensions = "extensions"
-	Skills     = "skills"
-	Prompts    = "prompts"
-	Themes     = "themes"
-	Tools      = "tools"
-	Commands   = "commands"
-	Flags      = "flags"
-	Shortcuts  = "shortcuts"
-	Hooks      = "hooks"
-	Providers  = "providers"
+	Extensions    = "extensions"
+	Skills        = "skills"
+	Prompts       = "prompts"
+	Themes        = "themes"
+	Tools         = "tools"
+	Commands      = "commands"
+	Flags         = "flags"
+	Shortcuts     = "shortcuts"
+	Hooks         = "hooks"
+	Providers     = "providers"
+	VirtualModels = "virtualModels"
+	MCPServers    = "mcpServers"
+	MCPTools      = "mcpTools"
+	// A renderer's name is its type of message and then its role, as in "note message". As an entry point, a tool's counts too: "greet renderResult".
+	Renderers = "renderers"
 )
 
 var (
 	// ResourceKinds are the keys of the "pi" object, and the conventional folders. Extensions register the other kinds.
 	ResourceKinds = []string{Extensions, Skills, Prompts, Themes}
 	// InventoryKinds are all the kinds, in the order of a report.
-	InventoryKinds = []string{Extensions, Tools, Commands, Skills, Prompts, Themes, Flags, Shortcuts, Hooks, Providers}
+	InventoryKinds = []string{Extensions, Tools, Commands, Skills, Prompts, Themes, Flags, Shortcuts, Hooks, Renderers, Providers, VirtualModels, MCPServers, MCPTools}
 )
 
 // Loaded is one package's part of what Pi has loaded.
@@ -33,6 +38,9 @@ type Loaded struct {
 	// Claims lists every name that the package takes, including those that it lost to another file.
 	Claims []Claim
 	Tools  []Tool
+	// MCPTools are those of its MCP servers. Unstarted says, by name, why a server has none.
+	MCPTools  []Tool            `json:",omitempty"`
+	Unstarted map[string]string `json:",omitempty"`
 	// Broken are the extensions that failed to load.
 	Broken  []string
 	Remarks []Remark
@@ -98,5 +106,6 @@ func (i *Inspection) Inventory() *report.Inventory {
 	return &report.Inventory{
 		Extensions: names(Extensions), Tools: names(Tools), Commands: names(Commands), Skills: names(Skills), Prompts: names(Prompts),
 		Themes: names(Themes), Flags: names(Flags), Shortcuts: names(Shortcuts), Hooks: names(Hooks), Providers: names(Providers),
+		Renderers: names(Renderers), VirtualModels: names(VirtualModels), MCPServers: names(MCPServers), MCPTools: names(MCPTools),
 	}
 }

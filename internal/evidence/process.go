@@ -80,6 +80,8 @@ const (
 	WideLine     Origin = "wide line"    // the tool or type that was drawn, or the method that was given the component
 	ToolText     Origin = "tool text"    // the tool that showed Message, which may tell of an error that it caught
 	CommandText  Origin = "command text" // the command that showed Message, likewise
+	Server       Origin = "MCP server"   // the server that died
+	Stream       Origin = "stream"       // the failure of a turn through a model of the package's
 	Uncaught     Origin = "uncaught"
 	Exit         Origin = "exit"    // the package's own code called process.exit()
 	Silence      Origin = "silence" // Pi ended with no error to show; Detail is its output

@@ -55,6 +55,8 @@ type Answer struct {
 type Repeat struct {
 	Print bool     `json:",omitempty"`
 	Args  []string `json:",omitempty"`
+	// Model is the PROVIDER/MODEL of the package's that was selected, if any.
+	Model string `json:",omitempty"`
 	Steps []Step
 	// Confirmed says that these steps gave the same error in a fresh Pi.
 	Confirmed bool

@@ -14,7 +14,7 @@ func loadedFrom(snapshot *pi.Snapshot, dir string) *evidence.Loaded {
 		rel, _ := filepath.Rel(dir, path)
 		return filepath.ToSlash(rel), fsx.Within(dir, path)
 	}
-	l := &evidence.Loaded{Found: map[string][]string{}}
+	l := &evidence.Loaded{Found: map[string][]string{}, Unstarted: map[string]string{}}
 	claim := func(kind, file string, names ...string) {
 		for _, name := range names {
 			l.Claims = append(l.Claims, evidence.Claim{Kind: kind, Name: name, File: file})
@@ -35,6 +35,18 @@ func loadedFrom(snapshot *pi.Snapshot, dir string) *evidence.Loaded {
 		claim(evidence.Shortcuts, file, extension.Shortcuts...)
 		claim(evidence.Hooks, file, extension.Hooks...)
 		claim(evidence.Providers, file, extension.Providers...)
+		claim(evidence.VirtualModels, file, extension.VirtualModels...)
+		claim(evidence.Renderers, file, extension.Renderers...)
+		for _, server := range extension.MCPServers {
+			claim(evidence.MCPServers, file, server.Name)
+			for _, tool := range server.Tools {
+				claim(evidence.MCPTools, file, tool.Name)
+				l.MCPTools = append(l.MCPTools, evidence.Tool{Name: tool.Name, File: file, Parameters: tool.Parameters})
+			}
+			if server.Failure != "" {
+				l.Unstarted[server.Name] = server.Failure
+			}
+		}
 	}
 	claimResources := func(kind string, resources []pi.Resource) {
 		for _, resource := range resources {

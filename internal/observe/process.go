@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -26,9 +27,12 @@ type process struct {
 	// files are put into the project, and with git committed.
 	files map[string]string
 	git   bool
+	// routesProviders has the scripted model answer for the package's providers too.
+	routesProviders bool
 
 	*pi.Session
-	home *sandbox.Home
+	home   *sandbox.Home
+	server *model.Server
 	// errors are those that the steps came across. The session adds its own when it ends.
 	errors []evidence.Error
 
@@ -37,6 +41,8 @@ type process struct {
 	script []model.Reply
 	// offered are the tools of the main agent's requests.
 	offered []model.Tool
+	// requests are kept only with routesProviders, since those of a long session are large.
+	requests []model.Request
 }
 
 // An outcome is how a process ended.
@@ -64,13 +70,14 @@ func (p *process) run(ctx context.Context, installs []*sandbox.Install, options 
 	if p.git {
 		_ = pi.CommitProject(ctx, p.home, "main") // Users without Git have a plain folder too.
 	}
-	server, err := model.Start(p.reply)
-	if err != nil {
+	if p.server, err = model.Start(p.reply); err != nil {
 		return o, err
 	}
-	options.Home, options.ModelURL = p.home, server.URL
+	if options.Home, options.ModelURL = p.home, p.server.URL; p.routesProviders {
+		options.Setup.BaseURL = p.server.URL
+	}
 	if p.Session, err = pi.Start(ctx, options); err != nil {
-		server.Close()
+		p.server.Close()
 		return o, err
 	}
 	var stopped error
@@ -78,7 +85,7 @@ func (p *process) run(ctx context.Context, installs []*sandbox.Install, options 
 		stopped = steps(p)
 	}
 	o.End, err = p.Close()
-	server.Close()
+	p.server.Close()
 	o.offered, o.Process.Errors = p.offered, append(p.errors, o.Process.Errors...)
 	o.Process.CutShort = o.Process.CutShort || stopped != nil && o.Process.End == evidence.Died
 	if err == nil && stopped != nil && !pi.Failed(stopped) {
@@ -105,6 +112,9 @@ func (p *process) reply(request model.Request) model.Reply {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	reply := model.Reply{Text: "OK."}
+	if p.routesProviders {
+		p.requests = append(p.requests, request)
+	}
 	if request.Main {
 		if len(request.Tools) > len(p.offered) {
 			p.offered = request.Tools
@@ -114,6 +124,12 @@ func (p *process) reply(request model.Request) model.Reply {
 		}
 	}
 	return reply
+}
+
+func (p *process) sent() []model.Request {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.requests)
 }
 
 // turn plays one turn, in which the model makes these calls.

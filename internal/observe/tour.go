@@ -78,6 +78,9 @@ func (t *tour) run(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	if err := t.visitProviders(ctx); err != nil {
+		return err
+	}
 	if stops := t.headlessStops(); len(stops) > 0 && (noTerminal || t.codeMatches(mindsUI)) {
 		if err := t.visit(ctx, launch{print: true}, stops); err != nil {
 			return err
@@ -173,7 +176,13 @@ func (t *tour) explainUnreached() {
 		t.leaveOut("the tour's budget ran out")
 	}
 	for _, claim := range t.Loaded.Claims {
+		if claim.Kind == evidence.MCPTools {
+			claim.Kind = evidence.Tools
+		}
 		reason := t.reasons[claim]
+		if claim.Kind == evidence.MCPServers {
+			reason = t.Loaded.Unstarted[claim.Name]
+		}
 		if t.skips(claim) {
 			reason = "the config skips it"
 		}
@@ -184,7 +193,7 @@ func (t *tour) explainUnreached() {
 }
 
 // skippableKinds are the kinds of thing that the tour uses by name.
-var skippableKinds = []string{evidence.Tools, evidence.Commands, evidence.Shortcuts, evidence.Flags}
+var skippableKinds = []string{evidence.Tools, evidence.Commands, evidence.Shortcuts, evidence.Flags, evidence.Providers, evidence.VirtualModels, evidence.MCPTools}
 
 // Skips reports whether a name in the config's skip list means a claim. It may be written as a user types it.
 func Skips(name string, claim evidence.Claim) bool {

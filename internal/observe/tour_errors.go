@@ -22,6 +22,8 @@ func (p *player) keepEvent(event pi.Event) {
 			if v.add(e); e.Origin == evidence.Command {
 				v.obstacle = "it threw: " + e.Message
 			}
+		case event.Kind == pi.KindMessage && event.Role == "assistant":
+			v.failure = event.Failure
 		case event.Kind == pi.KindNotify && event.Key == "error" && v.subject.Name != "":
 			p.keepShown(v, event.Text, true)
 		case event.Kind != pi.KindCall || v.subject.Kind != evidence.Tools || call.Name != v.subject.Name:
@@ -151,7 +153,7 @@ func (t *tour) shortestRepeat(ctx context.Context, how launch, visits []*visit, 
 			break
 		}
 	}
-	repeat := &evidence.Repeat{Print: how.print, Args: how.args, Confirmed: found >= 0}
+	repeat := &evidence.Repeat{Print: how.print, Args: how.args, Model: how.model, Confirmed: found >= 0}
 	for _, v := range append(slices.Clone(needed), last) {
 		repeat.Steps = append(repeat.Steps, v.played...)
 	}

@@ -87,7 +87,9 @@ func (t *tour) commandArguments(p *player, v *visit) (stops []stop) {
 		return stops
 	}
 	add(choiceRound, offered.Completions...)
-	add(choiceRound, append([]string{"test"}, offered.Words...)...)
+	if !offered.Ignored {
+		add(choiceRound, append([]string{"test"}, offered.Words...)...)
+	}
 	if offered.Completes {
 		stops = append(stops, stop{subject: v.subject, round: choiceRound, steps: press("/"+name+" ", "t", "backspace", "tab"), variant: true})
 	}

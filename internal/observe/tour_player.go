@@ -32,6 +32,8 @@ const (
 type launch struct {
 	print bool
 	args  []string
+	// model is a provider or a model of the package's to select.
+	model string
 }
 
 func (l launch) String() string {
@@ -54,6 +56,8 @@ type visit struct {
 	errors  []stepError
 	// obstacle says why the subject did not run to a good end.
 	obstacle string
+	// failure is that of the model's last answer.
+	failure string
 	// ran is for a tool, and activated says that it had not been offered to the model.
 	ran, activated         bool
 	opened, drew, leftWork bool
@@ -72,14 +76,18 @@ type player struct {
 	mu     sync.Mutex
 	visits []*visit
 	// aborted is the id of the call to abort.
-	aborted string
-	calls   int
+	aborted  string
+	calls    int
+	selected pi.Selection
 }
 
 // A walk is all that happened in one Pi of the tour.
 type walk struct {
 	evidence.Process
 	visits []*visit
+	// selected is the launch's model, unless Pi declined it.
+	selected pi.Selection
+	declined *pi.RefusedError
 }
 
 var errStuck = fmt.Errorf("it did not end: %w", pi.ErrGone)
@@ -95,12 +103,18 @@ func (t *tour) walk(ctx context.Context, how launch, play func(*player) error) (
 		options.Mode, options.Prompt, options.Hold = pi.Print, greeting, true
 	}
 	var stopped error
-	p.process = &process{homeOptions: sandbox.HomeOptions{Sealed: !t.Unsealed}, files: evidence.TourFiles, git: true}
+	var refused *pi.RefusedError
+	p.process = &process{homeOptions: sandbox.HomeOptions{Sealed: !t.Unsealed}, files: evidence.TourFiles, git: true, routesProviders: how.model != ""}
 	o, err := p.run(ctx, []*sandbox.Install{t.install}, options, func(*process) error {
 		p.SetTimeout(min(cmp.Or(t.timeout, maxStep), maxStep))
 		p.SetPatience(patience)
 		if stopped = p.Settle(); stopped == nil {
 			stopped = p.recover(p.visits[0])
+		}
+		if stopped == nil && how.model != "" {
+			if p.selected, stopped = p.UseModel(how.model); errors.As(stopped, &refused) {
+				return nil
+			}
 		}
 		if stopped == nil {
 			stopped = play(p)
@@ -116,7 +130,7 @@ func (t *tour) walk(ctx context.Context, how launch, play func(*player) error) (
 	} else if o.Process.Dead() && o.Process.Timeout == "" && !errors.Is(stopped, errStuck) {
 		p.keepEnd(o.Process)
 	}
-	return walk{o.Process, p.visits}, err
+	return walk{o.Process, p.visits, p.selected, refused}, err
 }
 
 // play plays a stop, and then leaves Pi with nothing open or running, or else returns an error.

@@ -91,7 +91,7 @@ const maxSamples = 12
 // firstVisits returns the stops for the tools, commands and shortcuts that have none yet. Tools come first, since commands may turn them off.
 func (t *tour) firstVisits(loaded *evidence.Loaded) (stops []stop) {
 	isNew := func(claim evidence.Claim) bool { return !t.skips(claim) && t.once(claim.Kind, claim.Name) }
-	for _, tool := range loaded.Tools {
+	for _, tool := range slices.Concat(loaded.Tools, loaded.MCPTools) {
 		subject := evidence.Claim{Kind: evidence.Tools, Name: tool.Name, File: tool.File}
 		if !isNew(subject) {
 			continue
@@ -187,6 +187,9 @@ func (t *tour) eventStops() (stops []stop) {
 	}
 	if t.codeMatches(mindsTyping) {
 		stops = append(stops, stop{round: eventRound, steps: press("test ", "@", "tab", " #", " $", "tab", "left", wideText, "backspace", "up", "escape")})
+		// After Escape, a modal editor takes letters as commands.
+		modal := slices.Concat(press("one two", "escape"), press(strings.Split("0wbe$hjklxudwp", "")...), press("i"))
+		stops = append(stops, stop{round: choiceRound, steps: modal, variant: true})
 	}
 	return stops
 }

@@ -176,7 +176,7 @@ func TestWhatARunLeavesOut(t *testing.T) {
 		kind          evidence.Kind
 		with, without Options
 	}{
-		{evidence.OfTour, Options{Exercise: true}, Options{}},
+		{evidence.OfTour, Options{}, Options{NoTour: true}},
 		{evidence.OfSiblings, Options{}, Options{Offline: true}},
 		{evidence.OfLoad, Options{}, Options{Pi: []string{"0.74.2"}}},
 	} {

@@ -78,7 +78,7 @@ type group struct {
 func unreachedGroups(u report.Unreached) []group {
 	return []group{
 		{"tool", u.Tools}, {"command", u.Commands}, {"hook", u.Hooks}, {"shortcut", u.Shortcuts},
-		{"renderer", u.Renderers}, {"flag", u.Flags}, {"provider", u.Providers},
+		{"renderer", u.Renderers}, {"flag", u.Flags}, {"provider", u.Providers}, {"MCP server", u.MCPServers},
 	}
 }
 

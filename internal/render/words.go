@@ -63,7 +63,8 @@ func inventory(inv *report.Inventory) string {
 	}
 	return tally{}.and(len(inv.Extensions), "extension").and(len(inv.Tools), "tool").
 		and(len(inv.Commands), "command").and(len(inv.Skills), "skill").and(len(inv.Prompts), "prompt").
-		and(len(inv.Themes), "theme").and(len(inv.Providers), "provider").String()
+		and(len(inv.Themes), "theme").and(len(inv.Providers), "provider").and(len(inv.VirtualModels), "virtual model").
+		and(len(inv.MCPServers), "MCP server").String()
 }
 
 // packageName names a package even when its manifest could not be read.

@@ -36,9 +36,16 @@ func checkAPIMembers(r run) (found []Diagnostic) {
 		if !m.Throws || m.Caught || m.Kind == piapi.PartialMember {
 			d = d.asWarning()
 		}
+		if !m.Throws {
+			d.Effect = readsUndefined(m)
+		}
 		found = append(found, d.causing(effectsOf(r, func(f fault) bool { return comesOfMissing(r, f, m) })))
 	}
 	return foldRepeats(found)
+}
+
+func readsUndefined(m evidence.Mismatch) Effect {
+	return Effect{"the code reads undefined", fmt.Sprintf("%s:%d: %s", m.File, m.Line, m.Member)}
 }
 
 func isMissing(m evidence.Mismatch) bool {

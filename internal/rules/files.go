@@ -95,11 +95,14 @@ func hasWord(text, word string) bool {
 
 // declarations are the ways in which a NAME is written where it is taken.
 var declarations = map[string]string{
-	evidence.Tools:    `\bname\s*:\s*["'\x60]NAME["'\x60]`,
-	evidence.Commands: `registerCommand\(\s*["'\x60]NAME["'\x60]`,
-	evidence.Flags:    `registerFlag\(\s*["'\x60]NAME["'\x60]`,
-	evidence.Hooks:    `\bon\(\s*["'\x60]NAME["'\x60]`,
-	evidence.Skills:   `(?m)^name:`,
+	evidence.Tools:         `\bname\s*:\s*["'\x60]NAME["'\x60]`,
+	evidence.Commands:      `registerCommand\(\s*["'\x60]NAME["'\x60]`,
+	evidence.Flags:         `registerFlag\(\s*["'\x60]NAME["'\x60]`,
+	evidence.Hooks:         `\bon\(\s*["'\x60]NAME["'\x60]`,
+	evidence.Skills:        `(?m)^name:`,
+	evidence.Providers:     `registerProvider\(\s*(["'\x60]NAME["'\x60]|[^"'\x60\s])`,
+	evidence.VirtualModels: `registerVirtualModel\b`,
+	evidence.MCPServers:    `registerMcpServer\(\s*(["'\x60]NAME["'\x60]|[^"'\x60\s])`,
 }
 
 // declaration returns the place where a name is taken or, if that is not written out, the file that Pi gave.

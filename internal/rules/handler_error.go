@@ -12,7 +12,7 @@ func init() {
 	register(Rule{
 		Rule: report.Rule{
 			ID: "handler-error", Severity: report.Error,
-			Summary: "A hook, a command, a shortcut, a tool or a renderer threw.",
+			Summary: "A hook, a command, a shortcut, a tool, a renderer or an MCP server threw.",
 			Explanation: "Pi shows the error and carries on. Every run plays a start, a turn, a new session, a reload and a shutdown; when " +
 				"the package has tool hooks, the turn has one call to Pi's `read`. The [tour](tour.md) uses all the rest, and only " +
 				"programming faults count there, not a refusal such as a missing key.",
@@ -37,6 +37,12 @@ func checkHandlers(r run) (found []Diagnostic) {
 		if kind := shownBy[f.Origin]; kind != "" {
 			d = d.at(declaration(r, evidence.Claim{Kind: kind, Name: f.Name, File: f.File}))
 		}
+		if f.Origin == evidence.Server && f.Line == 0 {
+			d = d.at(declaration(r, evidence.Claim{Kind: evidence.MCPServers, Name: f.Name, File: f.File}))
+		}
+		if f.Origin == evidence.Server && evidence.ImportError.MatchString(f.Message) {
+			d.Fix = `ship the file, or list the module in "dependencies". The server runs outside Pi, so Pi supplies no module to it.`
+		}
 		found = append(found, softenThrow(f, d.about(f.Name)))
 	}
 	return found
@@ -57,6 +63,10 @@ func describeThrow(f fault) string {
 		return fmt.Sprintf("%s of the tool %s threw, so Pi draws plain text in its place: %s", f.Origin, f.Name, f.Message)
 	case evidence.Renderer:
 		return fmt.Sprintf("The renderer of %s threw, so Pi draws plain text or nothing in its place: %s", f.Name, f.Message)
+	case evidence.Server:
+		if f.IsBug() {
+			return fmt.Sprintf("The MCP server %s died: %s", f.Name, f.Message)
+		}
 	case evidence.ToolText:
 		return fmt.Sprintf("The tool %s reported a fault in its code: %s", f.Name, f.Message)
 	case evidence.CommandText:

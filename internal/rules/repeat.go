@@ -49,6 +49,9 @@ func scenarioYAML(repeat *evidence.Repeat) string {
 	if repeat.Args != nil {
 		lines = append(lines, "  args: "+flowList(repeat.Args, scalar))
 	}
+	if repeat.Model != "" {
+		lines = append(lines, "  provider: {model: "+scalar(repeat.Model)+`, url: "${model}"}`)
+	}
 	lines = append(lines, "  steps:")
 	steps := joinKeys(repeat.Steps)
 	if len(steps) == 0 {

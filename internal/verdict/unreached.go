@@ -10,13 +10,14 @@ import (
 
 // defaultReasons hold for any entry point that did not run, whatever the cause.
 var defaultReasons = map[string]string{
-	evidence.Tools:     "no check or scenario ran it",
-	evidence.Commands:  "no check or scenario ran it",
-	evidence.Hooks:     "Pi did not call it in any check or scenario",
-	evidence.Shortcuts: "no check or scenario triggered it",
-	evidence.Renderers: "nothing that it renders was drawn",
-	evidence.Flags:     "Pi was never started with it",
-	evidence.Providers: "none of its models was used",
+	evidence.Tools:      "no check or scenario ran it",
+	evidence.Commands:   "no check or scenario ran it",
+	evidence.Hooks:      "Pi did not call it in any check or scenario",
+	evidence.Shortcuts:  "no check or scenario triggered it",
+	evidence.Renderers:  "nothing that it renders was drawn",
+	evidence.Flags:      "Pi was never started with it",
+	evidence.Providers:  "none of its models was used",
+	evidence.MCPServers: "it listed no tool",
 }
 
 // entryPoints returns all that the package registered on some Pi, sorted, and whether each ran on any.
@@ -61,7 +62,7 @@ func reached(r *evidence.Run) []evidence.Reached {
 func unreached(p *evidence.Package) (u report.Unreached) {
 	lists := map[string]*[]string{
 		evidence.Tools: &u.Tools, evidence.Commands: &u.Commands, evidence.Hooks: &u.Hooks, evidence.Shortcuts: &u.Shortcuts,
-		evidence.Renderers: &u.Renderers, evidence.Flags: &u.Flags, evidence.Providers: &u.Providers,
+		evidence.Renderers: &u.Renderers, evidence.Flags: &u.Flags, evidence.Providers: &u.Providers, evidence.MCPServers: &u.MCPServers,
 	}
 	all := entryPoints(p)
 	// The newest Pi's reason comes first. One may be given for something that the probe does not watch.

@@ -25,7 +25,11 @@ var (
 		{"flags", func(inv *report.Inventory) []string { return inv.Flags }},
 		{"shortcuts", func(inv *report.Inventory) []string { return inv.Shortcuts }},
 		{"hooks", func(inv *report.Inventory) []string { return inv.Hooks }},
+		{"renderers", func(inv *report.Inventory) []string { return inv.Renderers }},
 		{"providers", func(inv *report.Inventory) []string { return inv.Providers }},
+		{"virtualModels", func(inv *report.Inventory) []string { return inv.VirtualModels }},
+		{"mcpServers", func(inv *report.Inventory) []string { return inv.MCPServers }},
+		{"mcpTools", func(inv *report.Inventory) []string { return inv.MCPTools }},
 	}
 )
 

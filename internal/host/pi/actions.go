@@ -83,8 +83,9 @@ func (s *Session) SetPatience(patience time.Duration) { s.patience = patience }
 
 // Arguments are what a command may be given.
 type Arguments struct {
-	// Completes says that it offers completions. Words are those that its code or description names.
-	Completes          bool
+	// Ignored says that its code never looks at them, and Completes that it offers completions.
+	Ignored, Completes bool
+	// Words are those that its code or description names.
 	Completions, Words []string
 }
 

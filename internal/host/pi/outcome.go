@@ -82,6 +82,7 @@ func (s *Session) lastErrors() []evidence.Error {
 
 // origins are the kinds in the Event of what the probe has caught.
 var origins = map[string]evidence.Origin{
+	"mcp":      evidence.Server,
 	"shortcut": evidence.Shortcut, "renderCall": evidence.RenderCall, "renderResult": evidence.RenderResult, "renderer": evidence.Renderer, "wide": evidence.WideLine,
 }
 

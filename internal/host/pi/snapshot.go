@@ -28,6 +28,14 @@ type Extension struct {
 	Path                                         string
 	Tools                                        []Tool
 	Commands, Flags, Shortcuts, Hooks, Providers []string
+	VirtualModels, Renderers                     []string
+	MCPServers                                   []MCPServer
+}
+
+// An MCPServer has listed its Tools, or else has a Failure.
+type MCPServer struct {
+	Name, Failure string
+	Tools         []Tool
 }
 
 // A Tool is a tool as it was registered.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -20,8 +21,8 @@ const (
 // Minimal returns arguments that have what a schema requires and nothing else.
 func Minimal(schema []byte) map[string]any { return (&maker{}).arguments(schema) }
 
-// Samples returns distinct arguments for a tool, as JSON: the least, the fullest, and
-// then each of those with every other value of one enum, union or switch.
+// Samples returns distinct arguments for a tool, as JSON: the least, the fullest, each of those with
+// every other value of one enum, union or switch, and the least with each optional argument alone.
 func Samples(schema []byte) []string {
 	var samples []string
 	add := func(m *maker) {
@@ -40,6 +41,9 @@ func Samples(schema []byte) []string {
 			}
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(gjson.GetBytes(schema, "properties").Map())) {
+		add(&maker{also: name})
+	}
 	return samples
 }
 
@@ -48,6 +52,10 @@ type maker struct {
 	root gjson.Result
 	// full also fills in what is optional.
 	full bool
+	// also names an optional argument to fill in all the same.
+	also string
+	// item counts the items before this one in the lists around it, which tools often want to differ.
+	item int
 	// At the choice with the index at, it takes pick. choices has the size of each that it has met.
 	at, pick int
 	choices  []int
@@ -93,16 +101,29 @@ func (m *maker) value(name string, s gjson.Result, depth int) any {
 	case kind == "object" || s.Get("required").IsArray() || s.Get("allOf").Exists():
 		return m.object(s, depth)
 	case kind == "array":
-		count := min(max(int(s.Get("minItems").Int()), 1), maxItems)
-		return slices.Repeat([]any{m.value(name, s.Get("items"), depth)}, count)
+		return m.list(name, s, depth)
 	case kind == "number" || kind == "integer":
-		return number(s)
+		return number(s, m.item)
 	case kind == "boolean":
-		return m.full && choose(m, true, false)
+		return m.full && choose(m, true, false) || name == m.also && name != ""
 	case kind == "null":
 		return nil
 	}
-	return text(name, s)
+	return text(name, s, m.item)
+}
+
+func (m *maker) list(name string, s gjson.Result, depth int) []any {
+	count, items := int(s.Get("minItems").Int()), []any{m.value(name, s.Get("items"), depth)}
+	if limit := s.Get("maxItems"); m.full && (!limit.Exists() || limit.Int() > 1) {
+		count = max(count, 2)
+	}
+	for n := 1; n < min(count, maxItems); n++ {
+		later := maker{root: m.root, item: m.item + n, pick: n}
+		if item := later.value(name, s.Get("items"), depth); !s.Get("uniqueItems").Bool() || !reflect.DeepEqual(item, items[0]) {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 func notDefault(s, value gjson.Result) int {
@@ -118,6 +139,9 @@ func (m *maker) object(s gjson.Result, depth int) map[string]any {
 	// What is optional is left out deep down, where a schema may be recursive.
 	if m.full && depth > maxDepth/2 {
 		names = slices.Sorted(maps.Keys(properties))
+	}
+	if _, has := properties[m.also]; has && depth == maxDepth-1 {
+		names = []string{m.also}
 	}
 	for _, name := range s.Get("required").Array() {
 		if !slices.Contains(names, name.Str) {
@@ -135,7 +159,7 @@ func (m *maker) object(s gjson.Result, depth int) map[string]any {
 	return object
 }
 
-func number(s gjson.Result) float64 {
+func number(s gjson.Result, item int) float64 {
 	low, high := math.Inf(-1), math.Inf(1)
 	if bound := s.Get("minimum"); bound.Exists() {
 		low = bound.Num
@@ -149,5 +173,5 @@ func number(s gjson.Result) float64 {
 	if bound := s.Get("exclusiveMaximum"); bound.Exists() {
 		high = bound.Num - 1
 	}
-	return min(max(1, low), high)
+	return min(max(1, low)+float64(item), high)
 }

@@ -30,15 +30,15 @@ var named = []struct {
 	{regexp.MustCompile(`(?i)json$`), "{}"},
 }
 
-// text makes a string for the property with that name.
-func text(name string, s gjson.Result) string {
+// text makes a string for the property with that name, in that item of a list.
+func text(name string, s gjson.Result, item int) string {
 	value := formatted[s.Get("format").Str]
 	for _, guess := range named {
 		if value == "" && guess.name.MatchString(name) {
 			value = guess.value
 		}
 	}
-	value = cmp.Or(value, "test")
+	value = cmp.Or(value, "test"+strings.Repeat("s", item))
 	if pattern, err := regexp.Compile(s.Get("pattern").Str); err == nil && !pattern.MatchString(value) {
 		parsed, _ := syntax.Parse(pattern.String(), syntax.Perl) // It has just compiled.
 		value = matching(parsed)

@@ -2,6 +2,7 @@ package toolschema_test
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,6 +68,35 @@ func TestWhatAnthropicGetsDependsOnPi(t *testing.T) {
 		}
 		if got := strings.Join(providers, "; "); got != c.providers {
 			t.Errorf("Pi %s, %s: refused by %q, want %q", c.pi, c.schema, got, c.providers)
+		}
+	}
+}
+
+func TestSamples(t *testing.T) {
+	for name, c := range map[string]struct {
+		schema string
+		want   []string
+	}{
+		"no parameters": {`{}`, []string{`{}`}},
+		"each value of an enum, its default first": {
+			`{"type": "object", "required": ["do"], "properties": {"do": {"enum": ["add", "list"], "default": "list"}}}`,
+			[]string{`{"do":"list"}`, `{"do":"add"}`},
+		},
+		"each optional argument alone": {
+			`{"type": "object", "properties": {"all": {"type": "boolean"}, "path": {"type": "string"}}}`,
+			[]string{`{}`, `{"all":true,"path":"README.md"}`, `{"all":false,"path":"README.md"}`, `{"all":true}`, `{"path":"README.md"}`},
+		},
+		"items that differ": {
+			`{"type": "object", "required": ["labels"], "properties": {"labels": {"type": "array", "items": {"type": "string"}}}}`,
+			[]string{`{"labels":["test"]}`, `{"labels":["test","tests"]}`},
+		},
+		"formats, patterns and examples": {
+			`{"type": "object", "required": ["a", "b", "c"], "properties": {"a": {"format": "date"}, "b": {"pattern": "^v\\d{2}$"}, "c": {"examples": [7]}}}`,
+			[]string{`{"a":"2020-01-01","b":"v11","c":7}`},
+		},
+	} {
+		if got := toolschema.Samples([]byte(c.schema)); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
 }

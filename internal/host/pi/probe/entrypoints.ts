@@ -2,17 +2,11 @@
 
 import { emit } from "./channel.ts";
 import { watchRenderer } from "./drawing.ts";
+import { serverOf } from "./mcp.ts";
 import { real } from "./snapshot.ts";
-import type { Extension, ToolDefinition } from "./types.ts";
+import type { Extension, ToolDefinition, ToolRenderers } from "./types.ts";
 
 type Callback = (...args: unknown[]) => unknown;
-
-/** Older Pis lack some of these. */
-interface Renderers {
-  messageRenderers?: Map<string, unknown>;
-  entryRenderers?: Map<string, unknown>;
-  markdownTransformer?: { transformer: unknown };
-}
 
 const told = new Set<string>();
 
@@ -25,19 +19,19 @@ export function tellEntryPoint(path: string, kind: string, name: string, ran: bo
 const originals = new WeakMap<object, unknown>();
 const watched = new WeakSet<Extension>();
 
-export function watchEntryPoints(extension: Extension & Renderers): void {
+export function watchEntryPoints(extension: Extension): void {
   if (watched.has(extension)) return;
   watched.add(extension);
   const path = real(extension.resolvedPath ?? extension.path);
-  const watching = <T>(kind: string, name: string, callback: T): T => {
+  const watching = <T>(kind: string, name: string, callback: T, owner = path): T => {
     if (typeof callback !== "function") return callback;
-    tellEntryPoint(path, kind, name, false);
+    tellEntryPoint(owner, kind, name, false);
     // A tool may be a copy of another, with that one's watched functions.
     const original = (originals.get(callback) ?? callback) as Callback;
     const watcher = new Proxy(original, {
       apply(target, self, args) {
-        tellEntryPoint(path, kind, name, true);
-        return Reflect.apply(target, self, args) as unknown;
+        tellEntryPoint(owner, kind, name, true);
+        return Reflect.apply<unknown, unknown[], unknown>(target, self, args);
       },
     });
     originals.set(watcher, original);
@@ -55,7 +49,7 @@ export function watchEntryPoints(extension: Extension & Renderers): void {
   onEach(extension.tools, (name, tool) => {
     if (Object.isFrozen(tool.definition)) tool.definition = { ...tool.definition };
     const definition = tool.definition as ToolDefinition & { execute?: unknown };
-    Reflect.set(definition, "execute", watching("tools", name, definition.execute));
+    Reflect.set(definition, "execute", watching("tools", name, definition.execute, real(serverOf(definition)?.extensionPath) || path));
     for (const role of ["renderCall", "renderResult"] as const) {
       if (definition[role]) Reflect.set(definition, role, drawing(`${name} ${role}`, `${role}:${name}`, definition[role]));
     }
@@ -70,6 +64,16 @@ export function watchEntryPoints(extension: Extension & Renderers): void {
   onEach(extension.entryRenderers, (type, render) => drawing(`${type} entry`, `renderer:${type}`, render));
   const markdown = extension.markdownTransformer;
   if (markdown) markdown.transformer = watching("renderers", "markdown transformer", markdown.transformer);
+  extension.toolRenderers?.forEach((resolve, i, resolvers) => {
+    resolvers[i] = watching("renderers", "tool renderer", (tool: string, next: () => ToolRenderers | undefined) => {
+      let others: ToolRenderers | undefined;
+      const chosen = resolve(tool, () => (others = next()));
+      if (!chosen || chosen === others) return chosen;
+      const own = (role: keyof ToolRenderers): ToolRenderers["renderCall"] =>
+        chosen[role] === others?.[role] ? chosen[role] : watchRenderer(chosen[role], { event: `${role}:${tool}`, path });
+      return { ...chosen, renderCall: own("renderCall"), renderResult: own("renderResult") };
+    });
+  });
 }
 
 /** Passes each value of a map through change, now and whenever one is set. */

@@ -8,7 +8,9 @@ import { watchDrawing } from "./drawing.ts";
 import { watchCrashes, watchHandles, watchLoadErrors } from "./errors.ts";
 import { watchPublicly } from "./fallback.ts";
 import { listExports } from "./exports.ts";
+import { watchServerProcesses } from "./mcp.ts";
 import { listMembers } from "./members.ts";
+import { watchProviders } from "./providers.ts";
 import { watchFetch } from "./route.ts";
 import { watchCompiler } from "./scripts.ts";
 import { watchSessions } from "./session.ts";
@@ -44,6 +46,8 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
   if (setup.hold) holdPrintMode();
   if (setup.scenario) watchWork(setup.package);
   watchActions();
+  watchProviders(load);
+  watchServerProcesses();
   let broken = "";
   try {
     const host = (await load("@mariozechner/pi-coding-agent")) as Host; // every Pi maps this name to itself

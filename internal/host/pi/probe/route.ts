@@ -16,6 +16,7 @@ interface Route {
 
 let route: Route | undefined;
 let scripted = "";
+let given: unknown;
 /** Is set within the provider's work on a request of the main agent. */
 const mainRequest = new AsyncLocalStorage<true>();
 
@@ -26,6 +27,11 @@ export function modelSession(): ModelSession {
 export function modelsOf(provider: string): Model[] {
   const session = modelSession();
   return (session.modelRuntime?.getModels() ?? session.modelRegistry?.getAll() ?? []).filter((model) => model.provider === provider);
+}
+
+/** Returns what Pi last gave the provider for a request of the main agent. */
+export function lastContext(): unknown {
+  return given;
 }
 
 export function routeEverything(provider: string): void {
@@ -78,6 +84,7 @@ export function routeStream(): void {
     const onPayload = options?.onPayload;
     // Compaction uses the same function, without the agent's hooks.
     if (!onPayload) return stream({ ...model, baseUrl }, context, options);
+    given = context;
     await ask("request");
     // A hook may ask a model too.
     const outside: StreamOptions = { ...options, onPayload: (...args) => mainRequest.exit(onPayload, ...args) };

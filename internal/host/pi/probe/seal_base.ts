@@ -7,7 +7,7 @@ export function binding<T>(name: string): T {
 
 /** Returns the number by which a native module reports an error. */
 export function errno(code: string): number {
-  return binding<Record<string, number>>("uv")[`UV_${code}`] as number;
+  return binding<Record<string, number>>("uv")[`UV_${code}`];
 }
 
 export function refusal(code: string, what: string): NodeJS.ErrnoException {
@@ -17,7 +17,7 @@ export function refusal(code: string, what: string): NodeJS.ErrnoException {
 /** Passes the arguments of a class's constructor through prepare, which may throw. */
 export function wrapClass(owner: object, name: string, prepare: (args: unknown[]) => unknown[]): void {
   const classes = owner as Record<string, new (...args: unknown[]) => object>;
-  classes[name] = new Proxy(classes[name] as new (...args: unknown[]) => object, {
+  classes[name] = new Proxy(classes[name], {
     construct: (original, args, subclass) => Reflect.construct(original, prepare(args), subclass) as object,
   });
 }

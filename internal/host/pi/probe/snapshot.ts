@@ -4,11 +4,15 @@ import { realpathSync } from "node:fs";
 import { emit, handlers } from "./channel.ts";
 import { watchEntryPoints } from "./entrypoints.ts";
 import { remember, stackFor } from "./errors.ts";
-import type { Diagnostic, Extension, Extensions, Host, Loader, Resource, Setup } from "./types.ts";
+import { failureOf, mcpServers, serversStarted, toolsOf } from "./mcp.ts";
+import type { Diagnostic, Extension, ExtensionRuntime, Extensions, Host, Loader, Resource, Setup, ToolDefinition } from "./types.ts";
 import { firstSight, wrap } from "./wrap.ts";
 
 let current: Loader | undefined;
+let runtime: ExtensionRuntime | undefined;
+/** Each name, and the path of the extension that registered it. */
 const providers = new Map<string, string>();
+const virtualModels = new Map<string, string>();
 
 /** Pi reaches a package through links. Its real path says which package a file belongs to. */
 export function real(path: string | undefined): string {
@@ -29,17 +33,24 @@ export function loadedExtensions(): Extension[] {
   return current?.getExtensions().extensions ?? [];
 }
 
+export function loadedRuntime(): ExtensionRuntime | undefined {
+  return runtime;
+}
+
 export function watchLoaders(host: Host, setup: Setup): void {
   wrap(host.DefaultResourceLoader.prototype, "getExtensions", (proceed, loader) => {
     const result = proceed();
     if (result.extensions.some((extension) => extension.path === setup.entry)) {
-      current = loader;
+      [current, runtime] = [loader, result.runtime];
       noteProviders(result);
       result.extensions.forEach(watchEntryPoints);
     }
     return result;
   });
-  handlers.snapshot = async () => current && { ...snapshot(current), resolved: await resolved(current) };
+  handlers.snapshot = async () => {
+    await serversStarted();
+    return current && { ...snapshot(current), resolved: await resolved(current) };
+  };
   // After a fatal load, this is the only account of it.
   process.on("exit", () => current && emit("snapshot", snapshot(current)));
 }
@@ -47,6 +58,7 @@ export function watchLoaders(host: Host, setup: Setup): void {
 function noteProviders({ runtime }: Extensions): void {
   for (const { name, extensionPath } of runtime.pendingProviderRegistrations ?? []) providers.set(name, extensionPath);
   for (const { provider, extensionPath } of runtime.pendingNativeProviderRegistrations ?? []) providers.set(provider.id, extensionPath);
+  for (const { definition, extensionPath } of runtime.pendingVirtualModelRegistrations ?? []) virtualModels.set(`${definition.provider}/${definition.id}`, extensionPath);
 }
 
 /** Catches the providers that are registered after loading, and the stacks of commands that throw. */
@@ -58,6 +70,18 @@ export function watchRegistrations(): void {
       if (path) providers.set(name, path);
       return proceed();
     });
+    if ("registerNativeProvider" in result.runtime) {
+      wrap(result.runtime, "registerNativeProvider", (proceed, _runtime, { id }, path) => {
+        if (path) providers.set(id, path);
+        return proceed();
+      });
+    }
+    if ("registerVirtualModel" in result.runtime) {
+      wrap(result.runtime, "registerVirtualModel", (proceed, _runtime, { provider, id }, path) => {
+        if (path) virtualModels.set(`${provider}/${id}`, path);
+        return proceed();
+      });
+    }
   }
   for (const command of result.extensions.flatMap((extension) => [...extension.commands.values()])) {
     if (typeof command.handler !== "function" || !firstSight(command)) continue;
@@ -91,25 +115,35 @@ function snapshot(loader: Loader): object {
 }
 
 /** A package can register any value as a name. */
-function names(map: Map<string, unknown>): string[] {
-  return [...map.keys()].map(String);
+function names(map: Map<string, unknown> | undefined): string[] {
+  return [...(map?.keys() ?? [])].map(String);
 }
 
 function describeExtension(extension: Extension): object {
+  const own = (owners: Map<string, string>): string[] => [...owners].filter(([, path]) => path === extension.path).map(([name]) => String(name));
   return {
     path: real(extension.resolvedPath ?? extension.path),
-    tools: [...extension.tools].map(([name, { definition }]) => ({
-      name: String(name),
-      description: String(definition.description ?? ""),
-      parameters: definition.parameters,
-      renders: Boolean(definition.renderCall ?? definition.renderResult),
-    })),
+    tools: [...extension.tools].map(([name, { definition }]) => describeTool(name, definition)),
     commands: names(extension.commands),
     flags: names(extension.flags),
     shortcuts: names(extension.shortcuts),
     hooks: names(extension.handlers),
-    providers: [...providers].filter(([, path]) => path === extension.path).map(([name]) => String(name)),
+    providers: own(providers),
+    virtualModels: own(virtualModels),
+    renderers: [
+      ...names(extension.messageRenderers).map((type) => `${type} message`),
+      ...names(extension.entryRenderers).map((type) => `${type} entry`),
+      ...(extension.markdownTransformer ? ["markdown transformer"] : []),
+      ...(extension.toolRenderers?.length ? ["tool renderer"] : []),
+    ],
+    mcpServers: mcpServers()
+      .filter(({ extensionPath }) => extensionPath === extension.path)
+      .map((server) => ({ name: server.name, failure: failureOf(server), tools: toolsOf(server).map((tool) => describeTool(tool.name, tool)) })),
   };
+}
+
+function describeTool(name: unknown, { description, parameters, renderCall, renderResult }: ToolDefinition): object {
+  return { name: String(name), description: String(description ?? ""), parameters, renders: Boolean(renderCall ?? renderResult) };
 }
 
 function describeResource({ name, filePath, sourcePath }: Resource): object {

@@ -3,6 +3,8 @@
 import { selectScripted, session } from "./actions.ts";
 import { handlers } from "./channel.ts";
 import { newDrawing } from "./drawing.ts";
+import { serversStarted } from "./mcp.ts";
+import { keepsModel } from "./providers.ts";
 import { isBusy, track } from "./settle.ts";
 import { loadedExtensions } from "./snapshot.ts";
 import { editor, openDialogs } from "./terminal.ts";
@@ -13,7 +15,8 @@ handlers.look = () => ({ busy: isBusy(), open: openDialogs() > 0, drew: newDrawi
 /** Undoes what an earlier stop may have left, and returns whether the tool had to be activated. */
 handlers.prepare = async (tool: string): Promise<boolean> => {
   editor()?.current.setText("");
-  if (session().model?.provider !== "piverify") await selectScripted("scripted");
+  if (!keepsModel() && session().model?.provider !== "piverify") await selectScripted("scripted");
+  await serversStarted();
   const active = session().getActiveToolNames();
   if (!tool || active.includes(tool)) return false;
   session().setActiveToolsByName([...active, tool]);
@@ -37,11 +40,18 @@ handlers.argumentsOf = async ({ name, prefix }: { name: string; prefix: string }
   // An error here is left for Pi's own editor to meet.
   const items = await Promise.resolve().then(() => command?.getArgumentCompletions?.(prefix)).catch(() => null);
   return {
+    ignored: ignoresArguments(String(command?.source)),
     completes: Boolean(command?.getArgumentCompletions),
     completions: Array.isArray(items) ? (items as { value?: unknown }[]).flatMap((item) => (typeof item?.value === "string" ? [item.value] : [])) : [],
     words: [...new Set(words.map((match) => match[1] ?? match[2] ?? match[3]))],
   };
 };
+
+/** Reports whether a handler's code names no first parameter, or never uses it. */
+function ignoresArguments(source: string): boolean {
+  const name = /^[\w\s]*\(\s*(\w*)\s*[,)]/.exec(source)?.[1];
+  return name !== undefined && !/\barguments\b|\[native code]/.test(source) && (name === "" || source.split(new RegExp(`\\b${name}\\b`)).length === 2);
+}
 
 let gate: Promise<void> | undefined;
 

@@ -24,14 +24,19 @@ export interface ToolDefinition {
   name: string;
   description?: string;
   parameters?: unknown;
+  exposure?: string;
+  namespace?: { aliases?: string[] };
   renderCall?: Fn;
   renderResult?: Fn;
 }
 
+export type ToolRenderers = Pick<ToolDefinition, "renderCall" | "renderResult">;
+export type ToolRendererResolver = (tool: string, next: () => ToolRenderers | undefined) => ToolRenderers | undefined;
+
 export interface Command {
   description?: string;
   handler: (args: string, ctx: unknown) => unknown;
-  getArgumentCompletions?(prefix: string): unknown;
+  getArgumentCompletions?: (prefix: string) => unknown;
   /** The handler's code, which the probe keeps before it wraps the handler. */
   source?: string;
 }
@@ -44,9 +49,29 @@ export interface Extension {
   commands: Map<string, Command>;
   flags: Map<string, unknown>;
   shortcuts: Map<string, { handler(context: unknown): unknown }>;
+  /** Older Pis lack some of these. */
+  messageRenderers?: Map<string, unknown>;
+  entryRenderers?: Map<string, unknown>;
+  markdownTransformer?: { transformer: unknown };
+  toolRenderers?: ToolRendererResolver[];
+}
+
+export interface McpServer {
+  name: string;
+  extensionPath: string;
+  config: { command?: string; args?: string[]; enabled?: boolean };
+}
+
+interface VirtualModel {
+  provider: string;
+  id: string;
 }
 
 export interface ExtensionRuntime {
+  mcpServers?: { list(): McpServer[] };
+  pendingVirtualModelRegistrations?: { definition: VirtualModel; extensionPath: string }[];
+  registerVirtualModel?(definition: VirtualModel, extensionPath?: string): void;
+  registerNativeProvider?(provider: { id: string }, extensionPath?: string): void;
   pendingProviderRegistrations?: { name: string; extensionPath: string }[];
   pendingNativeProviderRegistrations?: { provider: { id: string }; extensionPath: string }[];
   registerProvider(name: string, config: unknown, extensionPath?: string): void;
@@ -201,14 +226,11 @@ export interface ModelSession {
   agent: { streamFn?: Stream; streamFunction?: Stream };
   modelRuntime?: {
     getModels(): Model[];
-    getProvider(name: string): { streamSimple: Stream } | undefined;
-    checkAuth(provider: string): Promise<unknown>;
     setRuntimeApiKey(provider: string, key: string): Promise<unknown>;
   };
   modelRegistry?: {
     getAll(): Model[];
     authStorage: { setRuntimeApiKey(provider: string, key: string): void };
-    getApiKeyAndHeaders(model: Model): Promise<{ apiKey?: string }>;
   };
   setModel(model: Model): Promise<unknown>;
 }

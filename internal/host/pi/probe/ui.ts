@@ -2,6 +2,7 @@
 
 import { ask, describe, emit } from "./channel.ts";
 import { watchComponents } from "./drawing.ts";
+import { noteServerFailures } from "./mcp.ts";
 import { track } from "./settle.ts";
 import { loadedExtensions, real } from "./snapshot.ts";
 import { awaitKeys } from "./terminal.ts";
@@ -32,6 +33,7 @@ export function watchUI(ui: UI): void {
   wrap(ui, "custom", (proceed) => awaitKeys(proceed()));
   wrap(ui, "notify", (proceed, _ui, text, level) => {
     emit("notify", { key: String(level ?? "info"), text: String(text) });
+    noteServerFailures(String(text));
     return proceed();
   });
   wrap(ui, "setStatus", (proceed, _ui, key, text) => {

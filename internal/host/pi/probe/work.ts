@@ -33,8 +33,8 @@ export function watchWork(packageDir: string): void {
       const timer = proceed();
       if (calledByPackage()) {
         for (const old of timers.keys()) if (old._destroyed) timers.delete(old);
-        timers.set(timer as Timer, performance.now() + Number(ms ?? 0));
-        recent = [...recent.filter(isLive), timer as Timer];
+        timers.set(timer, performance.now() + Number(ms ?? 0));
+        recent = [...recent.filter(isLive), timer];
       }
       return timer;
     });
