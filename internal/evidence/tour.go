@@ -84,8 +84,10 @@ type Skip struct {
 var (
 	engineBug = regexp.MustCompile(`is not (a function|a constructor|iterable|async iterable|callable)|Cannot (read|set) propert|Cannot destructure|` +
 		`Class extends value|Right-hand side of 'instanceof'|Assignment to constant|Cannot use 'in' operator|Cannot convert undefined or null`)
-	otherBug  = regexp.MustCompile(`^ParseError|does not provide an export named|ctx is stale|Unknown theme (background )?color|Maximum call stack`)
-	caughtBug = regexp.MustCompile(`(?i:error|fail).*([\w)] is not a (function|constructor)|\w is not defined$|Cannot find (module|package) ')`)
+	otherBug = regexp.MustCompile(`^ParseError|does not provide an export named|ctx is stale|Unknown theme (background )?color|Maximum call stack|ReferenceError: `)
+	// A name in capitals may be that of a missing key.
+	undeclared = regexp.MustCompile(`^[\w$]*[a-z][\w$]* is not defined$`)
+	caughtBug  = regexp.MustCompile(`(?i:error|fail).*([\w)] is not a (function|constructor)|\w is not defined$|Cannot find (module|package) ')`)
 	// ImportError matches the ways in which Node and Pi's loader say that an import failed.
 	ImportError = regexp.MustCompile(`Cannot find (module|package)|MODULE_NOT_FOUND|not defined by "exports"|No "exports" main|import specifier|Stripping types|Directory import`)
 	// absence matches an error that only says what the sandbox lacks: a program or a key.
@@ -109,7 +111,9 @@ func (e Error) IsBug() bool {
 	case e.Class == "ReferenceError" || otherBug.MatchString(e.Message):
 		return true
 	case engineBug.MatchString(e.Message):
-		return e.Class == "TypeError" || e.Class == ""
+		return e.Class == "TypeError" || e.Class == "" || strings.Contains(e.Message, "TypeError: ")
+	case e.Class == "" && undeclared.MatchString(e.Message):
+		return true
 	}
 	return strings.Contains(e.Message, "ENOENT") && e.NamesOwnPath
 }

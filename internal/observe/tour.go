@@ -81,13 +81,13 @@ func (t *tour) run(ctx context.Context) error {
 	if err := t.visitProviders(ctx); err != nil {
 		return err
 	}
-	if stops := t.headlessStops(); len(stops) > 0 && (noTerminal || t.codeMatches(mindsUI)) {
-		if err := t.visit(ctx, launch{print: true}, stops); err != nil {
+	if flags := t.flagArguments(); len(flags) > 0 {
+		if err := t.visit(ctx, launch{print: noTerminal, args: flags}, t.openingStops()); err != nil {
 			return err
 		}
 	}
-	if flags := t.flagArguments(); len(flags) > 0 {
-		return t.visit(ctx, launch{print: noTerminal, args: flags}, t.openingStops())
+	if stops := t.headlessStops(); len(stops) > 0 && (noTerminal || t.codeMatches(mindsUI)) {
+		return t.visit(ctx, launch{print: true}, stops)
 	}
 	return nil
 }
@@ -117,10 +117,12 @@ func (t *tour) visit(ctx context.Context, how launch, queue []stop) error {
 				if t.keepReasons(v, how); err != nil {
 					return err
 				}
-				if !how.print && how.args == nil {
+				if how.args != nil {
+					queue = append(queue, t.newlyRegistered(p)...)
+				} else if !how.print {
 					queue = append(queue, t.follow(p, v)...)
-					slices.SortStableFunc(queue, func(a, b stop) int { return cmp.Compare(a.round, b.round) })
 				}
+				slices.SortStableFunc(queue, func(a, b stop) int { return cmp.Compare(a.round, b.round) })
 			}
 			_, err := p.play(stop{steps: outliveSession})
 			return err
@@ -137,7 +139,7 @@ func (t *tour) visit(ctx context.Context, how launch, queue []stop) error {
 			return nil
 		}
 	}
-	t.unvisited = append(t.unvisited, queue...)
+	t.unvisited = append(t.unvisited, slices.DeleteFunc(queue, func(s stop) bool { return s.round == againRound })...)
 	return nil
 }
 

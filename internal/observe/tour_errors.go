@@ -153,6 +153,14 @@ func (t *tour) shortestRepeat(ctx context.Context, how launch, visits []*visit, 
 			break
 		}
 	}
+	// Often the first step of a visit sets the scene, and the last one fails.
+	if whole := last; found >= 0 && len(whole.played) > 2 {
+		ends := *whole
+		ends.played = []evidence.Step{whole.played[0], whole.played[len(whole.played)-1]}
+		if last = &ends; !repeats(needed) {
+			last = whole
+		}
+	}
 	repeat := &evidence.Repeat{Print: how.print, Args: how.args, Model: how.model, Confirmed: found >= 0}
 	for _, v := range append(slices.Clone(needed), last) {
 		repeat.Steps = append(repeat.Steps, v.played...)

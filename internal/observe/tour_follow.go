@@ -36,10 +36,13 @@ func (t *tour) follow(p *player, v *visit) []stop {
 	}
 	if v.subject.Kind == evidence.Commands && len(v.answers) == 0 {
 		stops = append(stops, t.commandArguments(p, v)...)
-		// A command may have registered more.
-		if snapshot, err := p.Snapshot(); err == nil && v.round == firstRound {
-			stops = append(stops, t.firstVisits(loadedFrom(snapshot, p.home.Package))...)
-		}
+	}
+	if v.subject.Kind == evidence.Commands || v.round == firstRound {
+		stops = append(stops, t.newlyRegistered(p)...)
+	}
+	// By the end there may be something to list, show or remove.
+	if v.round <= choiceRound && v.subject.Name != "" && len(v.answers) == 0 && !t.Unsealed {
+		stops = append(stops, stop{subject: v.subject, round: againRound, steps: v.stop.steps, variant: true})
 	}
 	vary := func(way string, change func(*stop)) {
 		for n := range maxVariants {
@@ -64,6 +67,15 @@ func (t *tour) follow(p *player, v *visit) []stop {
 		vary("replaced", func(s *stop) { s.steps = slices.Concat(do(evidence.PauseWork), s.steps, outliveSession) })
 	}
 	return stops
+}
+
+// newlyRegistered returns the first visits to what a command or a tool has added.
+func (t *tour) newlyRegistered(p *player) []stop {
+	snapshot, err := p.Snapshot()
+	if err != nil {
+		return nil // If Pi has ended, the next stop says so.
+	}
+	return t.firstVisits(loadedFrom(snapshot, p.home.Package))
 }
 
 // commandArguments follows a command's completions two words deep, and tries the words in its code and any text.

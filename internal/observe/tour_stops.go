@@ -34,6 +34,7 @@ const (
 	choiceRound
 	variantRound
 	lastRound
+	againRound
 )
 
 func (s stop) label() string {

@@ -28,7 +28,7 @@ func coverageRemarks(p report.Package, full bool) (all []remark) {
 	}
 	all = append(all, nonEmpty(unreachedLabel, strings.Join(parts, "; "))...)
 	for _, r := range p.Unreached.Reasons {
-		all = append(all, remark{label: "why", text: strings.TrimSpace(strings.TrimSuffix(r.Kind, "s")+" "+r.Name) + ": " + r.Reason})
+		all = append(all, remark{label: "why", text: strings.TrimSpace(kindNouns.Replace(strings.TrimSuffix(r.Kind, "s"))+" "+r.Name) + ": " + r.Reason})
 	}
 	for _, file := range files {
 		var names []string
@@ -170,3 +170,5 @@ func unreachedTotal(packages []report.Package, verbose bool) []remark {
 	}
 	return nonEmpty(unreachedLabel, parts.String())
 }
+
+var kindNouns = strings.NewReplacer("mcpServer", "MCP server", "virtualModel", "virtual model")

@@ -45,7 +45,7 @@ func (s *Session) resize(columns int) error {
 type Look struct {
 	// Busy says that Pi still has work in hand, and Open that a component waits for keys.
 	Busy, Open bool
-	// Since the last look, the package has made a component (Drew), or started a program or left a timer (LeftWork).
+	// Since the last look, the package has made a component (Drew), or started a program, or left a timer or a request (LeftWork).
 	Drew, LeftWork bool
 }
 

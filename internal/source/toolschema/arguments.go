@@ -22,7 +22,7 @@ const (
 func Minimal(schema []byte) map[string]any { return (&maker{}).arguments(schema) }
 
 // Samples returns distinct arguments for a tool, as JSON: the least, the fullest, each of those with
-// every other value of one enum, union or switch, and the least with each optional argument alone.
+// every other value of one enum, union, switch or description, and the least with each optional argument alone.
 func Samples(schema []byte) []string {
 	var samples []string
 	add := func(m *maker) {
@@ -109,7 +109,7 @@ func (m *maker) value(name string, s gjson.Result, depth int) any {
 	case kind == "null":
 		return nil
 	}
-	return text(name, s, m.item)
+	return choose(m, append([]string{text(name, s, m.item)}, quoted(s)...)...)
 }
 
 func (m *maker) list(name string, s gjson.Result, depth int) []any {

@@ -50,6 +50,19 @@ func text(name string, s gjson.Result, item int) string {
 	return value
 }
 
+var quotation = regexp.MustCompile("(?:^|[\\s(])(?:\"([^\"\\n]{1,80})\"|'([^'\\n]{1,80})'|`([^`\\n]{1,80})`)")
+
+// quoted returns the values that a string's description quotes, which is where most schemas keep their examples.
+func quoted(s gjson.Result) (values []string) {
+	if s.Get("[pattern,format,minLength,maxLength].0").Exists() {
+		return nil
+	}
+	for _, match := range quotation.FindAllStringSubmatch(s.Get("description").Str, maxItems) {
+		values = append(values, cmp.Or(match[1:]...))
+	}
+	return values
+}
+
 // matching returns a short text that a pattern matches.
 func matching(re *syntax.Regexp) string {
 	switch re.Op {

@@ -90,6 +90,10 @@ func TestSamples(t *testing.T) {
 			`{"type": "object", "required": ["labels"], "properties": {"labels": {"type": "array", "items": {"type": "string"}}}}`,
 			[]string{`{"labels":["test"]}`, `{"labels":["test","tests"]}`},
 		},
+		"what a description quotes": {
+			`{"type": "object", "required": ["q"], "properties": {"q": {"type": "string", "description": "The user's query, such as 'a b' or \"c\"."}}}`,
+			[]string{`{"q":"test"}`, `{"q":"a b"}`, `{"q":"c"}`},
+		},
 		"formats, patterns and examples": {
 			`{"type": "object", "required": ["a", "b", "c"], "properties": {"a": {"format": "date"}, "b": {"pattern": "^v\\d{2}$"}, "c": {"examples": [7]}}}`,
 			[]string{`{"a":"2020-01-01","b":"v11","c":7}`},

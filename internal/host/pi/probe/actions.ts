@@ -5,7 +5,7 @@ import { handlers } from "./channel.ts";
 import { watchingLoadErrors } from "./errors.ts";
 import { currentSession, track } from "./settle.ts";
 import type { Bindings, Json } from "./types.ts";
-import { finishWork, pauseWork } from "./work.ts";
+import { finishWork, pauseWork, replaceSession } from "./work.ts";
 
 interface Models {
   getModel?(provider: string, id: string): Json | undefined;
@@ -58,7 +58,7 @@ function lastPrompt(): string {
 }
 
 const steps: Record<string, () => unknown> = {
-  "new-session": () => watchingLoadErrors(() => actions?.newSession()),
+  "new-session": () => replaceSession(() => watchingLoadErrors(() => actions?.newSession())),
   reload: () => watchingLoadErrors(() => actions?.reload()),
   fork: () => watchingLoadErrors(() => actions?.fork(lastPrompt())),
   tree: () => actions?.navigateTree(lastPrompt(), { summarize: true }),

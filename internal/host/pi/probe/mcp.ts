@@ -57,7 +57,8 @@ export function watchServerProcesses(): void {
     let output = "";
     child.stderr?.on("data", (chunk: Buffer | string) => (output = (output + chunk.toString()).slice(-8000)));
     child.once("close", (code) => {
-      if (!code || child.killed) return;
+      // A negative code is that of a program that could not be started.
+      if (!code || code < 0 || child.killed) return;
       const [stack = output, name, message = output.trim().split("\n").at(-1) || `exit code ${code}`] = /^(\w*Error)(?: \[\w+\])?: (.*)[^]*/m.exec(output) ?? [];
       failures.set(server.name, `it died: ${message}`);
       emit("error", { event: `mcp:${server.name}`, path: real(server.extensionPath), name, message, stack });

@@ -1,4 +1,4 @@
-// The timers and programs that the package has under way, which may outlive the session that started them.
+// The timers, programs and requests that the package has under way, which may outlive the session that started them.
 
 import { ChildProcess } from "node:child_process";
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
@@ -16,10 +16,13 @@ interface Timer {
 /** The package's timers, each with the time at which it is due. */
 const timers = new Map<Timer, number>();
 const children = new Set<ChildProcess>();
-/** While work is paused, these deliver the ends of programs. */
+/** While work is paused, these deliver the ends of programs and requests. */
 let held: (() => void)[] | undefined;
 /** What has been started since the last call of newWork. */
-let recent: (Timer | ChildProcess)[] = [];
+let recent: Timer[] = [];
+let begun = false;
+let requests = 0;
+let replacing = false;
 
 export function watchWork(packageDir: string): void {
   const owners = new Map<string, boolean>();
@@ -41,19 +44,30 @@ export function watchWork(packageDir: string): void {
   }
   wrap(ChildProcess.prototype as ChildProcess & { spawn(): unknown }, "spawn", (proceed, child) => {
     children.add(child.once("close", () => children.delete(child)));
-    recent.push(child);
+    begun = true;
     if (held) holdEnd(child);
     return proceed();
   });
+  wrap(globalThis, "fetch", (proceed, _self, _input, init) => {
+    if (typeof init?.body === "string" && init.body.includes('"piverify_main":true')) return proceed();
+    requests++;
+    return proceed().finally(() => {
+      requests--;
+      begun ||= !isBusy();
+      return held && new Promise<void>((deliver) => held?.push(deliver));
+    });
+  });
 }
 
-function isLive(work: Timer | ChildProcess): boolean {
-  return work instanceof ChildProcess ? children.has(work) : !work._destroyed;
+function isLive(timer: Timer): boolean {
+  return !timer._destroyed;
 }
 
-/** Reports whether the package has started a program, or left a timer, since the last call. */
+/** Reports whether the package has started a program, or left a timer or a request, since the last call. */
 export function newWork(): boolean {
-  return recent.splice(0).some((work) => work instanceof ChildProcess || isLive(work));
+  const result = recent.splice(0).some(isLive) || begun || requests > 0;
+  begun = false;
+  return result;
 }
 
 function holdEnd(child: ChildProcess): void {
@@ -64,15 +78,22 @@ function holdEnd(child: ChildProcess): void {
   });
 }
 
-/** Makes each program that starts from now on seem to run until Pi has nothing else to do. */
+/** Makes each program and request that starts from now on seem to run until Pi has nothing else to do. */
 export async function pauseWork(): Promise<void> {
   if (held) return;
   const queue: (() => void)[] = (held = []);
-  // Work that stays in hand while a program is held back is waiting for that program.
-  for (let waited = 0; held === queue; await delay(5, undefined, { ref: false })) {
-    waited = queue.length > 0 && isBusy() ? waited + 1 : 0;
-    if (waited > 20) for (const deliver of queue.splice(0)) deliver();
+  const idleTime = (): number => performance.eventLoopUtilization().idle;
+  // Work that stays in hand while Pi is idle waits for what is held back. Idle time, unlike the clock's, does not grow on a busy machine.
+  for (let since = idleTime(); held === queue; await delay(5, undefined, { ref: false })) {
+    if (queue.length === 0 || !isBusy()) since = idleTime();
+    if (idleTime() - since > (replacing ? 600 : 60)) for (const deliver of queue.splice(0)) deliver();
   }
+}
+
+/** Holds paused work back for longer, since it is meant to outlast this. */
+export async function replaceSession(replace: () => unknown): Promise<void> {
+  replacing = true;
+  await Promise.resolve(replace()).finally(() => (replacing = false));
 }
 
 /** Lets the package's programs end and fires its timers, as if a long time had passed. */
