@@ -39,6 +39,8 @@ type Home struct {
 	// Package is the real folder of the package. Packages has that and the others' folders.
 	Package  string
 	Packages []string
+	// PackageLink is the path by which Pi reaches Package.
+	PackageLink string
 	// Read and Write list what processes may use.
 	Read, Write []string
 	Seal        Seal
@@ -147,7 +149,7 @@ func (h *Home) setUp(installs []*Install) error {
 		}
 		h.Packages = append(h.Packages, fsx.Real(filepath.Join(h.Dir, install.place())))
 	}
-	h.Package = h.Packages[0]
+	h.Package, h.PackageLink = h.Packages[0], filepath.Join(h.Dir, installs[0].place())
 	return h.Configure("settings.json", map[string]any{"packages": sources})
 }
 

@@ -62,12 +62,12 @@ func (p *stepRunner) startPi(ctx context.Context, how launch) error {
 	return cmp.Or(err, pi.ErrGone)
 }
 
-// bashInPrintMode uses RPC mode, since print mode has no way to run the user's own command.
-func (p *stepRunner) bashInPrintMode(ctx context.Context) error {
+// playOverRPC starts a Pi on the same session for one step that print mode has no way to take.
+func (p *stepRunner) playOverRPC(ctx context.Context) error {
 	if err := p.startPi(ctx, launch{mode: RPC}); err != nil {
 		return err
 	}
-	if err := p.session.Bash(p.step.Input); err != nil {
+	if err := p.action.play(p, ctx); err != nil {
 		return err
 	}
 	_, err := p.stopPi()
@@ -75,7 +75,7 @@ func (p *stepRunner) bashInPrintMode(ctx context.Context) error {
 }
 
 func (p *stepRunner) forgetSession(context.Context) error {
-	p.locked(func() { p.sessionFile = "" })
+	p.locked(func() { p.enterSession("") })
 	return nil
 }
 

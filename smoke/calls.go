@@ -26,6 +26,7 @@ func (p *stepRunner) decide(call pi.Call) pi.Directive {
 	if directive.Mock == nil && scripted.Mocked != nil && *scripted.Mocked {
 		directive.Withhold = true
 	}
+	directive.Abort = scripted.Abort
 	return directive
 }
 
@@ -34,6 +35,7 @@ func (p *stepRunner) judgeCall(scripted Call, call pi.Call) {
 		p.halted = p.halted || len(scripted.Save) > 0
 		return
 	}
+	call.Text, call.Details = p.unlink(call.Text), []byte(p.unlink(string(call.Details)))
 	match := func(what string, matcher *Matcher, value gjson.Result) {
 		if matcher != nil {
 			p.match(scripted.ExpectLine, *matcher, valueSample(fmt.Sprintf("the %s of the call of %s", what, call.Name), value))
@@ -43,6 +45,13 @@ func (p *stepRunner) judgeCall(scripted Call, call pi.Call) {
 	match("text", scripted.Text, jsonText(call.Text))
 	match("reason", scripted.Reason, jsonText(call.Reason))
 	match("details", scripted.Details, details)
+	matchList := func(what string, matcher *Matcher, items []item) {
+		if matcher != nil {
+			p.match(scripted.ExpectLine, *matcher, sample{what: fmt.Sprintf("the list of %s of the call of %s", what, call.Name), items: items})
+		}
+	}
+	matchList("updates", scripted.Updates, objectItems(call.Updates, "text"))
+	matchList("images", scripted.Images, objectItems(call.Images, "mimeType"))
 	p.save(scripted.Save, call.Text, details)
 }
 
@@ -72,7 +81,7 @@ func (c Call) accepts(call pi.Call) bool {
 	thrown := call.Outcome == pi.Threw || call.Outcome == pi.Ran && call.IsError
 	switch c.Outcome {
 	case Succeeds:
-		return !call.IsError
+		return !call.IsError || c.Abort && thrown
 	case Blocked:
 		return call.Outcome == pi.Blocked
 	case Thrown:

@@ -3,6 +3,7 @@ package smoke
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -59,6 +60,16 @@ type scenarioEnv struct {
 	callsMade int
 	// sessionFile is where Pi saves the session that a later process continues.
 	sessionFile string
+	// states has the last word on each subject that is a state.
+	states map[pi.Kind]json.RawMessage
+}
+
+// enterSession keeps the last saved session, for a later process to resume.
+func (s *scenarioEnv) enterSession(file string) {
+	if file != s.sessionFile && fsx.Exists(s.sessionFile) {
+		s.piSetup.Earlier = s.sessionFile
+	}
+	s.sessionFile = file
 }
 
 // newEnv sets up a scenarioEnv. The caller must close it.
@@ -71,7 +82,8 @@ func (r *scenarioRun) newEnv(ctx context.Context, d driver) (*scenarioEnv, error
 	if err != nil {
 		return nil, err
 	}
-	s := &scenarioEnv{scenarioRun: r, driver: d, home: home, vars: variables{}}
+	s := &scenarioEnv{scenarioRun: r, driver: d, home: home, vars: variables{}, states: map[pi.Kind]json.RawMessage{}}
+	s.piSetup.Watch, s.piSetup.Events = true, r.wantsEvents()
 	s.vars.setText("package", home.Package)
 	s.vars.setText("project", home.Project)
 	s.vars.setText("home", home.Dir)

@@ -46,7 +46,20 @@ func callItem(event pi.Event) item {
 	return record(map[string]any{
 		"tool": call.Name, "with": call.Arguments, "text": call.Text, "details": call.Details,
 		"error": call.IsError, "mocked": call.Mocked, "blocked": blocked,
+		"updates": append([]json.RawMessage{}, call.Updates...), "images": append([]json.RawMessage{}, call.Images...),
 	}, call.Name)
+}
+
+// objectItems reads each object as the text of one of its fields.
+func objectItems(objects []json.RawMessage, field string) []item {
+	return mapped(objects, func(object json.RawMessage) item {
+		value := gjson.ParseBytes(object)
+		return item{texts: []string{value.Get(field).Str}, value: value}
+	})
+}
+
+func eventItem(event pi.Event) item {
+	return record(map[string]any{"type": event.Key, "data": event.Data}, event.Key)
 }
 
 func noticeItem(event pi.Event) item {

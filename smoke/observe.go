@@ -55,7 +55,11 @@ func (s *scenarioEnv) note(event pi.Event) {
 	s.traced("event", event)
 	switch event.Kind {
 	case pi.KindSession:
-		s.sessionFile = event.Key
+		s.enterSession(event.Key)
+	case pi.KindEditor, pi.KindActive:
+		s.states[event.Kind] = event.Data
+	case pi.KindAnswer:
+		s.noteAnswer(event)
 	case pi.KindRequest:
 		s.result.Usage.Turns++
 		if event.Data != nil {
@@ -82,9 +86,9 @@ func (s *scenarioEnv) note(event pi.Event) {
 // items returns what a check looks at in a part of the log.
 func (p *stepRunner) items(log []observation, check Check) []item {
 	if read := check.subject().read; read != nil {
-		return read(p, log, check)
+		return mapped(read(p, log, check), p.unlinkItem)
 	}
-	return loggedItems(log, check)
+	return mapped(loggedItems(log, check), p.unlinkItem)
 }
 
 func loggedItems(log []observation, check Check) []item {

@@ -88,7 +88,7 @@ const (
 	When Action = "when" // the user types Input
 	Bash Action = "bash" // the user runs Input through Pi
 	Exec Action = "run"  // Input runs in a shell beside Pi
-	Do   Action = "do"   // Input is NewSession, Reload or Restart
+	Do   Action = "do"   // Input is NewSession, Reload, Restart or another word of [Grammar]
 	Keys Action = "keys" // the user presses Keys
 	Wait Action = "wait" // Duration passes, or else time until Until holds
 )
@@ -150,12 +150,16 @@ type Call struct {
 	Line int
 	Tool string
 	With map[string]any
+	// Abort presses Escape once the tool is running. The call may then succeed or fail.
+	Abort bool
 	// ExpectLine is where the expectations are, or zero when there are none.
 	ExpectLine            int
 	Outcome               Outcome
 	Mocked                *bool
 	Text, Reason, Details *Matcher
-	Save                  []Save
+	// Updates is held to the tool's partial results, and Images to those in its result.
+	Updates, Images *Matcher
+	Save            []Save
 }
 
 // A Save keeps a part of a result as a variable.
@@ -217,7 +221,11 @@ const (
 	Status   Subject = "status"
 	Widget   Subject = "widget"
 	Entries  Subject = "entries"
-	Sent     Subject = "sent" // the custom messages that Pi has put into the session
+	Sent     Subject = "sent"    // the custom messages that Pi has put into the session
+	Console  Subject = "console" // what the package printed
+	Editor   Subject = "editor"  // the editor's text now
+	Active   Subject = "active"  // the tools that are active now
+	Events   Subject = "events"  // every event of Pi's, and of pi.events
 	Stdout   Subject = "stdout"
 	Stderr   Subject = "stderr"
 	Screen   Subject = "screen"

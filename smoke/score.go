@@ -13,7 +13,7 @@ func (s Scenario) expectations() int {
 		n += len(step.Until) + len(step.Expect) + countTrue(step.expectsExit())
 		for _, reply := range step.Model {
 			for _, call := range reply.Calls {
-				n += countTrue(call.expectsOutcome(), call.Mocked != nil, call.Text != nil, call.Reason != nil, call.Details != nil)
+				n += countTrue(call.expectsOutcome(), call.Mocked != nil, call.Text != nil, call.Reason != nil, call.Details != nil, call.Updates != nil, call.Images != nil)
 			}
 		}
 	}
@@ -24,7 +24,7 @@ func (s Step) expectsExit() bool { return s.Exit != 0 || s.Fails }
 
 // expectsOutcome is also true of a call whose only expectation is that it succeeds.
 func (c Call) expectsOutcome() bool {
-	return c.Outcome != Succeeds || c.ExpectLine != 0 && c.Mocked == nil && c.Text == nil && c.Details == nil
+	return c.Outcome != Succeeds || c.ExpectLine != 0 && c.Mocked == nil && c.Text == nil && c.Details == nil && c.Updates == nil && c.Images == nil
 }
 
 func countTrue(conditions ...bool) int {

@@ -31,6 +31,8 @@ type stepRunner struct {
 	stepUser, ownUser user
 	exitCode          int
 	screen            string
+	// missesSeen and consoleShown are how far attachConsole has come in the misses and in the log.
+	missesSeen, consoleShown int
 	// scriptedErrors counts the provider errors that the script has made and Pi has yet to show.
 	scriptedErrors int
 	// unmatched holds the ids of the calls for which a mock had no result.
@@ -94,6 +96,7 @@ func (p *stepRunner) play(ctx context.Context, i int) (stop bool, err error) {
 		}
 		p.judgeStep()
 		p.attachScreen()
+		p.attachConsole()
 		stop, err = p.halted, p.unusable
 	})
 	return stop, err
@@ -156,6 +159,7 @@ func (p *stepRunner) finish(ctx context.Context) error {
 		p.result.CutShort = halted || p.halted && len(p.scenario.Expect) > 0
 		if !p.halted {
 			p.check(p.scenario.Expect, p.log)
+			p.attachConsole()
 		}
 	})
 	return nil

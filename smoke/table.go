@@ -36,7 +36,7 @@ var actions = []action{
 	{
 		Term:  grammar.Term{Key: "bash", Form: grammar.Text, Exits: true, Description: "The user's own shell command, through Pi."},
 		play:  func(p *stepRunner, _ context.Context) error { return p.session.Bash(p.step.Input) },
-		print: (*stepRunner).bashInPrintMode,
+		print: (*stepRunner).playOverRPC,
 	},
 	{
 		Term: grammar.Term{Key: "run", Form: grammar.Text, Exits: true, Description: "Any command, against the installed copy."},
@@ -62,8 +62,8 @@ var actions = []action{
 	inSession(evidence.SwitchModel, "changes to a second scripted model, which thinks, or back."),
 	inSession(evidence.Rename, "names the session."),
 	inSession(evidence.ExtensionTurn, "starts a turn as another extension would, with no prompt."),
-	inSession(evidence.PauseWork, "makes each program that starts from now on seem to run until finish-work."),
-	inSession(evidence.FinishWork, "lets those programs end, and fires the package's timers at once."),
+	inSession(evidence.PauseWork, "makes each program and request that starts from now on seem to run until finish-work."),
+	inSession(evidence.FinishWork, "lets those end, and fires the package's timers at once."),
 	inTerminal(inSession(evidence.Narrow, "makes the terminal 40 columns wide.")),
 	inTerminal(inSession(evidence.Widen, "gives the terminal its width again.")),
 	{
@@ -77,7 +77,11 @@ var actions = []action{
 }
 
 func inSession(word evidence.Word, description string) action {
-	return action{Term: do(string(word), description), play: func(p *stepRunner, _ context.Context) error { return p.session.Do(word) }}
+	play := func(p *stepRunner, _ context.Context) error { return p.session.Do(word) }
+	if word == evidence.PauseWork || word == evidence.FinishWork {
+		return action{Term: do(string(word), description), play: play} // In print mode no work outlasts its step.
+	}
+	return action{Term: do(string(word), description), play: play, print: (*stepRunner).playOverRPC}
 }
 
 func inTerminal(a action) action {
@@ -145,7 +149,7 @@ var subjects = []subject{
 	{
 		Term: term(Calls, grammar.Counted, "The tool calls that ran. Blocked ones count in a live scenario, or where `blocked` is named.", grammar.Fields{
 			"tool": stringField, "with": grammar.Arguments, "text": stringField, "details": jsonField,
-			"error": booleanField, "mocked": booleanField, "blocked": booleanField,
+			"error": booleanField, "mocked": booleanField, "blocked": booleanField, "updates": jsonField, "images": jsonField,
 		}),
 		inEvent: ofKind(pi.KindCall, callItem), read: (*stepRunner).calls, absent: withoutCall,
 	},
@@ -155,7 +159,7 @@ var subjects = []subject{
 	},
 	{
 		Term: term(Dialogs, grammar.Counted, "The dialogs that were opened.",
-			grammar.Fields{"kind": stringField, "title": stringField, "message": stringField, "options": stringField}),
+			grammar.Fields{"kind": stringField, "title": stringField, "message": stringField, "options": stringField, "answer": jsonField}),
 		inEvent: ofKind(pi.KindDialog, dialogItem), absent: withoutUI, values: fieldValues{"kind": {"confirm", "select", "input", "editor"}},
 	},
 	{Term: term(Status, grammar.Matcher, "The status texts that were set.", statusFields), inEvent: ofKind(pi.KindStatus, statusItem), absent: withoutUI},
@@ -168,6 +172,17 @@ var subjects = []subject{
 		Term: term(Sent, grammar.Counted, "The custom messages that the package sent.",
 			grammar.Fields{"type": stringField, "text": stringField, "details": jsonField}),
 		inEvent: customMessage, absent: withoutPi,
+	},
+	{
+		Term:    term(Console, grammar.Counted, "What the package printed, through console or to stdout or stderr.", grammar.Fields{"text": stringField, "level": stringField}),
+		inEvent: ofKind(pi.KindConsole, noticeItem), absent: withoutPi,
+		values: fieldValues{"level": {"log", "info", "warn", "error", "debug", "stdout", "stderr"}},
+	},
+	{Term: term(Editor, grammar.Matcher, "The text in the editor.", nil), read: current(pi.KindEditor), absent: withoutUI, state: true, single: true},
+	{Term: term(Active, grammar.Counted, "The names of the tools that are active.", nil), read: current(pi.KindActive), absent: withoutPi, state: true},
+	{
+		Term:    term(Events, grammar.Counted, "The events of Pi's, and those sent through pi.events.", grammar.Fields{"type": stringField, "data": jsonField}),
+		inEvent: ofKind(pi.KindEvent, eventItem), absent: withoutPi,
 	},
 	output(Stdout, "Standard output, in print mode and run steps."),
 	output(Stderr, "Standard error, in print mode and run steps."),

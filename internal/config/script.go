@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/smoke"
 )
@@ -23,7 +24,7 @@ func (d *decoder) reply(n *node) smoke.Reply {
 	reply := smoke.Reply{Line: n.Line, Says: d.text(n.Get("says"))}
 	calls := n.Get("calls")
 	if !isScalar(calls) {
-		d.forbid(n, "goes with a single call", "put it beside that call's `calls`, or check the indentation.", "with", "expect", "save")
+		d.forbid(n, "goes with a single call", "put it beside that call's `calls`, or check the indentation.", "with", "expect", "save", "abort")
 	}
 	switch failure := n.Get("error"); {
 	case failure != nil:
@@ -64,7 +65,7 @@ func (d *decoder) listedCall(n *node) smoke.Call {
 func (d *decoder) call(n *node) smoke.Call {
 	call := smoke.Call{
 		Line: n.Line, Tool: d.nonBlank(d.oneOf(n, "a call", "calls")),
-		With: d.arguments(n.Get("with")), Save: d.saves(n.Get("save"), "text", "details"),
+		With: d.arguments(n.Get("with")), Save: d.saves(n.Get("save"), "text", "details"), Abort: d.boolean(n.Get("abort")),
 	}
 	if expect := n.Get("expect"); expect != nil {
 		call.ExpectLine = expect.Line
@@ -85,6 +86,12 @@ func (d *decoder) callExpect(call *smoke.Call, n *node) {
 	call.Text = d.optionalMatcher(n.Get("text"), matcherFields{})
 	call.Reason = d.optionalMatcher(n.Get("reason"), matcherFields{})
 	call.Details = d.optionalMatcher(n.Get("details"), matcherFields{open: true})
+	if updates := n.Get("updates"); updates != nil {
+		call.Updates = new(d.subjectMatcher(updates, grammar.Term{Form: grammar.Counted, Fields: grammar.Fields{"text": grammar.String, "details": grammar.JSON}}))
+	}
+	if images := n.Get("images"); images != nil {
+		call.Images = new(d.subjectMatcher(images, grammar.Term{Form: grammar.Counted, Fields: grammar.Fields{"mimeType": grammar.String, "data": grammar.String}}))
+	}
 	if mocked := n.Get("mocked"); mocked != nil {
 		call.Mocked = new(d.boolean(mocked))
 	}

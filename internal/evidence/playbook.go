@@ -61,6 +61,8 @@ type Miss struct {
 	Credit float64
 	// Screen is the terminal as it was then.
 	Screen string
+	// Console is what the package had printed since the miss before.
+	Console string `json:",omitempty"`
 	// Implied says that the author did not write this expectation, as when a script runs out. No threshold forgives it.
 	Implied bool
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
@@ -30,6 +31,9 @@ func checkScenarios(r run) (found []Diagnostic) {
 				d = diagnostic(fmt.Sprintf("The guard %q did not hold.", miss.Guard), miss.Fix).about(miss.Guard)
 			}
 			d.Expected, d.Actual, d.Detail, d.Scenario = miss.Expected, miss.Actual, withScreen(miss.Detail, miss.Screen), i+1
+			if miss.Console != "" {
+				d.Detail = strings.TrimSpace(d.Detail + "\nThe package printed:\n" + miss.Console)
+			}
 			// If Pi died, that is what cut the scenario short.
 			d.Halted = s.CutShort && !slices.ContainsFunc(s.Processes, evidence.Process.Dead)
 			found = append(found, withDenialAdvice(r, d.at(s.File, miss.Line), miss.Actual+"\n"+miss.Detail))

@@ -13,6 +13,7 @@ type Kind string
 const (
 	KindCall    Kind = "call"    // Call: a tool call has ended
 	KindDialog  Kind = "dialog"  // Dialog: it has opened
+	KindAnswer  Kind = "answer"  // the dialog with the title Key has returned Data
 	KindNotify  Kind = "notify"  // Text, and Key is the level
 	KindStatus  Kind = "status"  // Key, Text, Cleared
 	KindWidget  Kind = "widget"  // Key, Text, Cleared
@@ -66,6 +67,9 @@ type Call struct {
 	Text      string          `json:"text,omitempty"`
 	Details   json.RawMessage `json:"details,omitempty"`
 	Error     *Thrown         `json:"error,omitempty"`
+	// Updates are its partial results, each with text and details. Images are its result's, each with mimeType and data.
+	Updates []json.RawMessage `json:"updates,omitempty"`
+	Images  []json.RawMessage `json:"images,omitempty"`
 }
 
 // A Directive says what becomes of a call that the hooks let through. The zero value runs it.

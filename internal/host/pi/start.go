@@ -66,6 +66,14 @@ func (o Options) withDefaults() Options {
 }
 
 func (s *Session) launch(intercept bool) error {
+	var events []string
+	if setup := s.options.Setup; setup != nil && setup.Events {
+		host, err := HostOf(s.ctx, s.options.Home.Runtime)
+		if err != nil {
+			return err
+		}
+		events = host.Events
+	}
 	entry, err := writeProbe(s.options.Home.Shared())
 	if err = errors.Join(err, s.options.configure()); err != nil {
 		return fmt.Errorf("cannot prepare the sandbox for Pi: %w", err)
@@ -82,7 +90,7 @@ func (s *Session) launch(intercept bool) error {
 	setup, _ := json.Marshal(map[string]any{
 		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "entry": entry, "package": s.options.Home.Package, "hold": s.options.Hold,
 		"mode": s.options.Mode, "intercept": intercept, "live": s.options.Live, "scenario": s.options.Setup,
-		"model": s.options.Model, "modelUrl": s.options.ModelURL,
+		"model": s.options.Model, "modelUrl": s.options.ModelURL, "events": events,
 	})
 	spec := s.spec(entry)
 	spec.Args = append(nodeArgs, spec.Args...)

@@ -124,8 +124,11 @@ func (s *Session) Keys(keys ...string) error {
 	return nil
 }
 
-// submit enters text in Pi's editor. Pasted, its newlines stay text and it opens no completion.
+// submit enters text in Pi's editor, in place of any draft. Pasted, its newlines stay text and it opens no completion.
 func (s *Session) submit(waitingFor, text string) error {
+	if err := s.ask("Pi to empty its editor", "clearEditor", nil, nil); err != nil {
+		return err
+	}
 	if err := s.Keys(ansi.BracketedPasteStart + text + ansi.BracketedPasteEnd); err != nil {
 		return err
 	}

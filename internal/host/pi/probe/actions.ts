@@ -87,7 +87,8 @@ const steps: Record<string, () => unknown> = {
 
 let outcome: { failure?: string } = {};
 
-export function watchActions(): void {
+export function watchActions(earlier: string | undefined): void {
+  files.push(earlier);
   // This returns at once, since the step may open a dialog that waits for keys.
   handlers.begin = (name: string) => {
     const own: typeof outcome = (outcome = {});

@@ -89,7 +89,7 @@ function send(record: object): void {
 }
 
 /** A package's values may hold cycles and big integers, which must not fail the probe. */
-function serialize(record: object): string {
+export function serialize(record: object): string {
   const ancestors: unknown[] = [];
   return JSON.stringify(record, function (this: unknown, _key, value: unknown) {
     if (typeof value === "bigint") return value.toString();

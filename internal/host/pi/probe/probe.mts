@@ -20,6 +20,7 @@ import { watchTerminal } from "./terminal.ts";
 import { holdPrintMode } from "./tour.ts";
 import type { ExtensionAPI, Host, Importer, Setup } from "./types.ts";
 import { watchShortcuts } from "./ui.ts";
+import { hookEvents, reportState, watchScenario } from "./watch.ts";
 import { watchWork } from "./work.ts";
 
 type Attach = (pi: ExtensionAPI) => void;
@@ -45,7 +46,8 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
   if (setup.mode === "print") watchHandles();
   if (setup.hold) holdPrintMode();
   if (setup.scenario) watchWork(setup.package);
-  watchActions();
+  if (setup.scenario?.watch) watchScenario(setup.events);
+  watchActions(setup.scenario?.earlier);
   watchProviders(load);
   watchServerProcesses();
   let broken = "";
@@ -68,7 +70,9 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
   return (pi) => {
     handlers.members = (modules: string[]) => listMembers(pi, modules, load);
     watchPublicly(pi, broken !== "");
+    hookEvents(pi);
     pi.on("session_shutdown", (event) => {
+      reportState();
       if (event.reason === "quit") emit("finished");
     });
   };

@@ -1,10 +1,9 @@
 // Selects a model that the package has registered, so that the tour can play a turn through it.
 
 import { handlers } from "./channel.ts";
-import { lastContext, modelSession, modelsOf, routeEverything } from "./route.ts";
+import { ensureKey, lastContext, modelSession, modelsOf, routeEverything } from "./route.ts";
 import type { Importer } from "./types.ts";
 
-const key = "piverify-placeholder";
 let selected = false;
 
 /** Reports whether the tour is to keep the model that is selected. */
@@ -15,14 +14,12 @@ export function keepsModel(): boolean {
 export function watchProviders(load: Importer): void {
   // The name is a provider's, or PROVIDER/MODEL.
   handlers.useModel = async (name: string) => {
-    const session = modelSession();
     const provider = name.split("/", 1)[0] ?? "";
     const model = modelsOf(provider).find(({ id }) => name === provider || name === `${provider}/${id}`);
     if (!model) throw new Error("it has no model until it is set up or online");
-    if (session.modelRuntime) await session.modelRuntime.setRuntimeApiKey(provider, key);
-    else session.modelRegistry?.authStorage.setRuntimeApiKey(provider, key);
+    await ensureKey(provider);
     routeEverything(provider);
-    await session.setModel(model);
+    await modelSession().setModel(model);
     selected = true;
     const { getApiProvider } = (await load("@mariozechner/pi-ai")) as { getApiProvider?: (api: string) => unknown };
     return { model: `${provider}/${model.id}`, api: model.api, unknownToOthers: getApiProvider !== undefined && !getApiProvider(model.api) };

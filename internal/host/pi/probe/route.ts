@@ -93,10 +93,22 @@ export function routeStream(): void {
 }
 
 /** For a model that it does not know, Pi takes one with a similar name, or makes one up. */
-export function checkModel({ model, live }: Setup): void {
+export async function checkModel({ model, live, scenario }: Setup): Promise<void> {
   if (!model || live) return;
   const provider = model.split("/", 1)[0] ?? "";
   const known = modelsOf(provider).map(({ id }) => `${provider}/${id}`);
   // A level of thinking may follow the name.
   if (!known.includes(model) && !known.includes(model.replace(/:\w+$/, ""))) emit("noModel", { key: model, text: known.join(", ") });
+  else if (scenario?.baseUrl) await ensureKey(provider);
+}
+
+/** Gives a provider that has no key a made-up one, without which Pi sends it nothing. */
+export async function ensureKey(provider: string): Promise<void> {
+  const { modelRuntime, modelRegistry } = modelSession();
+  const key = "piverify-placeholder";
+  if (modelRuntime) {
+    if (!(await modelRuntime.checkAuth(provider))) await modelRuntime.setRuntimeApiKey(provider, key);
+  } else if (!modelsOf(provider).some((model) => modelRegistry?.hasConfiguredAuth(model))) {
+    modelRegistry?.authStorage.setRuntimeApiKey(provider, key);
+  }
 }

@@ -10,6 +10,9 @@ export interface Scenario {
   tools?: string[];
   baseUrl?: string;
   script?: string;
+  watch?: boolean;
+  /** The file of the session before the one that this process continues. */
+  earlier?: string;
   requests?: number;
 }
 
@@ -19,8 +22,6 @@ interface ScenarioSession {
   agent: { state: { messages: unknown[]; model?: Json }; streamFn: Stream; streamFunction?: Stream };
   sessionManager: Session["sessionManager"] & { getSessionFile(): string | undefined; buildSessionContext(): { messages: unknown[] } };
   refreshContext?(): void;
-  getActiveToolNames(): string[];
-  setActiveToolsByName(names: string[]): void;
 }
 
 /** Must run before the package loads, since it may read the process's arguments at once. */
@@ -34,7 +35,7 @@ export function setUpSession(main: Session, scenario: Scenario | null): void {
   emit("session", { key: session.sessionManager.getSessionFile() });
   if (scenario.entries) seed(session, scenario.entries);
   if (!scenario.reseed) delete scenario.entries;
-  if (scenario.tools) session.setActiveToolsByName([...new Set([...session.getActiveToolNames(), ...scenario.tools])]);
+  if (scenario.tools) main.setActiveToolsByName([...new Set([...main.getActiveToolNames(), ...scenario.tools])]);
   if (scenario.requests !== undefined) limitRequests(session.agent, scenario);
 }
 

@@ -1,5 +1,6 @@
 // Follows the main session, through new sessions and reloads.
 
+import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import { bindActions } from "./actions.ts";
 import { ask, emit } from "./channel.ts";
 import { tellEntryPoint } from "./entrypoints.ts";
@@ -12,6 +13,7 @@ import { textOf, watchTools } from "./tools.ts";
 import { takeGate } from "./tour.ts";
 import type { Bindings, Host, Message, Session, Setup } from "./types.ts";
 import { watchUI } from "./ui.ts";
+import { reportState, watchSessionState } from "./watch.ts";
 import { firstSight, wrap } from "./wrap.ts";
 
 export function watchSessions(host: Host, setup: Setup): void {
@@ -25,7 +27,7 @@ export function watchSessions(host: Host, setup: Setup): void {
     watchRegistrations();
     if (firstSight(session)) watchSession(session, setup);
     emit("bound");
-    return track(proceed().then(() => checkModel(setup)));
+    return track(proceed().then(() => checkModel(setup)).then(reportState));
   });
   for (const name of ["prompt", "sendUserMessage", "sendCustomMessage", "compact", "reload", "executeBash"] as const) {
     wrap(prototype, name, (proceed, session) => {
@@ -54,8 +56,11 @@ function watchBindings(bindings: Bindings): void {
 function watchSession(session: Session, setup: Setup): void {
   setUpSession(session, setup.scenario);
   routeStream();
-  watchTools(session.agent, setup);
-  session.subscribe(({ type, message }) => {
+  watchTools(session, setup);
+  watchSessionState(session);
+  session.subscribe(({ type, message, willRetry }) => {
+    // The oldest Pis go on after a compaction from a timer of 100 ms, which they set just after this event.
+    if (type === "compaction_end" && session._agentEventQueue && (willRetry || session.agent.hasQueuedMessages())) void track(nextTurn().then(() => delay(101)));
     if (type === "message_end" && message && message.role !== "toolResult") emit("message", describeMessage(message));
     if (type === "message_end" && message && "provider" in message && !message.errorMessage) tellEntryPoint("", "providers", String(message.provider), true);
   });

@@ -3,6 +3,7 @@
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import { handlers } from "./channel.ts";
 import type { Session } from "./types.ts";
+import { reportState } from "./watch.ts";
 
 const pending = new Set<Promise<unknown>>();
 let started = 0;
@@ -47,7 +48,7 @@ export async function idle(): Promise<void> {
 }
 
 handlers.settle = async ({ patience }: { patience: number }) => {
-  if (!patience) return idle();
+  if (!patience) return idle().then(reportState);
   const givenUp = outOfPatience(patience);
   const done = idle().then(() => true);
   while (!givenUp() && !(await Promise.race([done, delay(20, false)])));

@@ -5,6 +5,7 @@ import { handlers } from "./channel.ts";
 import { reportRendererFailures } from "./drawing.ts";
 import { idle, outOfPatience, track } from "./settle.ts";
 import type { Host, InteractiveMode } from "./types.ts";
+import { reportState } from "./watch.ts";
 import { wrap } from "./wrap.ts";
 
 /** The numbers of the dialogs that wait for keys. */
@@ -80,8 +81,11 @@ export function watchTerminal(host: Host): void {
     const drawnEnough = outOfPatience(100);
     await until(() => !screen()?.renderRequested || drawnEnough());
     reportRendererFailures();
+    reportState();
     process.stdout.write(marker);
     return opened;
   };
+  // With a dialog open, the text is meant for that.
+  handlers.clearEditor = () => open.size > 0 || mode?.editor.setText("");
   handlers.quit = () => void mode?.shutdown();
 }

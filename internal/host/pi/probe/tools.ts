@@ -1,7 +1,7 @@
 // Tells apart the ways in which a tool call ends, and lets piverify mock or withhold one after the package's hooks have seen it.
 
-import { ask, describe, emit, handlers } from "./channel.ts";
-import type { Agent, Block, CallContext, Setup, Tool, ToolResult, Verdict } from "./types.ts";
+import { ask, describe, emit, handlers, serialize } from "./channel.ts";
+import type { AgentEvent, Block, CallContext, ResultContext, Session, Setup, Tool, ToolResult, Verdict } from "./types.ts";
 import { firstSight, wrap } from "./wrap.ts";
 
 interface Directive {
@@ -12,34 +12,51 @@ interface Directive {
 
 interface Call extends Directive {
   arguments: unknown;
+  updates?: object[];
   outcome?: "ran" | "thrown" | "blocked" | "hook-threw" | "withheld";
   reason?: string;
   error?: object;
 }
 
 const calls = new Map<string, Call>();
+/** A tool may stream its whole output again with each update. */
+const maxUpdates = 200;
 
 export function textOf(content: string | Block[] | undefined): string {
   if (!Array.isArray(content)) return typeof content === "string" ? content : "";
   return content.flatMap((block) => (block?.type === "text" ? [String(block.text)] : [])).join("\n");
 }
 
-export function watchTools(agent: Agent, setup: Setup): void {
-  wrap(agent, "beforeToolCall", (proceed, _agent, context) => decide(proceed, context, setup));
-  agent.subscribe(({ type, toolCallId: id, toolName: name, args, result, isError }, signal) => {
-    if (type === "tool_execution_start") calls.set(id, { arguments: args });
-    if (type !== "tool_execution_end") return;
-    const call = calls.get(id);
-    calls.delete(id);
-    // Pi asks no hook about a call to an unknown tool, one with invalid arguments, or one in an aborted turn.
-    const refusal = agent.state.tools.some((tool) => tool.name === name) ? "invalid" : "unknown";
-    const outcome = call?.outcome ?? (signal?.aborted ? "aborted" : refusal);
-    const ending = { outcome, mocked: Boolean(call?.mock), reason: call?.reason, error: call?.error, isError: Boolean(isError) };
-    emit("call", { call: { id, name, arguments: call?.arguments, text: textOf(result?.content), details: result?.details, ...ending } });
-  });
+export function watchTools(session: Session, setup: Setup): void {
+  const { agent } = session;
+  wrap(agent, "beforeToolCall", (proceed, _agent, context) => decide(proceed, context, context.context.tools, setup));
+  wrap(agent, "afterToolCall", (proceed, _agent, context) => failMock(proceed, context));
+  agent.subscribe((event, signal) => follow(event, agent.state.tools, signal));
+  if (!("_getCallableTools" in session)) return;
+  // A call that a tool makes through ctx.executeTool has a parent, and passes the agent by.
+  wrap(session, "_beforeToolCall", (proceed, _session, context, parent) => (parent ? decide(proceed, context, session._getCallableTools?.(), setup) : proceed()));
+  wrap(session, "_afterToolCall", (proceed, _session, context, parent) => (parent ? failMock(proceed, context) : proceed()));
+  session.subscribe((event) => event.parentToolCallId && follow(event, session._getCallableTools?.() ?? []));
 }
 
-async function decide(runHooks: () => Promise<Verdict | undefined>, { toolCall, args, context }: CallContext, setup: Setup): Promise<Verdict | undefined> {
+function follow({ type, toolCallId: id, toolName: name, args, partialResult, result, isError }: AgentEvent, tools: Tool[], signal?: AbortSignal): void {
+  if (type === "tool_execution_start") calls.set(id, { arguments: args, updates: [] });
+  const call = calls.get(id);
+  if (type === "tool_execution_update" && call?.updates && call.updates.length < maxUpdates) {
+    // The tool may go on to change the details that it has just given.
+    call.updates.push(JSON.parse(serialize({ text: textOf(partialResult?.content), details: partialResult?.details })) as object);
+  }
+  if (type !== "tool_execution_end") return;
+  calls.delete(id);
+  // Pi asks no hook about a call to an unknown tool, one with invalid arguments, or one in an aborted turn.
+  const refusal = tools.some((tool) => tool.name === name) ? "invalid" : "unknown";
+  const outcome = call?.outcome ?? (signal?.aborted ? "aborted" : refusal);
+  const ending = { outcome, mocked: Boolean(call?.mock), reason: call?.reason, error: call?.error, isError: Boolean(isError) };
+  const images = Array.isArray(result?.content) ? result.content.filter((block) => block?.type === "image") : [];
+  emit("call", { call: { id, name, arguments: call?.arguments, text: textOf(result?.content), details: result?.details, updates: call?.updates, images, ...ending } });
+}
+
+async function decide(runHooks: () => Promise<Verdict | undefined>, { toolCall, args }: CallContext, tools: Tool[] | undefined, setup: Setup): Promise<Verdict | undefined> {
   const { id, name } = toolCall;
   const call = calls.get(id) ?? { arguments: args };
   calls.set(id, call);
@@ -58,7 +75,7 @@ async function decide(runHooks: () => Promise<Verdict | undefined>, { toolCall, 
     return verdict;
   }
   if (setup.intercept) Object.assign(call, await ask<Directive>("decide", { id, name, arguments: args }));
-  const tool = context.tools?.find((candidate) => candidate.name === name);
+  const tool = tools?.find((candidate) => candidate.name === name);
   if (call.withhold || (call.mock && !tool)) {
     call.outcome = "withheld";
     return { block: true, reason: "piverify did not run this call" };
@@ -68,15 +85,19 @@ async function decide(runHooks: () => Promise<Verdict | undefined>, { toolCall, 
   return verdict;
 }
 
+/** Older Pis know a failed tool only by its throwing, which loses its details. So a mock returns, and is marked as failed here. */
+async function failMock(runHooks: () => Promise<{ isError?: boolean } | undefined>, context: ResultContext): Promise<object | undefined> {
+  if (!calls.get(context.toolCall.id)?.mock?.isError) return runHooks();
+  context.isError = true;
+  const changes = await runHooks();
+  return { ...changes, isError: changes?.isError ?? true };
+}
+
 function watchExecute(tool: Tool): void {
   wrap(tool, "execute", async (proceed, _tool, id) => {
     const call = calls.get(id);
-    if (call?.mock) {
-      // Older Pis know a failed tool only by its throwing.
-      if (call.mock.isError) throw new Error(textOf(call.mock.content));
-      return { content: [], details: {}, ...call.mock };
-    }
     if (call?.abort) setImmediate(() => handlers.abort?.(undefined as never));
+    if (call?.mock) return { content: [], details: {}, ...call.mock };
     try {
       return await proceed();
     } catch (error) {

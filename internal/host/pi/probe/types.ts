@@ -98,6 +98,7 @@ export interface Resource {
 }
 
 export interface Loader {
+  eventBus?: { emit(channel: string, data: unknown): void };
   getExtensions(): Extensions;
   getSkills(): { skills: Resource[]; diagnostics: Diagnostic[] };
   getPrompts(): { prompts: Resource[]; diagnostics: Diagnostic[] };
@@ -140,7 +141,15 @@ export interface Message {
   usage?: { input: number; output: number; cacheRead?: number; cacheWrite?: number; cost?: { total: number } };
 }
 
+export interface ResultContext {
+  toolCall: { id: string };
+  isError: boolean;
+}
+
 export interface AgentEvent {
+  parentToolCallId?: string;
+  partialResult?: ToolResult;
+  willRetry?: boolean;
   type: string;
   toolCallId: string;
   toolName: string;
@@ -153,6 +162,8 @@ export interface AgentEvent {
 export interface Agent {
   state: { isStreaming: boolean; tools: Tool[] };
   beforeToolCall(call: CallContext, signal?: AbortSignal): Promise<Verdict | undefined>;
+  afterToolCall(call: ResultContext): Promise<{ isError?: boolean } | undefined>;
+  hasQueuedMessages(): boolean;
   onPayload(payload: unknown, model: unknown): Promise<unknown>;
   subscribe(listener: (event: AgentEvent, signal?: AbortSignal) => void): unknown;
   waitForIdle(): Promise<void>;
@@ -174,6 +185,8 @@ export interface UI {
   notify(message: unknown, level?: string): void;
   setStatus(key: string, text?: unknown): void;
   setWidget(key: string, content?: unknown): void;
+  setEditorText(text: unknown): void;
+  pasteToEditor(text: unknown): void;
 }
 
 export interface Bindings {
@@ -196,6 +209,11 @@ export interface Session {
     appendMessage(message: unknown): unknown;
   };
   _agentEventQueue?: Promise<void>;
+  _getCallableTools?(): Tool[];
+  _beforeToolCall?(call: CallContext, parent?: string): Promise<Verdict | undefined>;
+  _afterToolCall?(call: ResultContext, parent?: string): Promise<{ isError?: boolean } | undefined>;
+  getActiveToolNames(): string[];
+  setActiveToolsByName(names: string[]): void;
   bindExtensions(bindings: Bindings): Promise<void>;
   subscribe(listener: (event: AgentEvent) => void): unknown;
   waitForIdle?(): Promise<void>;
@@ -226,10 +244,12 @@ export interface ModelSession {
   agent: { streamFn?: Stream; streamFunction?: Stream };
   modelRuntime?: {
     getModels(): Model[];
+    checkAuth(provider: string): Promise<unknown>;
     setRuntimeApiKey(provider: string, key: string): Promise<unknown>;
   };
   modelRegistry?: {
     getAll(): Model[];
+    hasConfiguredAuth(model: Model): boolean;
     authStorage: { setRuntimeApiKey(provider: string, key: string): void };
   };
   setModel(model: Model): Promise<unknown>;
@@ -243,7 +263,7 @@ export interface Screen {
 export interface InteractiveMode {
   ui: Screen;
   renderer?: Screen;
-  editor: { setText(text: string): void };
+  editor: { setText(text: string): void; getText(): string };
   defaultEditor: { onSubmit: (text: string) => unknown };
   init(): Promise<void>;
   createExtensionUIContext(): UI;
@@ -280,4 +300,6 @@ export interface Setup {
   model: string;
   modelUrl: string;
   scenario: Scenario | null;
+  /** The events that this Pi lets extensions hook, if the scenario wants every event. */
+  events: string[] | null;
 }

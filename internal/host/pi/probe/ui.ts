@@ -7,6 +7,7 @@ import { track } from "./settle.ts";
 import { loadedExtensions, real } from "./snapshot.ts";
 import { awaitKeys } from "./terminal.ts";
 import type { Host, UI } from "./types.ts";
+import { watchEditor } from "./watch.ts";
 import { firstSight, wrap } from "./wrap.ts";
 
 interface Answer {
@@ -17,19 +18,25 @@ interface Answer {
   index?: number;
 }
 
+function resultOf(method: string, options: unknown[], answer: Answer): unknown {
+  if (method === "confirm") return !answer.cancel;
+  if (answer.cancel) return undefined;
+  return method === "select" ? options[answer.index ?? 0] : (answer.text ?? "");
+}
+
 export function watchUI(ui: UI): void {
   for (const method of ["confirm", "select", "input", "editor"] as const) {
     wrap(ui, method, async (proceed, _ui, title: string, more?: unknown) => {
       const options = Array.isArray(more) ? (more as unknown[]) : [];
       const dialog = { method, title: String(title), message: typeof more === "string" ? more : "", options: options.map(String) };
       const answer = await track(ask<Answer>("dialog", { dialog }));
-      if (answer.show) return awaitKeys(proceed());
-      if (method === "confirm") return !answer.cancel;
-      if (answer.cancel) return undefined;
-      return method === "select" ? options[answer.index ?? 0] : (answer.text ?? "");
+      const data = answer.show ? await awaitKeys(proceed()) : resultOf(method, options, answer);
+      emit("answer", { key: dialog.title, data });
+      return data;
     });
   }
   watchComponents(ui);
+  watchEditor(ui);
   wrap(ui, "custom", (proceed) => awaitKeys(proceed()));
   wrap(ui, "notify", (proceed, _ui, text, level) => {
     emit("notify", { key: String(level ?? "info"), text: String(text) });

@@ -24,13 +24,18 @@ let begun = false;
 let requests = 0;
 let replacing = false;
 
-export function watchWork(packageDir: string): void {
-  const owners = new Map<string, boolean>();
-  const calledByPackage = (): boolean => {
-    const caller = /(\/[^()\n]*|[A-Z]:\\[^()\n]*):\d+:\d+\)?$/m.exec(new Error().stack?.replace(/^.*probe\.mjs.*$/gm, "") ?? "")?.[1] ?? "";
-    if (!owners.has(caller)) owners.set(caller, real(decodeURI(caller.replace(/^\/+/, "/"))).startsWith(packageDir));
-    return owners.get(caller) === true;
-  };
+let packageDir = "";
+const owners = new Map<string, boolean>();
+
+/** Reports whether the innermost frame outside the probe is the package's. */
+export function calledByPackage(): boolean {
+  const caller = /(\/[^()\n]*|[A-Z]:\\[^()\n]*|node:[\w/]+):\d+:\d+\)?$/m.exec(new Error().stack?.replace(/^.*probe\.mjs.*$/gm, "") ?? "")?.[1] ?? "";
+  if (!owners.has(caller)) owners.set(caller, real(decodeURI(caller.replace(/^\/+/, "/"))).startsWith(packageDir));
+  return owners.get(caller) === true;
+}
+
+export function watchWork(dir: string): void {
+  packageDir = dir;
   for (const name of ["setTimeout", "setInterval"] as const) {
     wrap(globalThis, name, (proceed, _self, ...[, ms]) => {
       const timer = proceed();
