@@ -30,7 +30,7 @@ type bench struct {
 // recorded are the tests that have a file in testdata/recorded.
 var recorded = map[string]func(bench, *testing.T){
 	"conversation": playbook("conversation"), "dialogs": playbook("dialogs"), "endings": playbook("endings"),
-	"guards": playbook("guards"), "print": playbook("print"), "terminal": playbook("terminal"),
+	"guards": playbook("guards"), "print": playbook("print"), "terminal": playbook("terminal"), "results": playbook("results"),
 	"crashes": bench.crashes, "scores": bench.scores, "guard-results": bench.guardResults, "stalled-guard": bench.stalledGuard,
 }
 
@@ -68,15 +68,16 @@ func TestOnRealPi(t *testing.T) {
 	t.Setenv("PIVERIFY_TEST_KEY", liveKey)
 	t.Setenv("PIVERIFY_TEST_OTHER_KEY", "made-up-other-key")
 	for version, tests := range map[string]map[string]func(bench, *testing.T){
-		// What a recording cannot hold: the package's use of stubs, a companion and a live model.
+		// What a recording cannot hold: the package's use of stubs, a companion, a live model, saved sessions and events with times.
 		"1.10.0": {
-			"world": playbook("world"), "docs": bench.docs, "long guard table": bench.longGuardTable, "trust": bench.trust,
+			"world": playbook("world"), "sessions": playbook("sessions"), "docs": bench.docs, "long guard table": bench.longGuardTable, "trust": bench.trust,
 			"live": bench.live, "unusable live": bench.unusableLive,
 		},
 		// Each capability once more, on a Pi with other internals.
 		"0.74.2": {
 			"conversation": playbook("conversation"), "dialogs": playbook("dialogs"), "guards": playbook("guards"), "print": playbook("print"),
 			"terminal": playbook("terminal"), "world": playbook("world"), "crashes": bench.crashes, "trust": bench.trust, "live": bench.live,
+			"results": playbook("results"), "sessions": playbook("sessions"),
 		},
 	} {
 		t.Run(version, func(t *testing.T) {
