@@ -64,11 +64,12 @@ type Repeat struct {
 	Inactive string `json:",omitempty"`
 }
 
-// TourFiles are the small Git project in which the tour takes place.
+// TourFiles are the small Git project in which the tour takes place, and a skill in the user's HOME.
 var TourFiles = map[string]string{
-	"README.md":    "# Demo\n\nA test project.\n",
-	"package.json": `{"name": "demo", "version": "1.0.0"}` + "\n",
-	"src/index.js": "// TODO: test\nexport const greet = (name) => `Hello ${name}`;\n",
+	"README.md":                        "# Demo\n\nA test project.\n",
+	"package.json":                     `{"name": "demo", "version": "1.0.0"}` + "\n",
+	"src/index.js":                     "// TODO: test\nexport const greet = (name) => 'Hello ' + name;\n",
+	"~/.pi/agent/skills/tidy/SKILL.md": "---\ndescription: Tidies code\n---\nTidy it.\n",
 }
 
 // A Skip is a name that the config keeps the tour from, and the line that says so.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -24,7 +25,7 @@ const (
 // A process is one Pi, with a fresh home and a scripted model that is content with anything.
 type process struct {
 	homeOptions sandbox.HomeOptions
-	// files are put into the project, and with git committed.
+	// files are put into the project, or after "~/" into HOME. With git, the project is committed.
 	files map[string]string
 	git   bool
 	// routesProviders has the scripted model answer for the package's providers too.
@@ -63,7 +64,11 @@ func (p *process) run(ctx context.Context, installs []*sandbox.Install, options 
 	o.packages = p.home.Packages
 	defer func() { o.open = p.home.Close() }()
 	for name, content := range p.files {
-		if err := fsx.WriteFile(filepath.Join(p.home.Project, name), []byte(content), 0o644); err != nil {
+		dir := p.home.Project
+		if inHome, found := strings.CutPrefix(name, "~/"); found {
+			dir, name = p.home.Dir, inHome
+		}
+		if err := fsx.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
 			return o, fmt.Errorf("cannot prepare the sandbox: %w", err)
 		}
 	}

@@ -165,6 +165,7 @@ func (t *tour) eventStops() (stops []stop) {
 		{turnEvents, turn(t.builtIn(evidence.Reply{Tool: "bash", With: `{"command":"sleep 5"}`, Abort: true})...)},
 		{turnEvents + `|provider`, turn(evidence.Reply{Status: 500, Says: "The model is overloaded."})},
 		{turnEvents, do(evidence.ExtensionTurn)},
+		{`^(input|before_agent)`, []evidence.Step{{When: "/skill:tidy src/index.js"}, {When: "Use $tidy on @src/index.js, as in https://piverify.invalid/"}}},
 		{`^user_bash`, []evidence.Step{{Bash: "echo test"}}},
 		{`^(model|thinking)|provider`, slices.Concat(do(evidence.SwitchModel), turn(), do(evidence.SwitchModel))},
 		{`^session_info`, do(evidence.Rename)},
@@ -186,14 +187,25 @@ func (t *tour) eventStops() (stops []stop) {
 			stops = append(stops, stop{round: eventRound, steps: cause.steps, variant: true})
 		}
 	}
+	// The last uses of the commands get a session with a history, which is long enough to compact if the package may do that.
+	history := slices.Concat(turn(t.builtIn(evidence.Reply{Tool: "read", With: `{"path":"README.md"}`}, evidence.Reply{Says: richAnswer})...), turn())
+	if t.codeMatches(compacts) {
+		history = slices.Concat(history, turn(t.builtIn(longTurn...)...), turn(t.builtIn(longTurn...)...))
+	}
+	if len(t.Loaded.Of(evidence.Commands)) > 0 && !t.Unsealed {
+		stops = append(stops, stop{round: againRound, steps: history, variant: true})
+	}
 	if t.codeMatches(mindsTyping) {
-		stops = append(stops, stop{round: eventRound, steps: press("test ", "@", "tab", " #", " $", "tab", "left", wideText, "backspace", "up", "escape")})
+		typing := press("test ", "@", "tab", " ", "#", "r", "down", "tab", " ", "$", "tab", " ", "/", "tab", "left", wideText, "backspace", "up", "escape")
+		stops = append(stops, stop{steps: typing})
 		// After Escape, a modal editor takes letters as commands.
 		modal := slices.Concat(press("one two", "escape"), press(strings.Split("0wbe$hjklxudwp", "")...), press("i"))
 		stops = append(stops, stop{round: choiceRound, steps: modal, variant: true})
 	}
 	return stops
 }
+
+var compacts = regexp.MustCompile(`\.compact\(`)
 
 // mindsTyping matches code that takes part in the editor.
 var mindsTyping = regexp.MustCompile(`addAutocompleteProvider|setEditorComponent|onTerminalInput`)

@@ -28,6 +28,7 @@ var named = []struct {
 	{regexp.MustCompile(`(?i)(command|cmd)s?$`), "echo test"},
 	{regexp.MustCompile(`(?i)(^ref|branch|commit|revision)$`), "main"},
 	{regexp.MustCompile(`(?i)json$`), "{}"},
+	{regexp.MustCompile(`(?i)^(new|replace)`), "changed"},
 }
 
 // text makes a string for the property with that name, in that item of a list.

@@ -34,10 +34,16 @@ export function outcomes(node: ts.Node, code: Code): Outcome[] {
   const value = wrapped(node);
   const { parent } = value;
   if (ts.isVariableDeclaration(parent)) return stored(parent, code);
+  if (forwardsOption(node, parent)) return [{ effect: "tested", at: node }];
   const passesOn = ts.isConditionalExpression(parent)
     ? parent.condition !== value
     : ts.isBinaryExpression(parent) && defaulting.has(parent.operatorToken.kind) && parent.right === value;
   return passesOn ? outcomes(parent, code) : [{ effect: effectIn(parent, value), at: node }];
+}
+
+/** In `{ signal: options?.signal }` the code expects undefined, and only hands on whatever Pi gave. */
+function forwardsOption(node: ts.Node, parent: ts.Node): boolean {
+  return ts.isPropertyAccessExpression(node) && node.questionDotToken !== undefined && ts.isPropertyAssignment(parent) && parent.name.getText() === node.name.text;
 }
 
 function stored(variable: ts.VariableDeclaration | ts.BindingElement, code: Code): Outcome[] {
