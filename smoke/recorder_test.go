@@ -62,8 +62,10 @@ func (r *recorder) start(ctx context.Context, options pi.Options) (smoke.PiSessi
 		options.Setup.BaseURL = options.ModelURL
 	}
 	options.OnEvent = func(event pi.Event) {
-		runner.OnEvent(event)
-		r.add(record{Event: &event})
+		// Pi's own events are full of times and paths.
+		if runner.OnEvent(event); event.Kind != pi.KindEvent {
+			r.add(record{Event: &event})
+		}
 	}
 	options.OnDialog = func(dialog pi.Dialog) pi.Answer {
 		answer := runner.OnDialog(dialog)
@@ -234,7 +236,7 @@ var (
 func (r *recorder) add(next record) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	line := strings.NewReplacer(r.home.Package, "<package>", filepath.Dir(r.home.Dir), "<sandbox>").Replace(jsonx.String(next))
+	line := strings.NewReplacer(r.home.Package, "<package>", filepath.Dir(r.home.Dir), "<sandbox>", r.home.Shared(), "<shared>").Replace(jsonx.String(next))
 	for otherFrame.MatchString(line) {
 		line = otherFrame.ReplaceAllString(line, "$1")
 	}

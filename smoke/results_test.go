@@ -89,6 +89,9 @@ func (b bench) longGuardTable(t *testing.T) {
 	long := b.run(t, "guards:\n- {bash: halt, expect: block}\n"+strings.Repeat("- {bash: git push --force, expect: block}\n- {bash: ls, expect: allow}\n", 100), smoke.Options{TraceFile: trace})
 	saved, err := os.ReadFile(trace)
 	must(t, err)
+	if !gjson.GetBytes(saved, `..#(data.key=="turn_end")`).Exists() {
+		t.Error("the trace lacks Pi's own events")
+	}
 	if starts := strings.Count(string(saved), "startup: 0"); starts != 1 || len(long.Scenario.Guards) != 201 || long.Scenario.Status != report.Passed || long.Tools != nil {
 		t.Errorf("201 rows took %d Pi processes, ran %v and gave %v", starts, long.Tools, long.Findings)
 	}

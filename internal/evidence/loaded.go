@@ -38,9 +38,9 @@ type Loaded struct {
 	// Claims lists every name that the package takes, including those that it lost to another file.
 	Claims []Claim
 	Tools  []Tool
-	// MCPTools are those of its MCP servers. Unstarted says, by name, why a server has none.
-	MCPTools  []Tool            `json:",omitempty"`
-	Unstarted map[string]string `json:",omitempty"`
+	// MCPTools are those of its MCP servers. Unstarted says why a server has none.
+	MCPTools  []Tool      `json:",omitempty"`
+	Unstarted []Unreached `json:",omitempty"`
 	// Broken are the extensions that failed to load.
 	Broken  []string
 	Remarks []Remark

@@ -14,7 +14,7 @@ func loadedFrom(snapshot *pi.Snapshot, dir string) *evidence.Loaded {
 		rel, _ := filepath.Rel(dir, path)
 		return filepath.ToSlash(rel), fsx.Within(dir, path)
 	}
-	l := &evidence.Loaded{Found: map[string][]string{}, Unstarted: map[string]string{}}
+	l := &evidence.Loaded{Found: map[string][]string{}}
 	claim := func(kind, file string, names ...string) {
 		for _, name := range names {
 			l.Claims = append(l.Claims, evidence.Claim{Kind: kind, Name: name, File: file})
@@ -44,7 +44,7 @@ func loadedFrom(snapshot *pi.Snapshot, dir string) *evidence.Loaded {
 				l.MCPTools = append(l.MCPTools, evidence.Tool{Name: tool.Name, File: file, Parameters: tool.Parameters})
 			}
 			if server.Failure != "" {
-				l.Unstarted[server.Name] = server.Failure
+				l.Unstarted = append(l.Unstarted, evidence.Unreached{Kind: evidence.MCPServers, Name: server.Name, Reason: server.Failure})
 			}
 		}
 	}

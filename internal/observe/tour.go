@@ -177,14 +177,12 @@ func (t *tour) explainUnreached() {
 		t.note(fmt.Sprintf("The tour's budget of %s ran out before it had tried everything of: %s. Raise tour.budget to go further.", t.Budget, evidence.List(names)))
 		t.leaveOut("the tour's budget ran out")
 	}
+	t.Unreached = append(t.Unreached, t.Loaded.Unstarted...)
 	for _, claim := range t.Loaded.Claims {
 		if claim.Kind == evidence.MCPTools {
 			claim.Kind = evidence.Tools
 		}
 		reason := t.reasons[claim]
-		if claim.Kind == evidence.MCPServers {
-			reason = t.Loaded.Unstarted[claim.Name]
-		}
 		if t.skips(claim) {
 			reason = "the config skips it"
 		}

@@ -34,12 +34,12 @@ func checkAPICalls(r run) (found []Diagnostic) {
 				fmt.Sprintf("In these Pi versions %s does not read %s, so the value is silently lost.", m.Callee, m.Member),
 				withSuggestion(m, fmt.Sprintf("pass it in the way that Pi's type %s has for it, %s", m.Owner, narrow)))
 		case piapi.TooFewArguments:
+			if wasHit(r, m) {
+				continue
+			}
 			d = diagnostic(
 				fmt.Sprintf("In these Pi versions %s needs more arguments than the %d that it gets here.", m.Name, m.Given),
 				fmt.Sprintf("pass all %d, %s", m.Required, narrow))
-			d = d.causing(effectsOf(r, func(f fault) bool {
-				return f.File == m.File && f.Line == m.Line && undefinedValue.MatchString(f.Message)
-			}))
 		default:
 			continue
 		}

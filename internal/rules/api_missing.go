@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/source/piapi"
@@ -29,7 +30,7 @@ func init() {
 
 func checkAPIMembers(r run) (found []Diagnostic) {
 	for _, m := range r.API.Mismatches {
-		if !isMissing(m) {
+		if !isMissing(m) || wasHit(r, m) {
 			continue
 		}
 		d := diagnostic(describeMissing(m), missingFix(m)).about(m.Member).at(m.File, m.Line)
@@ -39,7 +40,12 @@ func checkAPIMembers(r run) (found []Diagnostic) {
 		if !m.Throws {
 			d.Effect = readsUndefined(m)
 		}
-		found = append(found, d.causing(effectsOf(r, func(f fault) bool { return comesOfMissing(r, f, m) })))
+		for _, f := range faults(r) {
+			if comesOf(r, f, m) {
+				d.Explains = append(d.Explains, f.effect())
+			}
+		}
+		found = append(found, d)
 	}
 	return foldRepeats(found)
 }
@@ -104,11 +110,30 @@ func withSuggestion(m evidence.Mismatch, fix string) string {
 	return fix
 }
 
-// comesOfMissing reports whether a run hit the fault. The engine names the member when it
+// wasHit reports whether a run has shown the fault. The finding is then the run's, which a config's rules and ignores may already name.
+func wasHit(r run, m evidence.Mismatch) bool {
+	return len(effectsOf(r, func(f fault) bool { return comesOf(r, f, m) })) > 0
+}
+
+// withAPICause adds to the diagnostic of a fault what the declarations say of it.
+func withAPICause(r run, f fault, d Diagnostic) Diagnostic {
+	for _, m := range r.API.Mismatches {
+		if isMissing(m) && comesOf(r, f, m) {
+			d.Detail, d.Fix = strings.TrimSpace(describeMissing(m)+"\n"+d.Detail), missingFix(m)
+			break
+		}
+	}
+	return d
+}
+
+// comesOf reports whether a fault is that of a mismatch. The engine names the member when it
 // is called, and not when something is taken from it, so then the line has to tell.
-func comesOfMissing(r run, f fault, m evidence.Mismatch) bool {
+func comesOf(r run, f fault, m evidence.Mismatch) bool {
 	if !undefinedValue.MatchString(f.Message) {
 		return false
+	}
+	if m.Kind == piapi.TooFewArguments {
+		return f.File == m.File && f.Line == m.Line
 	}
 	named := regexp.MustCompile(`\b` + regexp.QuoteMeta(m.Member) + `\)? is not `).MatchString(f.Message)
 	return m.Throws && (named || f.File == m.File && (f.Line == m.Line || hasWord(r.SourceLine(f.File, f.Line), m.Member)))

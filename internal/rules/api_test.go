@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -70,20 +69,21 @@ func TestARemovedMemberIsNotToBeTestedFor(t *testing.T) {
 	}
 }
 
-func TestAMissingMemberExplainsOnlyItsOwnThrow(t *testing.T) {
+func TestAThrowTakesThePlaceOfItsMissingMember(t *testing.T) {
 	for _, c := range []struct {
-		message   string
-		line      int
-		explained bool
+		message string
+		line    int
+		same    bool
 	}{
 		{"ctx.ui.setStatuss is not a function", 9, true},
 		{"Cannot read properties of undefined (reading 'call')", 4, true},
 		{"Cannot read properties of undefined (reading 'call')", 9, false},
 		{"no key is set", 4, false},
 	} {
-		found := checkMismatch(evidence.Mismatch{Mismatch: piapi.Mismatch{Kind: piapi.NoMember, Throws: true}},
+		found := checkMismatch(evidence.Mismatch{Mismatch: piapi.Mismatch{Kind: piapi.NoMember, Throws: true, Known: []string{"setStatus"}}},
 			evidence.Error{Origin: evidence.Hook, Name: "turn_end", Message: c.message, File: "index.ts", Line: c.line})
-		if len(found) != 2 || slices.Contains(found[0].Explains, found[1].Effect) != c.explained {
+		thrown := found[len(found)-1]
+		if thrown.Rule != report.HandlerError || (len(found) == 1) != c.same || strings.HasPrefix(thrown.Fix, "did you mean setStatus?") != c.same {
 			t.Errorf("%q at line %d: got %+v", c.message, c.line, found)
 		}
 	}

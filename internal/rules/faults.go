@@ -107,7 +107,7 @@ func effectsOf(r run, matches func(fault) bool) (effects []Effect) {
 func fromFault(r run, f fault, message, fix string) Diagnostic {
 	d := diagnostic(message, fix).at(f.File, f.Line)
 	d.Detail, d.Scenario, d.Effect, d.Halted = withScreen(f.Detail, f.process.Screen), f.scenario, f.effect(), f.fatal && f.process.CutShort
-	if f.scenario > 0 {
+	if d = withAPICause(r, f, d); f.scenario > 0 {
 		d.Detail = strings.TrimSpace(fmt.Sprintf("In the scenario %q.\n%s", r.Scenarios[f.scenario-1].Name, d.Detail))
 	}
 	if f.Repeat != nil {
