@@ -42,12 +42,12 @@ func (t *tour) follow(p *player, v *visit) []stop {
 	}
 	// By the end there may be something to list, show or remove.
 	if v.round <= choiceRound && v.subject.Name != "" && len(v.answers) == 0 && !t.Unsealed {
-		stops = append(stops, stop{subject: v.subject, round: againRound, steps: v.stop.steps, variant: true})
+		stops = append(stops, stop{subject: v.subject, round: againRound, steps: v.steps, variant: true})
 	}
 	vary := func(way string, change func(*stop)) {
 		for n := range maxVariants {
 			if t.once(v.subject.Kind, v.subject.Name, way, fmt.Sprint(n)) {
-				s := stop{subject: v.subject, round: max(v.round, variantRound) + round(min(n, 1)), steps: v.stop.steps, answers: v.answers, variant: true}
+				s := stop{subject: v.subject, round: max(v.round, variantRound) + round(min(n, 1)), steps: v.steps, answers: v.answers, variant: true}
 				change(&s)
 				stops = append(stops, s)
 				return
@@ -81,8 +81,8 @@ func (t *tour) newlyRegistered(p *player) []stop {
 // commandArguments follows a command's completions two words deep, and tries the words in its code and any text.
 func (t *tour) commandArguments(p *player, v *visit) (stops []stop) {
 	name := v.subject.Name
-	given := strings.TrimSpace(strings.TrimPrefix(v.stop.steps[0].When, "/"+name))
-	if strings.Contains(given, " ") || given == "test" || v.stop.steps[0].When == "" {
+	given := strings.TrimSpace(strings.TrimPrefix(v.steps[0].When, "/"+name))
+	if strings.Contains(given, " ") || given == "test" || v.steps[0].When == "" {
 		return nil
 	}
 	offered, _ := p.ArgumentsOf(name, strings.TrimLeft(given+" ", " ")) // If Pi has ended, the next stop says so.

@@ -30,7 +30,10 @@ func TestABlockedScriptIsNamedInPlaceOfWhatItLeftOut(t *testing.T) {
 			}
 			p.Runs = []*evidence.Run{blocked}
 			after := verdict.DropConsequences(rules.Check(set), func(rules.Diagnostic) bool { return true })
-			switch j := slices.IndexFunc(before, func(d rules.Diagnostic) bool { return d.Rule == report.InstallFragile }); {
+			isAboutScript := func(d rules.Diagnostic) bool {
+				return d.Rule == report.InstallFragile && strings.Contains(d.Message, "script")
+			}
+			switch j := slices.IndexFunc(before, func(d rules.Diagnostic) bool { return isAboutScript(d) }); {
 			case j >= 0:
 				fragile++
 				if len(after) != 1 || after[0].Name != before[j].Name || !strings.Contains(after[0].Message, "npm blocked") {

@@ -29,8 +29,8 @@ func pkg(name, version string, more ...string) files {
 	return files{"package.json": "{" + strings.Join(fields, ",") + "}"}
 }
 
-func needs(name, versions string) string {
-	return fmt.Sprintf(`"dependencies": {%q: %q}`, name, versions)
+func needs(name string) string {
+	return fmt.Sprintf(`"dependencies": {%q: "1"}`, name)
 }
 
 func must(t *testing.T, err error) {
@@ -108,9 +108,9 @@ func get(t *testing.T, server *registry.Server, path string) (string, error) {
 }
 
 func TestAddsTheTarballsAndKeepsTheLogin(t *testing.T) {
-	u, _ := loggedIn(t, pkg("kit", "1.0.0"), pkg("kit", "2.9.0"), pkg("@x/secret", "1.0.0", needs("kit", "1")))
+	u, _ := loggedIn(t, pkg("kit", "1.0.0"), pkg("kit", "2.9.0"), pkg("@x/secret", "1.0.0", needs("kit")))
 	// npm would pass over a version whose engines do not fit.
-	server := u.serve(false, pkg("kit", "2.0.0", needs("@x/base", "1"), `"engines": {"node": ">=900"}`), pkg("@x/base", "1.0.0", needs("@x/secret", "1")))
+	server := u.serve(false, pkg("kit", "2.0.0", needs("@x/base"), `"engines": {"node": ">=900"}`), pkg("@x/base", "1.0.0", needs("@x/secret")))
 	versionAt, result := u.install(server.Npmrc(), "kit")
 	for path, want := range map[string]string{"kit": "2.0.0", "@x/base": "1.0.0", "@x/secret/node_modules/kit": "1.0.0"} {
 		if got := versionAt(path); got != want {
@@ -199,7 +199,7 @@ func TestOutputNamesTheUsersRegistries(t *testing.T) {
 
 func TestOffline(t *testing.T) {
 	u, upstream := loggedIn(t, pkg("relayed", "1.0.0"), pkg("direct", "1.0.0"), pkg("uncached", "1.0.0"))
-	u.install(u.serve(false, pkg("ext", "1.0.0", needs("relayed", "1"))).Npmrc(), "ext")
+	u.install(u.serve(false, pkg("ext", "1.0.0", needs("relayed"))).Npmrc(), "ext")
 	u.install(u.settings.Npmrc(), "direct")
 	asked := len(upstream.Requests())
 
@@ -207,7 +207,7 @@ func TestOffline(t *testing.T) {
 	if _, result := u.install(server.Npmrc(), "ext"); result.ExitCode != 0 {
 		t.Errorf("with all in the cache: %v\n%s", server.Err(false), result.Output())
 	}
-	server = u.serve(true, pkg("ext", "2.0.0", needs("uncached", "1")))
+	server = u.serve(true, pkg("ext", "2.0.0", needs("uncached")))
 	if _, result := u.install(server.Npmrc(), "ext"); !strings.Contains(fmt.Sprint(server.Err(false)), "without --offline") {
 		t.Errorf("with a dependency missing: %v\n%s", server.Err(false), result.Output())
 	}

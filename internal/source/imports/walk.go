@@ -136,7 +136,7 @@ func (k *walk) module(file string) (*syntax.Module, error) {
 }
 
 func (k *walk) unreadable(v visit, err error) {
-	var syntax *syntax.SyntaxError
+	var syntax *syntax.Error
 	switch file := k.relative(v.file); {
 	case errors.As(err, &syntax) && !v.proven:
 		k.report(v, syntax.Line, Fault{Problem: BadSyntax, Detail: syntax.Message, Doubtful: v.guarded})

@@ -16,7 +16,7 @@ import (
 )
 
 // Parse analyses the code of the file called name. The error is a
-// [*SyntaxError] only when no runtime would accept the code.
+// [*Error] only when no runtime would accept the code.
 func Parse(name string, code []byte) (*Module, error) {
 	if !IsTypeScript(name) {
 		// Plain JavaScript is often a large bundle, and seldom needs esbuild.
@@ -69,7 +69,7 @@ func stripTypes(name string, code []byte) ([]byte, *sourcemap.Consumer, error) {
 	if len(result.Errors) > 0 {
 		first := result.Errors[0]
 		if first.Location != nil && grammarError.MatchString(first.Text) {
-			return nil, nil, &SyntaxError{Line: first.Location.Line, Message: first.Text}
+			return nil, nil, &Error{Line: first.Location.Line, Message: first.Text}
 		}
 		return nil, nil, errors.New(first.Text)
 	}

@@ -98,10 +98,10 @@ type Asset struct {
 	Script bool
 }
 
-// A SyntaxError says that a file is not a program.
-type SyntaxError struct {
+// An Error says that a file is not a program.
+type Error struct {
 	Line    int
 	Message string
 }
 
-func (e *SyntaxError) Error() string { return e.Message }
+func (e *Error) Error() string { return e.Message }

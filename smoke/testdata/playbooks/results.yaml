@@ -32,8 +32,3 @@ scenarios:
       - when: Hi
         expect:
           active: bash # fails: drafting 1 line
-
-  - name: the package's path is one path
-    steps:
-      - when: Hi
-        expect: {system: "${package}/skills/triage/SKILL.md"}

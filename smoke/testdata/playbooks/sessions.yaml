@@ -58,3 +58,8 @@ scenarios:
         expect:
           files: {really-ran: false}
           calls: [{tool: bash, mocked: true}, {tool: bash, blocked: true}]
+
+  - name: the package's path is one path
+    steps:
+      - when: Hi
+        expect: {system: "${package}/skills/triage/SKILL.md"}
