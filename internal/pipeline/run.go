@@ -146,7 +146,8 @@ func (r *run) playScenario(ctx, playing context.Context, index int, scenario smo
 	}
 	_, err = j.work(playing, stageScenario, fmt.Sprintf("%q", scenario.Name), r.release.Version, func() (ok bool, err error) {
 		played, err = smoke.Observe(playing, r.install, scenario, options)
-		return !played.CutShort && len(played.Misses) == 0, err
+		threw := slices.ContainsFunc(played.Processes, func(p evidence.Process) bool { return len(p.Errors) > 0 })
+		return !played.CutShort && len(played.Misses) == 0 && !threw, err
 	})
 	return played, err
 }
