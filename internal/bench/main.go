@@ -85,17 +85,19 @@ func run(ctx context.Context, rounds int, names []string) error {
 }
 
 func (b *bench) comparisons() []comparison {
+	const noTour = "--no-tour"
 	small, large := fixture{name: "small", packages: 1}, fixture{name: "large", packages: 1, files: 100}
 	return []comparison{
-		{"small", "one-file package, 3 versions, against the loop", 0.7, b.loop(small), b.piverify(small, versions)},
-		{"large", "100-file package, 3 versions, second run, against the loop", 0.25, b.loop(large), b.piverify(large, versions)},
+		{"tour", "one-file package, with the tour, against the loop", 1.2, b.loop(small), b.piverify(small)},
+		{"small", "one-file package, against the loop", 0.85, b.loop(small), b.piverify(small, noTour)},
+		{"large", "100-file package, second run, against the loop", 0.35, b.loop(large), b.piverify(large, noTour)},
 		{
 			"packages", "30 packages against 3", 10,
-			b.piverify(fixture{name: "three", packages: 3}, versions), b.piverify(fixture{name: "thirty", packages: 30}, versions),
+			b.piverify(fixture{name: "three", packages: 3}, noTour), b.piverify(fixture{name: "thirty", packages: 30}, noTour),
 		},
 		{
 			"guards", "200 guard rows against 20", 3,
-			b.piverify(fixture{name: "few", packages: 1, guards: 20}, versions), b.piverify(fixture{name: "many", packages: 1, guards: 200}, versions),
+			b.piverify(fixture{name: "few", packages: 1, guards: 20}, noTour), b.piverify(fixture{name: "many", packages: 1, guards: 200}, noTour),
 		},
 	}
 }

@@ -49,14 +49,14 @@ func (b *bench) prepare(ctx context.Context) (err error) {
 }
 
 // piverify runs the binary with all its default checks.
-func (b *bench) piverify(f fixture, versions []string) task {
+func (b *bench) piverify(f fixture, flags ...string) task {
 	return func(ctx context.Context) (sample, error) {
 		dir, err := f.write(b.dir)
 		if err != nil {
 			return sample{}, err
 		}
 		started := time.Now()
-		child, err := proc.Start(ctx, proc.Spec{Path: b.binary, Args: []string{"--strict", "--pi", strings.Join(versions, ",")}, Dir: dir})
+		child, err := proc.Start(ctx, proc.Spec{Path: b.binary, Args: append([]string{"--strict", "--pi", strings.Join(versions, ",")}, flags...), Dir: dir})
 		if err != nil {
 			return sample{}, err
 		}
