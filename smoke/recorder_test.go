@@ -227,7 +227,7 @@ func (r *recorder) changedFiles() map[string]string {
 var (
 	sessionFile = regexp.MustCompile(`sessions/[^" ]+\.jsonl`)
 	// otherFrame is a stack frame outside the package, in JSON.
-	otherFrame = regexp.MustCompile(`\\n +at (?:[^\\"<]|<anonymous>)*(\\n|")`)
+	otherFrame = regexp.MustCompile(`\\n +at (?:[^\\"<]|<(?:anonymous|shared)>)*(\\n|")`)
 	// screenPath is a path on a screen, which may be cut at any point.
 	screenPath = regexp.MustCompile(`\\n/[^\\"]*`)
 )

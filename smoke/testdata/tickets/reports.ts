@@ -1,3 +1,4 @@
+import { copyFileSync } from "node:fs";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Type } from "typebox";
 
@@ -27,4 +28,5 @@ export default function (pi: ExtensionAPI) {
       pi.events.emit("tickets:drafted", { title: args });
     },
   });
+  pi.registerCommand("export", { handler: async () => void setTimeout(() => copyFileSync("backlog", "report"), 50) });
 }
