@@ -1,7 +1,7 @@
 // Knowing, in the interactive mode, that typed keys have had their effect and that it is on the screen.
 
 import { setTimeout as delay } from "node:timers/promises";
-import { handlers } from "./channel.ts";
+import { describe, emit, handlers } from "./channel.ts";
 import { reportRendererFailures } from "./drawing.ts";
 import { idle, outOfPatience, track } from "./settle.ts";
 import type { Host, InteractiveMode } from "./types.ts";
@@ -61,6 +61,11 @@ export function watchTerminal(host: Host): void {
   for (const name of ["handleBashCommand", "handleReloadCommand", "handleClearCommand"] as const) {
     wrap(prototype, name, (proceed) => track(proceed()));
   }
+  // Pi exits when replacing the session throws, which a package's withSession callback can make it do.
+  wrap(prototype, "handleFatalRuntimeError", (proceed, _self, _prefix, error) => {
+    emit("uncaught", describe(error));
+    return proceed();
+  });
   wrap(process.stdin as { push(chunk: Buffer | null): boolean }, "push", (proceed, _stdin, chunk) => {
     received += chunk?.length ?? 0;
     return proceed();

@@ -272,6 +272,7 @@ export interface InteractiveMode {
   handleBashCommand(...args: unknown[]): Promise<unknown>;
   handleReloadCommand(...args: unknown[]): Promise<unknown>;
   handleClearCommand(...args: unknown[]): Promise<unknown>;
+  handleFatalRuntimeError(prefix: string, error: unknown): Promise<never>;
   shutdown(): Promise<void>;
 }
 
