@@ -106,6 +106,8 @@ type Error struct {
 	// Arguments are those of the tool's call, and CallFailed says that its result was an error.
 	Arguments  string
 	CallFailed bool
+	// Replacing says that Pi was replacing the session, where any error ends it.
+	Replacing bool
 	// Repeat is set for an error of the tour.
 	Repeat *Repeat `json:",omitempty"`
 }

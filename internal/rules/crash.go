@@ -15,7 +15,8 @@ func init() {
 			ID: "crash", Severity: report.Error,
 			Summary: "Pi died after it started.",
 			Explanation: "An error that nothing catches, in a timer, a promise or a component's `render`, ends Pi and the user's work with " +
-				"it. So does `process.exit()`, and a line that is wider than the screen. Where Pi cut that line off and lived, it is a warning.",
+				"it. So do `process.exit()`, an error while `ctx.newSession`, `ctx.fork` or `ctx.switchSession` replaces the session, and a line " +
+				"that is wider than the screen. Where Pi cut that line off and lived, it is a warning.",
 			Example: `pi.on("agent_end", (_event, ctx) => {
   setTimeout(() => ctx.ui.setStatus("demo", "idle"), 800);
 });`,
@@ -45,6 +46,9 @@ const truncateFix = "cut each line to the width that render() is given, with tru
 
 func describeCrash(f fault) (message, fix string) {
 	switch {
+	case f.Replacing:
+		return "Pi exited, because replacing the session failed: " + f.Message,
+			"ask for a new session, a fork or a switch only when it can work, and catch errors inside withSession. A try around the call does not help."
 	case f.Origin == evidence.Uncaught && strings.Contains(f.Message, "exceeds terminal width"):
 		return "Pi died of an uncaught error: " + f.Message, truncateFix
 	case f.Origin == evidence.Uncaught && strings.Contains(f.Message, "stale"):

@@ -113,4 +113,6 @@ type Thrown struct {
 	Event string `json:"event,omitempty"`
 	// CallFailed says that a renderer was drawing a call that had failed.
 	CallFailed bool `json:"callFailed,omitempty"`
+	// Replacing says that Pi was replacing the session.
+	Replacing bool `json:"replacing,omitempty"`
 }

@@ -66,6 +66,7 @@ const tooWide = "exceeds terminal width"
 func (s *Session) lastErrors() []evidence.Error {
 	if s.seen.uncaught != nil {
 		e := Place(s.options.Home, evidence.Uncaught, *s.seen.uncaught)
+		e.Replacing = s.seen.uncaught.Replacing
 		for _, thrown := range s.seen.errors {
 			// Pi's own error has no frame of the package, and numbers that differ between versions.
 			if wide := HandlerError(s.options.Home, thrown); wide.Origin == evidence.WideLine && strings.Contains(e.Message, tooWide) {

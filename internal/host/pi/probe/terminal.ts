@@ -63,7 +63,7 @@ export function watchTerminal(host: Host): void {
   }
   // Pi exits when replacing the session throws, which a package's withSession callback can make it do.
   wrap(prototype, "handleFatalRuntimeError", (proceed, _self, _prefix, error) => {
-    emit("uncaught", describe(error));
+    emit("uncaught", { ...describe(error), replacing: true });
     return proceed();
   });
   wrap(process.stdin as { push(chunk: Buffer | null): boolean }, "push", (proceed, _stdin, chunk) => {
