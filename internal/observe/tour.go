@@ -104,13 +104,13 @@ func (t *tour) codeMatches(pattern *regexp.Regexp) bool {
 // visit plays stops, and those that they lead to. A stop may end Pi or never return, and then the rest get another.
 func (t *tour) visit(ctx context.Context, how launch, queue []stop) error {
 	for started := false; len(queue) > 0 && (!started || t.spent < t.Budget); started = true {
-		began, played := time.Now(), 0
+		played := 0
 		walked, err := t.walk(ctx, how, func(p *player) error {
 			if !started {
-				began = time.Now() // Only a start that the package made necessary counts against it.
+				t.spent -= p.elapsed() // Only a start that the package made necessary counts against it.
 			}
 			// What the user can reach at once is visited at any cost.
-			for len(queue) > 0 && (t.spent+time.Since(began) < t.Budget || played == 0) {
+			for len(queue) > 0 && (t.spent+p.elapsed() < t.Budget || played == 0) {
 				next := queue[0]
 				queue, played = queue[1:], played+1
 				v, err := p.play(next)
@@ -127,7 +127,7 @@ func (t *tour) visit(ctx context.Context, how launch, queue []stop) error {
 			_, err := p.play(stop{steps: outliveSession})
 			return err
 		})
-		if t.spent += time.Since(began); err != nil {
+		if t.spent += walked.elapsed; err != nil {
 			return err
 		}
 		if err := t.keep(ctx, how, walked); err != nil {

@@ -79,6 +79,17 @@ type player struct {
 	aborted  string
 	calls    int
 	selected pi.Selection
+	began    time.Time
+	// queued is how long Pi had waited for a core when it was last asked.
+	queued time.Duration
+}
+
+// elapsed leaves out the time that Pi waited for a core, so that a busy machine spends the budget about as an idle one does.
+func (p *player) elapsed() time.Duration {
+	if p.Session != nil {
+		p.queued = max(p.queued, p.Queued())
+	}
+	return time.Since(p.began) - p.queued
 }
 
 // A walk is all that happened in one Pi of the tour.
@@ -88,13 +99,14 @@ type walk struct {
 	// selected is the launch's model, unless Pi declined it.
 	selected pi.Selection
 	declined *pi.RefusedError
+	elapsed  time.Duration
 }
 
 var errStuck = fmt.Errorf("it did not end: %w", pi.ErrGone)
 
 // walk starts a Pi in the tour's project, and has it play.
 func (t *tour) walk(ctx context.Context, how launch, play func(*player) error) (walk, error) {
-	p := &player{visits: []*visit{{}}}
+	p := &player{visits: []*visit{{}}, began: time.Now()}
 	options := pi.Options{
 		Mode: pi.TUI, Size: proc.Size{Columns: 80, Rows: 24}, Args: how.args, Timeout: t.timeout, Setup: &pi.Setup{},
 		OnEvent: p.keepEvent, OnDialog: p.answer, OnCall: p.decide,
@@ -119,6 +131,7 @@ func (t *tour) walk(ctx context.Context, how launch, play func(*player) error) (
 		if stopped == nil {
 			stopped = play(p)
 		}
+		p.queued = max(p.queued, p.Queued()) // The count goes with the process.
 		return stopped
 	})
 	if err == nil && p.home.Seal == sandbox.ProcessSeal {
@@ -130,7 +143,7 @@ func (t *tour) walk(ctx context.Context, how launch, play func(*player) error) (
 	} else if o.Process.Dead() && o.Process.Timeout == "" && !errors.Is(stopped, errStuck) {
 		p.keepEnd(o.Process)
 	}
-	return walk{o.Process, p.visits, p.selected, refused}, err
+	return walk{o.Process, p.visits, p.selected, refused, p.elapsed()}, err
 }
 
 // play plays a stop, and then leaves Pi with nothing open or running, or else returns an error.

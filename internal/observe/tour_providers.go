@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
@@ -28,10 +27,10 @@ func (t *tour) visitProviders(ctx context.Context) error {
 			t.unvisited = append(t.unvisited, stop{subject: claim})
 			continue
 		}
-		how, began := launch{print: true, args: []string{"--append-system-prompt", evidence.ProviderRule}, model: claim.Name}, time.Now()
+		how := launch{print: true, args: []string{"--append-system-prompt", evidence.ProviderRule}, model: claim.Name}
 		t.reasons[claim] = "Pi ended before it could be selected"
 		walked, err := t.walk(ctx, how, func(p *player) error { return t.playProvider(p, claim) })
-		if t.spent += time.Since(began); err != nil {
+		if t.spent += walked.elapsed; err != nil {
 			return err
 		}
 		if walked.declined != nil {

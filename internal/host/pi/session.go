@@ -119,6 +119,9 @@ type observed struct {
 // Loaded reports whether Pi got through its start-up.
 func (s *Session) Loaded() bool { return s.loaded }
 
+// Queued returns how long Pi has waited for a core. It is zero once Pi has gone, and off Linux.
+func (s *Session) Queued() time.Duration { return s.process.Queued() }
+
 // await waits for a value from ready, within limit.
 func await[T any](s *Session, waitingFor string, limit time.Duration, ready <-chan T) (value T, err error) {
 	expired, stop := proc.Deadline(waitingFor, limit)
