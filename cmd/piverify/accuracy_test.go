@@ -54,6 +54,7 @@ func TestPiExamples(t *testing.T) {
 var realFaults = map[string][]report.RuleID{
 	"file-trigger.ts":     {report.HandlerError},
 	"provider-payload.ts": {report.HandlerError, report.HandlerError},
+	"tic-tac-toe.ts":      {report.Crash},
 }
 
 // wrapExample copies an example into a package. One that has a package.json keeps its fields.

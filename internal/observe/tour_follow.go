@@ -2,6 +2,7 @@ package observe
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -93,6 +94,7 @@ func (t *tour) commandArguments(p *player, v *visit) (stops []stop) {
 			}
 		}
 	}
+	stops = t.inEmptySession(v)
 	if given != "" {
 		add(variantRound, offered.Completions...)
 		add(lastRound, given+" test")
@@ -104,6 +106,21 @@ func (t *tour) commandArguments(p *player, v *visit) (stops []stop) {
 	}
 	if offered.Completes {
 		stops = append(stops, stop{subject: v.subject, round: choiceRound, steps: press("/"+name+" ", "t", "backspace", "tab"), variant: true})
+	}
+	return stops
+}
+
+var forks = regexp.MustCompile(`\.fork\(`)
+
+// inEmptySession gives a command again before any message, if the package may fork. Pi cannot fork such a session, and exits.
+func (t *tour) inEmptySession(v *visit) (stops []stop) {
+	if !t.codeMatches(forks) {
+		return nil
+	}
+	for _, text := range []string{"", " test"} {
+		// The turn leaves a history for the next stop.
+		steps := slices.Concat(do(evidence.NewSession), []evidence.Step{{When: v.steps[0].When + text}}, turn())
+		stops = append(stops, stop{subject: v.subject, round: choiceRound, steps: steps, variant: true})
 	}
 	return stops
 }
