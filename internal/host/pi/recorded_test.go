@@ -142,7 +142,30 @@ func withoutBuiltIns(line string) string {
 // repeatable returns how Pi exited and what the probe said, of the kinds that are saved.
 // Calls that run at once end in any order.
 func repeatable(recording, saved string) []string {
-	return slices.DeleteFunc(slices.Sorted(strings.Lines(counters.ReplaceAllString(recording, ""))), func(record string) bool {
-		return !strings.HasPrefix(record, exited) && (!strings.HasPrefix(record, fromProbe) || !strings.Contains(saved, gjson.Get(record, "kind").Raw))
-	})
+	var kept, called []string
+	for record := range strings.Lines(counters.ReplaceAllString(recording, "")) {
+		switch kind := gjson.Get(record, "kind"); {
+		case strings.HasPrefix(record, exited):
+			kept = append(kept, record)
+		case !strings.HasPrefix(record, fromProbe) || !strings.Contains(saved, kind.Raw):
+		case kind.Str == "coverage":
+			called = append(called, calledFunctions(record)...)
+		default:
+			kept = append(kept, record)
+		}
+	}
+	slices.Sort(kept)
+	slices.Sort(called)
+	return append(kept, slices.Compact(called)...)
+}
+
+// calledFunctions lists the functions of a coverage record, each with its file.
+// V8 has a file that was loaded twice as one script or as two, as its compilation cache decides.
+func calledFunctions(record string) (called []string) {
+	for _, script := range gjson.Get(record, "data.files").Array() {
+		for _, position := range script.Get("called").Array() {
+			called = append(called, script.Get("path").Str+" "+position.Raw)
+		}
+	}
+	return called
 }
