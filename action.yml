@@ -19,6 +19,8 @@ inputs:
     description: Verify only the packages that changed since this Git ref, and their dependents.
   shard:
     description: Verify one share of the packages, as I/N.
+  baseline:
+    description: The earlier release to compare with and to upgrade from, such as latest. By default the config decides.
   args:
     description: More arguments for piverify. Quotes group words; nothing is expanded.
   working-directory:
@@ -100,6 +102,7 @@ runs:
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_SINCE: ${{ inputs.since }}
         INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_ARGS: ${{ inputs.args }}
       run: bash "$GITHUB_ACTION_PATH/action/verify.sh"
 

@@ -50,6 +50,9 @@ type Options struct {
 	Since, Shard string
 	// Out is where to write the tarballs and their publish order, if all pass.
 	Out string
+	// Baseline is the earlier release to compare with and to upgrade from: a version, a dist-tag, a .tgz or a
+	// folder written as a path. "latest" is the newest published release below this version, and "false" is none.
+	Baseline string
 	// Log, if set, is told of downloads and other slow or unusual work.
 	Log *slog.Logger
 	// Progress, if set, is called as each piece of work begins, and returns what to call at its end. Calls overlap.

@@ -25,19 +25,20 @@ func (j *job) runWith(script string) {
 
 func TestInputsArriveAsTheyAre(t *testing.T) {
 	j := newJob(t, map[string]string{
-		"paths":  "packages/it's here\r\n\n  $(touch ran)\n--keep\n*\n",
-		"pi":     ">=0.74 <1\n0.85.1,latest",
-		"config": `"a b".yaml; touch ran`,
-		"strict": "true",
-		"since":  "`touch ran`",
-		"shard":  "1/2",
-		"args":   "--run 'says \"hi\"'\n--timeout \"$(touch ran)\" $HOME *",
+		"paths":    "packages/it's here\r\n\n  $(touch ran)\n--keep\n*\n",
+		"pi":       ">=0.74 <1\n0.85.1,latest",
+		"config":   `"a b".yaml; touch ran`,
+		"strict":   "true",
+		"since":    "`touch ran`",
+		"shard":    "1/2",
+		"baseline": "../old one",
+		"args":     "--run 'says \"hi\"'\n--timeout \"$(touch ran)\" $HOME *",
 	})
 	j.runWith(`printf '%s\n' "$@" >arguments`)
 	got := strings.Split(strings.TrimSpace(read(t, filepath.Join(j.workspace, "arguments"))), "\n")
 	got = slices.DeleteFunc(got, func(arg string) bool { return strings.Contains(arg, j.temp) })
 	want := []string{
-		"--strict", "--pi=>=0.74 <1", "--pi=0.85.1,latest", `--config="a b".yaml; touch ran`, "--since=`touch ran`", "--shard=1/2",
+		"--strict", "--pi=>=0.74 <1", "--pi=0.85.1,latest", `--config="a b".yaml; touch ran`, "--since=`touch ran`", "--shard=1/2", "--baseline=../old one",
 		"--run", `says "hi"`, "--timeout", "$(touch ran)", "$HOME", "*",
 		"--", "packages/it's here", "$(touch ran)", "--keep", "*",
 	}

@@ -51,6 +51,7 @@ read_inputs() {
   add_lines --config= "$INPUT_CONFIG"
   add_lines --since= "$INPUT_SINCE"
   add_lines --shard= "$INPUT_SHARD"
+  add_lines --baseline= "$INPUT_BASELINE"
   add_words "$INPUT_ARGS" || return
   args+=(--)
   add_lines "" "$INPUT_PATHS"

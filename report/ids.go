@@ -7,6 +7,7 @@ const (
 	APIChanged         RuleID = "api-changed"
 	APIMissing         RuleID = "api-missing"
 	AssetMissing       RuleID = "asset-missing"
+	BreakingChange     RuleID = "breaking-change"
 	ConfigIneffective  RuleID = "config-ineffective"
 	Crash              RuleID = "crash"
 	EntryMissing       RuleID = "entry-missing"
@@ -40,4 +41,5 @@ const (
 	StdoutNoise        RuleID = "stdout-noise"
 	ToolSchema         RuleID = "tool-schema"
 	UnknownEvent       RuleID = "unknown-event"
+	UpgradeFailed      RuleID = "upgrade-failed"
 )

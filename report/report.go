@@ -54,8 +54,10 @@ type Package struct {
 	Unreached Unreached `json:"unreached,omitzero"`
 	// NeedsPi is nil where every supported Pi has the API that the code uses, and where a note says that this is not known.
 	NeedsPi *NeedsPi `json:"needsPi,omitempty"`
-	Notes   []string `json:"notes,omitempty"`
-	Phases  []Phase  `json:"phases,omitempty"`
+	// Baseline is nil if none was asked for, and where a note says why there is none.
+	Baseline *Baseline `json:"baseline,omitempty"`
+	Notes    []string  `json:"notes,omitempty"`
+	Phases   []Phase   `json:"phases,omitempty"`
 }
 
 // A Tarball describes the bytes that were verified.

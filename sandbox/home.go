@@ -50,6 +50,9 @@ type Home struct {
 	env    environ
 	passed []string
 	proxy  *netguard.Proxy
+	// installs are the package and then the others. origins has the HOME that each lies in.
+	installs []*Install
+	origins  []string
 	// listeners are what sealed processes may reach.
 	listeners   []netip.AddrPort
 	kernelSeals bool
@@ -139,7 +142,7 @@ func (h *Home) setUp(installs []*Install) error {
 		if origins[n], err = h.add(install, len(installs) == 1); err != nil {
 			return err
 		}
-		sources[n] = install.source
+		sources[n] = install.source.spec()
 	}
 	for n, install := range installs {
 		if len(installs) > 1 {
@@ -149,6 +152,7 @@ func (h *Home) setUp(installs []*Install) error {
 		}
 		h.Packages = append(h.Packages, fsx.Real(filepath.Join(h.Dir, install.place())))
 	}
+	h.installs, h.origins = installs, origins
 	h.Package, h.PackageLink = h.Packages[0], filepath.Join(h.Dir, installs[0].place())
 	return h.Configure("settings.json", map[string]any{"packages": sources})
 }

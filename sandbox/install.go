@@ -1,9 +1,7 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/piverify/piverify/internal/fake/registry"
-	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
@@ -72,9 +68,11 @@ type Install struct {
 	Scripts []Script
 	Links   []Link
 
-	slot   *Slot
-	home   string // the HOME into which it was installed
-	source string // its entry in Pi's settings
+	slot *Slot
+	home string // the HOME into which it was installed
+	// source and options are what it was installed from and with.
+	source  Source
+	options InstallOptions
 	// state is the fingerprint of home just after the install.
 	state string
 	// unshared says that each Home gets a copy rather than a link.
@@ -90,91 +88,20 @@ func (s *Slot) Empty(runtime Runtime) *Install {
 // fault, the result is a finding and no install.
 func (s *Slot) Install(ctx context.Context, source Source, options InstallOptions) (*Install, *report.Finding, error) {
 	dir := s.run("i-" + digest(source.Name, options.Way))
-	install := &Install{Runtime: options.Runtime, Name: source.Name, slot: s, home: filepath.Join(dir, "home")}
+	install := &Install{Runtime: options.Runtime, Name: source.Name, slot: s, home: filepath.Join(dir, "home"), source: source, options: options}
 	if err := fsx.RemoveAll(dir); err != nil {
 		return nil, nil, err
 	}
-	// The login lives in the temp folder, which goes as soon as npm has ended.
-	temp := filepath.Join(dir, "tmp")
-	defer func() { _ = fsx.RemoveAll(temp) }()
-	options.Registry.CacheDir = cmp.Or(options.Registry.CacheDir, s.cache("npm"))
-	upstream := npm.Restore(options.Registry.Npmrc, options.Registry.Env)
-	upstream.CacheDir = options.Registry.CacheDir
-	upstream.UseNode(options.Runtime.Node)
-	result, err := s.runInstall(ctx, dir, source, options, upstream)
-	if err != nil || result.ExitCode != 0 {
-		finding, err := diagnose(source.Name, upstream, result, err)
+	output, finding, err := install.runInstaller(ctx, dir, "install", source.spec())
+	if finding != nil || err != nil {
 		return nil, finding, err
 	}
-	// npm exits with 0 after some failures to write.
-	if err := npm.Blame(result.Output()); err != nil {
+	if err := install.locate(); err != nil {
 		return nil, nil, err
 	}
-	if err := install.locate(source); err != nil {
-		return nil, nil, err
-	}
-	install.survey(result.Output())
+	install.survey(output)
 	install.state = fingerprint(install.home)
 	return install, nil, nil
-}
-
-// runInstall runs `pi install` against a registry on loopback, in front of the user's.
-func (s *Slot) runInstall(ctx context.Context, dir string, source Source, options InstallOptions, upstream *npm.Settings) (proc.Result, error) {
-	served := registry.Options{Upstream: upstream, Siblings: options.Unpublished, Offline: options.Registry.Offline}
-	if source.Repository == "" {
-		served.Package = source.Tarball
-	}
-	server, err := registry.Serve(ctx, served)
-	if err != nil {
-		return proc.Result{}, err
-	}
-	defer server.Close()
-	options.Registry.Npmrc, options.Registry.Env = server.Npmrc(), slices.Concat(options.Registry.Env, server.Env())
-	spec, err := s.installSpec(dir, source, options)
-	if err != nil {
-		return proc.Result{}, fmt.Errorf("cannot prepare the install: %w", err)
-	}
-	result, err := proc.Run(ctx, spec)
-	result.Stdout, result.Stderr = server.AsUpstream(result.Stdout), server.AsUpstream(result.Stderr)
-	if fault := server.Err(result.ExitCode == 0); fault != nil && ctx.Err() == nil {
-		return result, fault
-	}
-	return result, err
-}
-
-func (s *Slot) installSpec(dir string, source Source, options InstallOptions) (proc.Spec, error) {
-	home, temp, project := filepath.Join(dir, "home"), filepath.Join(dir, "tmp"), filepath.Join(dir, "project")
-	runtime, access := options.Runtime, options.Registry
-	npmrc := filepath.Join(temp, "npmrc")
-	tools, err := s.toolsFor(runtime)
-	if err = errors.Join(err, makeDirs(home, project, access.CacheDir), fsx.WriteFile(npmrc, access.Npmrc, 0o600)); err != nil {
-		return proc.Spec{}, err
-	}
-	env := s.baseEnv(s.options.Env, home, s.short(temp), tools)
-	env.pass([]string{"SSH_AUTH_SOCK"}) // for dependencies in private Git repositories
-	env.add(access.Env...)
-	env.add(
-		"NODE_COMPILE_CACHE="+s.compileCache(runtime),
-		"npm_config_userconfig="+npmrc, "npm_config_cache="+access.CacheDir, "npm_config_logs_max=0",
-		"npm_config_audit=false", "npm_config_fund=false", "npm_config_color=false",
-		// npm then announces each script, which tells one that hangs from a slow registry.
-		"npm_config_foreground_scripts=true",
-		"GIT_TERMINAL_PROMPT=0",
-	)
-	if options.NoScripts {
-		env.add("npm_config_ignore_scripts=true")
-	}
-	if source.Repository != "" {
-		env.add("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url."+source.Repository+".insteadOf", "GIT_CONFIG_VALUE_0="+source.gitURL())
-	}
-	path, args := runtime.Command("install", source.spec())
-	return proc.Spec{
-		Name: "`pi install`", Path: path, Args: args, Env: env.list(), Dir: project, Timeout: options.Timeout,
-		Confine: &proc.Policy{
-			Read:  slices.Concat(s.readableWith(runtime), s.options.Read, access.Read, []string{s.run("scratch"), source.Repository}),
-			Write: append([]string{dir, access.CacheDir}, devices...),
-		},
-	}, nil
 }
 
 func (s Source) gitURL() string { return "https://" + gitHost + "/author/package" }
@@ -187,8 +114,8 @@ func (s Source) spec() string {
 }
 
 // locate finds where this Pi put the package.
-func (i *Install) locate(source Source) error {
-	i.source = source.spec()
+func (i *Install) locate() error {
+	source := i.source
 	places := []string{hoistedDir + "/" + source.Name, prefixDir + "/" + globalModules + "/" + source.Name}
 	if source.Repository != "" {
 		places = []string{agentDir + "/git/" + gitHost + "/author/package"}

@@ -14,11 +14,11 @@ import (
 // installOf lays out what npm would have installed for name, from each module's package.json.
 func installOf(t *testing.T, slot *Slot, name string, modules map[string]string) *Install {
 	t.Helper()
-	install := &Install{Name: name, slot: slot, home: slot.run("i-"+digest(name), "home")}
+	install := &Install{Name: name, source: Source{Name: name}, slot: slot, home: slot.run("i-"+digest(name), "home")}
 	for module, manifest := range modules {
 		must(t, fsx.WriteFile(filepath.Join(install.home, hoistedDir, module, "package.json"), []byte(manifest), 0o600))
 	}
-	must(t, install.locate(Source{Name: name}))
+	must(t, install.locate())
 	return install
 }
 

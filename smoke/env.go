@@ -78,7 +78,11 @@ func (r *scenarioRun) newEnv(ctx context.Context, d driver) (*scenarioEnv, error
 	if live := r.scenario.Live; live != nil {
 		options.Env, options.Hosts = live.Env, live.hosts()
 	}
-	home, err := r.install.NewHome(options)
+	install := r.install
+	if r.onBaseline {
+		install = r.options.Baseline.Unshared()
+	}
+	home, err := install.NewHome(options)
 	if err != nil {
 		return nil, err
 	}

@@ -98,6 +98,7 @@ const (
 	NewSession = "new-session"
 	Reload     = "reload"
 	Restart    = "restart"
+	Upgrade    = "upgrade"
 )
 
 // A Step is one thing that the user does, and what must follow from it.

@@ -30,6 +30,8 @@ type Options struct {
 	TraceFile string
 	// Companions are the installs of the scenario's companions, for the same Pi.
 	Companions []*sandbox.Install
+	// Baseline is an earlier release, installed for the same Pi. Without it, a scenario with `do: upgrade` is skipped.
+	Baseline *sandbox.Install
 }
 
 // A Result is how a scenario went.
@@ -93,10 +95,13 @@ func observe(ctx context.Context, install *sandbox.Install, scenario Scenario, o
 	for err == nil && len(plays) < max(1, scenario.Repeat.Times) && (len(plays) == 0 || !scenario.Live.overspent(spent)) {
 		r := &scenarioRun{
 			install: install, scenario: scenario, options: options, startSession: start, spent: spent,
-			trace: events, result: played, tools: map[string]bool{}, commands: map[string]bool{},
+			trace: events, result: played, tools: map[string]bool{}, commands: map[string]bool{}, onBaseline: scenario.Upgrades(),
 		}
 		var play evidence.Scenario
-		play, err = r.playOnce(ctx)
+		if play, err = r.playOnce(ctx); err == nil && r.onBaseline && len(play.Processes) > 0 {
+			play.Usage = spent.Plus(play.Usage)
+			return stoppedOnBaseline(play), events.save(options.TraceFile)
+		}
 		plays, spent = append(plays, play), spent.Plus(play.Usage)
 	}
 	if errors.Is(err, proc.ErrNoTerminal) {
@@ -122,6 +127,9 @@ func (s Scenario) skip(install *sandbox.Install, options Options) string {
 		if version, err := semver.NewVersion(install.Runtime.Version); err == nil && !wanted.Check(version) {
 			return "it is for Pi " + s.Pi
 		}
+	}
+	if s.Upgrades() && options.Baseline == nil {
+		return "it has `do: upgrade`, and there is no baseline"
 	}
 	return ""
 }
@@ -159,6 +167,8 @@ type scenarioRun struct {
 	trace           *trace
 	result          evidence.Scenario
 	tools, commands map[string]bool
+	// onBaseline says that the scenario has an upgrade still to come.
+	onBaseline bool
 }
 
 func (r *scenarioRun) locked(work func()) {

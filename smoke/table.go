@@ -55,6 +55,10 @@ var actions = []action{
 		Term: do(Restart, "continues the session in a new Pi process."),
 		play: (*stepRunner).restart, worksWithoutPi: true,
 	},
+	{
+		Term: do(Upgrade, "replaces the baseline, on which the steps before it ran, and continues the session."),
+		play: (*stepRunner).upgrade, print: (*stepRunner).upgrade, worksWithoutPi: true,
+	},
 	inSession(evidence.Compact, "compacts the session, however short it is."),
 	inSession(evidence.Fork, "forks the session before its last prompt."),
 	inSession(evidence.GoBack, "goes back in the session's tree to before its last prompt, with a summary."),

@@ -43,7 +43,10 @@ func (s Scenario) validate() error {
 	if _, invalid := semver.NewConstraint(s.Pi); s.Pi != "" && invalid != nil {
 		fail(s.Line, fmt.Sprintf("%q is no range of Pi versions", s.Pi), "give one such as >=0.85.")
 	}
-	for _, step := range s.Steps {
+	for i, step := range s.Steps {
+		if step.isUpgrade() && slices.ContainsFunc(s.Steps[:i], Step.isUpgrade) {
+			fail(step.Line, "the package is upgraded a second time", "keep one `do: upgrade`.")
+		}
 		oneOf(step.Line, "an action", string(step.Action), grammar.Keys(actionTerms))
 		if words := grammar.Words(actionTerms, string(step.Action)); words != nil {
 			oneOf(step.Line, string(step.Action), step.Input, words)

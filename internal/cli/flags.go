@@ -50,6 +50,8 @@ func (f *runFlags) check(command *cobra.Command) error {
 		return &report.InputError{Message: "--jobs 0 would run nothing", Fix: "give 1 or more."}
 	case flags.Changed("timeout") && f.options.Timeout == 0:
 		return &report.InputError{Message: "--timeout 0s allows no time", Fix: "give a duration such as 60s."}
+	case flags.Changed("baseline") && f.options.Baseline == "":
+		return &report.InputError{Message: `--baseline "" names no release`, Fix: "give latest, a version or a path, or false for none."}
 	case flags.Changed("live") && f.options.Live == "":
 		return &report.InputError{Message: `--live "" is not PROVIDER/MODEL`, Fix: "name both, as in --live openai/gpt-5."}
 	}
@@ -81,7 +83,7 @@ func wantsColor(w io.Writer) bool {
 // rerunFlags returns the flags that were given and that bear on the verdict, as shell words.
 func rerunFlags(command *cobra.Command) string {
 	var words []string
-	for _, name := range []string{"config", "strict", "no-tour", "exercise", "live", "timeout", "node", "offline"} {
+	for _, name := range []string{"config", "strict", "no-tour", "exercise", "baseline", "live", "timeout", "node", "offline"} {
 		flag := command.Flags().Lookup(name)
 		switch value := flag.Value.String(); {
 		case !flag.Changed || value == "false":

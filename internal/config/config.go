@@ -57,6 +57,9 @@ type Package struct {
 	Ignore   []Ignore
 	Tour     Tour
 	Exercise Exercise
+	// Baseline is a version, a dist-tag or an absolute path, and "" for none.
+	Baseline   string
+	BaselineAt Place
 	// Route is "npm" or "git".
 	Route    string
 	Pack     Pack

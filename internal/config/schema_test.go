@@ -199,6 +199,7 @@ func TestSchemaAndLoaderRefuseTheSameMistakes(t *testing.T) {
 		"rules: {crash: <warning|fatal>}",
 		"ignore: [{rule: crash<, reason: known|>}]",
 		"route: <git|ftp>",
+		"baseline: <latest|[latest]>",
 		"sandbox: {env: [<KEY|KEY=1>]}",
 		"sandbox: {network: [<|https://>example.com]}",
 		"live: {turns: <5|0>}",

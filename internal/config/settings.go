@@ -16,6 +16,7 @@ import (
 	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/suggest"
+	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/smoke"
 )
@@ -49,6 +50,8 @@ func (d *decoder) setting(p *Package, n *node) {
 		p.Tour = d.tour(n)
 	case "exercise":
 		p.Exercise = d.exercise(n)
+	case "baseline":
+		p.Baseline, p.BaselineAt = d.baseline(n), Place{d.path, n.Line}
 	case "route":
 		p.Route = d.choice(n, "npm", "git")
 	case "pack":
@@ -82,6 +85,22 @@ func (d *decoder) piVersions(n *node) []string {
 		specs = append(specs, spec)
 	}
 	return specs
+}
+
+func (d *decoder) baseline(n *node) string {
+	if on, ok := asBool(n); ok {
+		return map[bool]string{true: "latest"}[on]
+	}
+	spec := strings.TrimSpace(d.nonBlank(n))
+	if IsPath(spec) {
+		return d.userPath(n, spec)
+	}
+	return spec
+}
+
+// IsPath reports whether a baseline is a tarball or a folder, and not a version or a dist-tag.
+func IsPath(baseline string) bool {
+	return strings.ContainsAny(baseline, `/\`) || strings.HasPrefix(baseline, ".") || pack.IsArchive(baseline)
 }
 
 // userPath is hostPath with "~" standing for the real HOME.

@@ -29,6 +29,7 @@ const (
 	OfTour      Kind = "tour"
 	OfScenarios Kind = "scenarios"
 	OfGroups    Kind = "groups"
+	OfBaseline  Kind = "baseline"
 )
 
 // A Set is all that one verification observed.
@@ -84,6 +85,9 @@ func (p *Package) Complete(kind Kind) bool {
 	if p.Skip != "" || p.Trouble != "" || p.Manifest == "" || slices.Contains(p.LeftOut, kind) {
 		return false
 	}
+	if kind == OfBaseline && !slices.ContainsFunc(p.Runs, func(r *Run) bool { return r.Baseline != nil }) {
+		return false
+	}
 	if kind == OfTarball || kind == OfCheckout || kind == OfSiblings {
 		return true
 	}
@@ -105,6 +109,8 @@ type Run struct {
 	Portability
 	Inspection
 	Scenarios []Scenario
+	// Baseline is set on the newest required Pi, if both releases load there.
+	Baseline *Baseline
 }
 
 // ComparePi orders Pi versions. One that does not parse comes first.
@@ -136,8 +142,10 @@ type Inspection struct {
 	Outside       Tree
 	Processes     []Process
 	ProviderTurns []ProviderTurn `json:",omitempty"`
-	Reached       Reached
-	Unreached     []Unreached
+	// TourHosts are the outside hosts that the package tried to reach in the tour.
+	TourHosts []string
+	Reached   Reached
+	Unreached []Unreached
 	// Coverage includes the scenarios that were played on the same install.
 	Coverage Coverage
 	Notes    []string

@@ -41,6 +41,8 @@ type Loaded struct {
 	// MCPTools are those of its MCP servers. Unstarted says why a server has none.
 	MCPTools  []Tool      `json:",omitempty"`
 	Unstarted []Unreached `json:",omitempty"`
+	// Models are those of its providers, each as PROVIDER/MODEL.
+	Models []string `json:",omitempty"`
 	// Broken are the extensions that failed to load.
 	Broken  []string
 	Remarks []Remark

@@ -119,6 +119,12 @@ func (e Error) IsBug() bool {
 	return strings.Contains(e.Message, "ENOENT") && e.NamesOwnPath
 }
 
+// MayBeBadState reports whether an error that is no bug in itself is one that saved state brings about:
+// a hook that throws as Pi starts, or a text that does not parse.
+func (e Error) MayBeBadState(atStart bool) bool {
+	return (atStart && e.Origin == Hook || e.Class == "SyntaxError") && !absence.MatchString(e.Message) && !CausedBySeal(e.Message+"\n"+e.Detail)
+}
+
 // IsFatal reports whether the error is of a kind that ends Pi.
 func (e Error) IsFatal() bool {
 	return e.Origin == Load || e.Origin == Uncaught || e.Origin == Exit || e.Origin == Silence

@@ -70,7 +70,10 @@ func (i *inspection) takeInventory(p *process) error {
 		i.note(fmt.Sprintf("Pi's loader could not be read (%s), so the inventory has only what Pi lists publicly and dropped resources were not looked for.", snapshot.Partial))
 	}
 	i.Loaded = loadedFrom(snapshot, p.home.Package)
-	return nil
+	if providers := i.Loaded.Names(evidence.Providers); len(providers) > 0 {
+		i.Loaded.Models, err = p.Models(providers)
+	}
+	return err
 }
 
 // playTurn has the model read a file when that makes the package's tool hooks run, and none of its tools.

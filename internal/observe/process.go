@@ -22,7 +22,7 @@ const (
 	projectFile = "notes.txt"
 )
 
-// A process is one Pi, with a fresh home and a scripted model that is content with anything.
+// A process is one Pi, with a home and a scripted model that is content with anything.
 type process struct {
 	homeOptions sandbox.HomeOptions
 	// files are put into the project, or after "~/" into HOME. With git, the project is committed.
@@ -55,26 +55,47 @@ type outcome struct {
 	open     string
 }
 
-// run starts Pi, plays the steps if it loads, and shuts it down.
-func (p *process) run(ctx context.Context, installs []*sandbox.Install, options pi.Options, steps func(*process) error) (o outcome, err error) {
-	p.homeOptions.With = installs[1:]
-	if p.home, err = installs[0].NewHome(p.homeOptions); err != nil {
-		return o, err
+// run is runIn for a fresh home.
+func (p *process) run(ctx context.Context, installs []*sandbox.Install, options pi.Options, steps func(*process) error) (outcome, error) {
+	home, err := p.newHome(ctx, installs...)
+	if err != nil {
+		return outcome{}, err
 	}
-	o.packages = p.home.Packages
-	defer func() { o.open = p.home.Close() }()
+	o, err := p.runIn(ctx, home, options, steps)
+	o.open = home.Close()
+	return o, err
+}
+
+// newHome makes a home with the process's files. The caller must close it.
+func (p *process) newHome(ctx context.Context, installs ...*sandbox.Install) (*sandbox.Home, error) {
+	p.homeOptions.With = installs[1:]
+	home, err := installs[0].NewHome(p.homeOptions)
+	if err != nil {
+		return nil, err
+	}
 	for name, content := range p.files {
-		dir := p.home.Project
-		if inHome, found := strings.CutPrefix(name, "~/"); found {
-			dir, name = p.home.Dir, inHome
-		}
-		if err := fsx.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
-			return o, fmt.Errorf("cannot prepare the sandbox: %w", err)
+		if err := fsx.WriteFile(pathIn(home, name), []byte(content), 0o644); err != nil {
+			home.Close()
+			return nil, fmt.Errorf("cannot prepare the sandbox: %w", err)
 		}
 	}
 	if p.git {
-		_ = pi.CommitProject(ctx, p.home, "main") // Users without Git have a plain folder too.
+		_ = pi.CommitProject(ctx, home, "main") // Users without Git have a plain folder too.
 	}
+	return home, nil
+}
+
+// pathIn returns the path of a file in the project, or after "~/" in HOME.
+func pathIn(home *sandbox.Home, name string) string {
+	if inHome, found := strings.CutPrefix(name, "~/"); found {
+		return filepath.Join(home.Dir, inHome)
+	}
+	return filepath.Join(home.Project, name)
+}
+
+// runIn starts Pi, plays the steps if it loads, and shuts it down.
+func (p *process) runIn(ctx context.Context, home *sandbox.Home, options pi.Options, steps func(*process) error) (o outcome, err error) {
+	p.home, o.packages = home, home.Packages
 	if p.server, err = model.Start(p.reply); err != nil {
 		return o, err
 	}

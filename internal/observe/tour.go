@@ -40,6 +40,19 @@ type tour struct {
 	unvisited []stop
 	// known has the errors that need no more confirming.
 	known map[errorKey]bool
+	// used is the HOME of every Pi in the tours of an upgrade. Without it, each Pi gets a fresh one.
+	used *usedHome
+}
+
+func newTour(i *inspection, options TourOptions) *tour {
+	options.Budget = cmp.Or(options.Budget, DefaultBudget)
+	t := &tour{inspection: i, TourOptions: options, planned: map[string]bool{}, reasons: map[evidence.Claim]string{}, known: map[errorKey]bool{}}
+	for _, p := range i.Processes {
+		for _, e := range p.Errors {
+			t.known[keyOf(e)] = true
+		}
+	}
+	return t
 }
 
 // Tour adds a tour of the package to what Inspect has seen. An error is the machine's trouble.
@@ -48,13 +61,7 @@ func (in *Inspector) Tour(ctx context.Context, install *sandbox.Install, seen *e
 	if !i.hasCodeToRun() {
 		return nil
 	}
-	options.Budget = cmp.Or(options.Budget, DefaultBudget)
-	t := &tour{inspection: i, TourOptions: options, planned: map[string]bool{}, reasons: map[evidence.Claim]string{}, known: map[errorKey]bool{}}
-	for _, p := range i.Processes {
-		for _, e := range p.Errors {
-			t.known[keyOf(e)] = true
-		}
-	}
+	t := newTour(i, options)
 	err := i.timed(ctx, "tour", t.run)
 	if errors.Is(err, sandbox.ErrCannotSeal) {
 		t.leaveOut("the tour could not be sealed")
@@ -70,8 +77,11 @@ func (in *Inspector) Tour(ctx context.Context, install *sandbox.Install, seen *e
 // mindsUI matches code that may behave otherwise with no user interface.
 var mindsUI = regexp.MustCompile(`\bhasUI\b|\.mode\b|\bui\b`)
 
-func (t *tour) run(ctx context.Context) error {
-	err := t.visit(ctx, launch{}, slices.Concat(t.openingStops(), t.firstVisits(t.Loaded), t.eventStops()))
+func (t *tour) run(ctx context.Context) error { return t.runFrom(ctx, launch{}) }
+
+// runFrom is the whole tour, whose main part is launched in the given way.
+func (t *tour) runFrom(ctx context.Context, main launch) error {
+	err := t.visit(ctx, main, slices.Concat(t.openingStops(), t.firstVisits(t.Loaded), t.eventStops()))
 	noTerminal := errors.Is(err, proc.ErrNoTerminal)
 	if noTerminal {
 		t.note("This system has no pseudo-terminal, so the tour ran with no user interface and nothing was drawn.")
@@ -109,6 +119,7 @@ func (t *tour) visit(ctx context.Context, how launch, queue []stop) error {
 			if !started {
 				t.spent -= p.elapsed() // Only a start that the package made necessary counts against it.
 			}
+			replacedState := t.used.watch()
 			// What the user can reach at once is visited at any cost.
 			for len(queue) > 0 && (t.spent+p.elapsed() < t.Budget || played == 0) {
 				next := queue[0]
@@ -123,6 +134,10 @@ func (t *tour) visit(ctx context.Context, how launch, queue []stop) error {
 					queue = append(queue, t.follow(p, v)...)
 				}
 				slices.SortStableFunc(queue, func(a, b stop) int { return cmp.Compare(a.round, b.round) })
+				// Any tool or command may be the first that a user tries after the upgrade.
+				if len(queue) > 0 && queue[0].round == firstRound && next.subject.Name != "" && replacedState() {
+					break
+				}
 			}
 			_, err := p.play(stop{steps: outliveSession})
 			return err

@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -92,22 +91,35 @@ func keyOf(e evidence.Error) errorKey {
 
 // keep adds a walk to the evidence, with those of its errors that are new and look like bugs.
 func (t *tour) keep(ctx context.Context, how launch, w walk) error {
+	t.TourHosts = append(t.TourHosts, w.Refused...)
+	if t.used != nil && !t.used.upgraded() {
+		t.used.keepBaselineErrors(w)
+		return nil
+	}
 	kept := w.Process
 	kept.Purpose, kept.End, kept.ExitCode, kept.CutShort = evidence.ForTour, evidence.Exited, 0, false
 	kept.Errors, kept.Refused, kept.Timeout, kept.Stderr = nil, nil, "", ""
+	if t.used != nil && w.End == evidence.NeverStarted && w.Timeout != "" && how.args == nil && !how.print {
+		kept.End, kept.Timeout = w.End, w.Timeout // On a fresh HOME, the life cycle would have shown this.
+	}
 	for n, v := range w.visits {
 		for _, e := range v.errors {
-			if !e.IsBug() || t.known[keyOf(e.Error)] {
+			if t.known[keyOf(e.Error)] || !e.IsBug() && !t.used.suspects(e.Error, n == 0) {
 				continue
 			}
 			t.known[keyOf(e.Error)] = true
 			last := *v
 			last.played = v.played[:e.after]
-			repeat, err := t.shortestRepeat(ctx, how, append(slices.Clone(w.visits[:n]), &last), e.Error)
+			needed, confirmed, err := t.fewestVisits(ctx, how, append(slices.Clone(w.visits[:n]), &last), e.Error)
 			if err != nil {
 				return err
 			}
-			e.Repeat = repeat
+			if anyway, err := t.used.happensAnyway(ctx, how, needed, e.Error); err != nil {
+				return err
+			} else if anyway {
+				continue
+			}
+			e.Repeat = repeatOf(how, needed, confirmed, w.visits[:n+1])
 			if kept.Errors = append(kept.Errors, e.Error); e.IsFatal() {
 				kept.End, kept.ExitCode = w.End, w.ExitCode
 			}
@@ -115,63 +127,4 @@ func (t *tour) keep(ctx context.Context, how launch, w walk) error {
 	}
 	t.Processes = append(t.Processes, kept)
 	return nil
-}
-
-// maxHalvings bounds the search for fewer steps, each try of which starts a Pi.
-const maxHalvings = 6
-
-// shortestRepeat plays ever more of the visits before an error in a fresh Pi until it comes again, and then ever fewer.
-func (t *tour) shortestRepeat(ctx context.Context, how launch, visits []*visit, e evidence.Error) (*evidence.Repeat, error) {
-	var failure error
-	last, before := visits[len(visits)-1], visits[min(1, len(visits)-1):len(visits)-1]
-	repeats := func(before []*visit) bool {
-		w, err := t.walk(ctx, how, func(p *player) (err error) {
-			for _, v := range append(slices.Clone(before), last) {
-				if _, err = p.play(v.record()); err != nil {
-					break
-				}
-			}
-			return err
-		})
-		failure = cmp.Or(failure, err)
-		return slices.ContainsFunc(w.visits, func(v *visit) bool {
-			return slices.ContainsFunc(v.errors, func(again stepError) bool { return keyOf(again.Error) == keyOf(e) })
-		})
-	}
-	related := slices.DeleteFunc(slices.Clone(before), func(v *visit) bool {
-		return !v.leftWork && !v.drew && v.subject != last.subject && v.subject.Name != e.Name
-	})
-	candidates := slices.CompactFunc([][]*visit{nil, related, before}, slices.Equal)
-	found := slices.IndexFunc(candidates, repeats)
-	needed := candidates[max(found, 0)]
-	for tries := 0; tries < maxHalvings && len(needed) > 1; tries++ {
-		if half := len(needed) / 2; repeats(needed[:half]) {
-			needed = needed[:half]
-		} else if repeats(needed[half:]) {
-			needed = needed[half:]
-		} else {
-			break
-		}
-	}
-	// Often the first step of a visit sets the scene, and the last one fails.
-	if whole := last; found >= 0 && len(whole.played) > 2 {
-		ends := *whole
-		ends.played = []evidence.Step{whole.played[0], whole.played[len(whole.played)-1]}
-		if last = &ends; !repeats(needed) {
-			last = whole
-		}
-	}
-	repeat := &evidence.Repeat{Print: how.print, Args: how.args, Model: how.model, Confirmed: found >= 0}
-	for _, v := range append(slices.Clone(needed), last) {
-		repeat.Steps = append(repeat.Steps, v.played...)
-	}
-	if slices.ContainsFunc(visits, func(v *visit) bool { return v.activated && v.subject == last.subject }) {
-		repeat.Inactive = last.subject.Name
-	}
-	return repeat, failure
-}
-
-// record returns the stop that does again just what the visit did.
-func (v *visit) record() stop {
-	return stop{subject: v.subject, steps: v.played, answers: v.given, exact: true}
 }

@@ -34,6 +34,8 @@ type launch struct {
 	args  []string
 	// model is a provider or a model of the package's to select.
 	model string
+	// session is the file of a session to resume.
+	session string
 }
 
 func (l launch) String() string {
@@ -104,6 +106,20 @@ type walk struct {
 
 var errStuck = fmt.Errorf("it did not end: %w", pi.ErrGone)
 
+func (t *tour) newProcess() *process {
+	return &process{homeOptions: sandbox.HomeOptions{Sealed: !t.Unsealed}, files: evidence.TourFiles, git: true}
+}
+
+func (t *tour) runProcess(ctx context.Context, p *process, options pi.Options, steps func(*process) error) (outcome, error) {
+	if t.used == nil {
+		return p.run(ctx, []*sandbox.Install{t.install}, options, steps)
+	}
+	if err := t.used.rewind(); err != nil {
+		return outcome{}, fmt.Errorf("cannot prepare the sandbox: %w", err)
+	}
+	return p.runIn(ctx, t.used.Home, options, steps)
+}
+
 // walk starts a Pi in the tour's project, and has it play.
 func (t *tour) walk(ctx context.Context, how launch, play func(*player) error) (walk, error) {
 	p := &player{visits: []*visit{{}}, began: time.Now()}
@@ -114,10 +130,14 @@ func (t *tour) walk(ctx context.Context, how launch, play func(*player) error) (
 	if how.print {
 		options.Mode, options.Prompt, options.Hold = pi.Print, greeting, true
 	}
+	if how.session != "" {
+		options.Args = append(slices.Clone(how.args), "--session", how.session)
+	}
 	var stopped error
 	var refused *pi.RefusedError
-	p.process = &process{homeOptions: sandbox.HomeOptions{Sealed: !t.Unsealed}, files: evidence.TourFiles, git: true, routesProviders: how.model != ""}
-	o, err := p.run(ctx, []*sandbox.Install{t.install}, options, func(*process) error {
+	p.process = t.newProcess()
+	p.routesProviders = how.model != ""
+	o, err := t.runProcess(ctx, p.process, options, func(*process) error {
 		p.SetTimeout(min(cmp.Or(t.timeout, maxStep), maxStep))
 		p.SetPatience(patience)
 		if stopped = p.Settle(); stopped == nil {

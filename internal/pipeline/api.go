@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/piverify/piverify/report"
@@ -22,8 +21,7 @@ func (j *job) checkAPIAhead(ctx context.Context) {
 // checkAPI adds the comparison with Pi's declarations to the run's inspection.
 func (r *run) checkAPI(ctx context.Context) error {
 	j, inspection := r.job, &r.inspection
-	// The newest Pi that the package is meant for has the most of what it uses.
-	newest := !r.advisory && !slices.ContainsFunc(j.runs[slices.Index(j.runs, r)+1:], func(later *run) bool { return !later.advisory })
+	newest := r == j.newest() // It has the most of what the package uses.
 	return j.v.pool.do(ctx, j.priority, stageInspect, func() error {
 		started := time.Now()
 		api, notes := j.api.Check(ctx, r.install, inspection.Loaded, newest)

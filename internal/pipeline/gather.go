@@ -132,7 +132,7 @@ func (j *job) leftOut() (kinds []evidence.Kind) {
 }
 
 func (r *run) evidence() *evidence.Run {
-	run := &evidence.Run{Pi: r.release.Version, Advisory: r.advisory, Trouble: trouble(r.err), Installed: r.install != nil, Inspection: r.inspection}
+	run := &evidence.Run{Pi: r.release.Version, Advisory: r.advisory, Trouble: trouble(r.err), Installed: r.install != nil, Inspection: r.inspection, Baseline: r.baseline}
 	if r.installed != nil {
 		run.Portability = r.portability
 		run.InstallFault, run.Phases = r.installed.fault, slices.Concat([]report.Phase{r.installed.phase}, run.Phases)

@@ -18,6 +18,8 @@ type job struct {
 	runs  []*run
 	notes []string
 	api   *observe.APIChecker
+	// baselines has at most one.
+	baselines memo.Map[struct{}, *baseline]
 	// inspector is kept only for a tour that waits for the skips to be checked.
 	inspector      *observe.Inspector
 	unmatchedSkips []evidence.Skip
@@ -56,7 +58,12 @@ func (j *job) verify(ctx context.Context) {
 		j.api = inspector.APIChecker(j.v.pis.Cache, j.slot, j.timeout())
 		defer func() { background.Wait(); j.api = nil }() // It holds the parsed code, which is the bulk of a job's memory.
 		background.Go(func() { j.checkAPIAhead(ctx) })
+		if j.baselineSpec() != "" && j.newest() != nil {
+			background.Go(func() { _, _ = j.baseline(ctx) }) // The comparison meets any error again.
+			defer func() { background.Wait(); j.baselines.Clear() }()
+		}
 		j.runAll(ctx, inspector)
+		j.compareWithBaseline(ctx, inspector)
 		if j.tryOtherInstalls(ctx, inspector); j.awaitsSkips() {
 			j.inspector = inspector
 		}

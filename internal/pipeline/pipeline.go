@@ -43,6 +43,7 @@ type Options struct {
 	Timeout              time.Duration
 	Node, Live, TraceDir string
 	Since, Shard, Out    string
+	Baseline             string
 	Log                  *slog.Logger
 	Progress             func(label string) (done func(ok bool))
 }

@@ -50,6 +50,11 @@ func (v *verifier) plan(ctx context.Context) (err error) {
 		}
 	}
 	v.resolver = v.newResolver(members)
+	for _, j := range v.selected() {
+		if err := j.checkBaselinePath(); err != nil {
+			return err
+		}
+	}
 	if err := v.checkSelection(); err != nil {
 		return err
 	}

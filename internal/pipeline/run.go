@@ -36,6 +36,7 @@ type attempt struct {
 	install     *sandbox.Install
 	portability evidence.Portability
 	inspection  evidence.Inspection
+	baseline    *evidence.Baseline
 	// scenarios is nil if none was played.
 	scenarios    []evidence.Scenario
 	scenarioErrs []error
@@ -137,6 +138,11 @@ func (r *run) playScenario(ctx, playing context.Context, index int, scenario smo
 		return played, nil
 	}
 	options := smoke.Options{Timeout: j.timeout(), Live: j.v.Live, TraceFile: r.traceFile(index, scenario.Name)}
+	if scenario.Upgrades() {
+		if options.Baseline, played.Skip, err = r.baselineFor(ctx); played.Skip != "" || err != nil {
+			return played, err
+		}
+	}
 	for _, spec := range scenario.Companions {
 		companion, err := j.companion(ctx, spec, r.pi)
 		if err != nil {

@@ -23,13 +23,17 @@ func (j *job) exercises() bool { return j.tours() && (j.v.Exercise || j.config.E
 // awaitsSkips reports whether the tour must wait until every package has shown that each skip means something.
 func (j *job) awaitsSkips() bool { return j.exercises() && len(j.config.Skips()) > 0 }
 
-func (r *run) tour(ctx context.Context, inspector *observe.Inspector, unsealed bool) {
-	j := r.job
-	options := observe.TourOptions{Timeout: j.timeout(), Budget: j.config.Tour.Budget, Unsealed: unsealed}
+func (j *job) tourOptions() observe.TourOptions {
+	options := observe.TourOptions{Timeout: j.timeout(), Budget: j.config.Tour.Budget}
 	for _, skip := range j.config.Skips() {
 		options.Skip = append(options.Skip, skip.Name)
 	}
-	if r.err == nil && r.inspection.Started {
+	return options
+}
+
+func (r *run) tour(ctx context.Context, inspector *observe.Inspector, unsealed bool) {
+	j, options := r.job, r.job.tourOptions()
+	if options.Unsealed = unsealed; r.err == nil && r.inspection.Started {
 		_, r.err = j.work(ctx, stageInspect, "tour", r.release.Version, func() (bool, error) {
 			return true, inspector.Tour(ctx, r.install, &r.inspection, options)
 		})

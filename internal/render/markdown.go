@@ -75,8 +75,7 @@ func markdownTable(m matrix) []string {
 	}
 	lines := []string{row("Package", versions, "Loaded"), row(":--", slices.Repeat([]string{":-:"}, len(versions)), ":--")}
 	for _, p := range m.packages {
-		// A bar ends a cell even inside a code span.
-		title := code(strings.ReplaceAll(packageTitle(p), "|", `\x7c`))
+		title := codeCell(packageTitle(p))
 		cells := m.cells(p, func(run report.Run) string { return emojiWith(run.Status, warned(p, run)) + prose(star(run)) })
 		lines = append(lines, row(emojiWith(p.Status, m.warned(p))+" "+title, cells, loaded(p)))
 	}
@@ -93,7 +92,7 @@ func markdownPackage(e *entry, strict bool) []string {
 	if guards := newPalette(false).guardTables(p, false); len(guards) > 0 {
 		blocks = append(blocks, fenced(guards))
 	}
-	blocks = append(blocks, markdownRemarks(slices.Concat(e.remarks, coverageRemarks(p, false)))...)
+	blocks = slices.Concat(blocks, markdownBaseline(p.Baseline), markdownRemarks(slices.Concat(e.remarks, coverageRemarks(p, false))))
 	if len(blocks) == 0 {
 		return nil
 	}
@@ -201,6 +200,9 @@ func code(s string) string {
 	}
 	return ticks + s + ticks
 }
+
+// codeCell is code for a table, where a bar ends a cell even inside a code span.
+func codeCell(s string) string { return code(strings.ReplaceAll(s, "|", `\x7c`)) }
 
 func fenced(lines []string) string {
 	body := shorten(strings.Join(lines, "\n"), blockLimit)

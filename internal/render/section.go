@@ -27,7 +27,7 @@ func (pg page) section(e *entry, withDir bool) []string {
 	if pg.Verbose {
 		notes = append(notes, timings(p)...)
 	}
-	groups = append(groups, indent(pg.guardTables(p, pg.Verbose)), indent(pg.remarks(notes)))
+	groups = append(groups, indent(pg.guardTables(p, pg.Verbose)), indent(pg.baseline(p.Baseline)), indent(pg.remarks(notes)))
 	return paragraphs(groups...)
 }
 

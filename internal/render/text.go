@@ -25,6 +25,9 @@ func text(r *report.Report, opts Options) (string, error) {
 			groups = append(groups, pg.section(e, several))
 			continue
 		}
+		if b := e.Baseline; b != nil {
+			closing = append(closing, remark{label: "since " + Plain(b.Version), text: baselineSummary(b)}.of(e.Package))
+		}
 		for _, r := range e.remarks {
 			closing = append(closing, r.of(e.Package))
 		}
@@ -48,7 +51,7 @@ func text(r *report.Report, opts Options) (string, error) {
 
 func needsSection(e *entry) bool {
 	passed := e.Status == report.Passed && !slices.ContainsFunc(e.Runs, func(run report.Run) bool { return run.Status != report.Passed })
-	return len(e.own) > 0 || len(leftovers(e.Package)) > 0 || !passed && !e.shares
+	return len(e.own) > 0 || e.Baseline != nil && len(e.Baseline.Changes) > 0 || len(leftovers(e.Package)) > 0 || !passed && !e.shares
 }
 
 func (pg page) overview(m matrix) []string {

@@ -28,6 +28,7 @@ func decidePackage(p *evidence.Package, found []rules.Diagnostic, policy Policy)
 	}
 	judged, overruled := applyPolicy(found, policy)
 	shown := DropConsequences(judged, isError)
+	result.Baseline = baseline(p, judged, policy)
 	for _, d := range shown {
 		result.Findings = append(result.Findings, d.Finding)
 	}

@@ -53,7 +53,7 @@ func Decide(set *evidence.Set, found []rules.Diagnostic, policy Policy) *report.
 // identifiers are the fields by which programs find things. A secret that is a common word must not garble them.
 var identifiers = []string{
 	"Package.Name", "Package.Version", "Package.Dir", "Package.Target", "Package.Tarball", "Finding.File", "Finding.Pi", "Finding.Packages",
-	"Run.Pi", "Run.Node", "Run.NPM", "Run.Resolved", "Run.Open", "Scenario.Open", "Scenario.Trace",
+	"Baseline.Version", "Baseline.Pi", "Change.Kind", "Run.Pi", "Run.Node", "Run.NPM", "Run.Resolved", "Run.Open", "Scenario.Open", "Scenario.Trace",
 }
 
 // compare orders diagnostics by all that shows in a report.

@@ -15,6 +15,7 @@ type member struct {
 	key string
 	// configured says that it has a config of its own.
 	configured bool
+	published  bool
 	// runs are on the Pi versions to pin. There is at least one, and each has an inventory.
 	runs  []report.Run
 	tools []evidence.Tool
@@ -30,7 +31,7 @@ const header = `# yaml-language-server: $schema=https://raw.githubusercontent.co
 
 // single returns the config of one package.
 func single(p member) []byte {
-	return document(append(p.floorComment(), versions(p.versions())...), p.settings())
+	return document(slices.Concat(p.floorComment(), versions(p.versions()), baseline(p)), p.settings())
 }
 
 // monorepo returns the one config of a monorepo's root.
@@ -57,7 +58,15 @@ func monorepo(members []member) []byte {
 	if len(entries) > 0 {
 		lines = slices.Concat(lines, []string{"", "  packages:"}, prefixed("    ", entries[1:]))
 	}
-	return document(versions(shared), lines)
+	return document(append(versions(shared), baseline(members...)...), lines)
+}
+
+// baseline turns the comparison on if any of the members is published. For the others it is then a note.
+func baseline(members ...member) []string {
+	if !slices.ContainsFunc(members, func(m member) bool { return m.published }) {
+		return nil
+	}
+	return []string{"# Compare with the last published release, and try the upgrade from it.", "baseline: latest"}
 }
 
 func document(blocks ...[]string) []byte {

@@ -27,7 +27,8 @@ func Init(ctx context.Context, dir string, options pipeline.Options) (path strin
 	if err != nil || result.Status != report.Passed {
 		return "", result, err
 	}
-	options.Pi = nil // from here on the file says which
+	// From here on the file says which Pis. An earlier release is no part of whether the file is right.
+	options.Pi, options.Baseline = nil, "false"
 	result, err = try(ctx, path, before, compose(dir, members), options)
 	for err == nil && result.Status != report.Passed && (withdrawFloors(members, result) || withdrawOffers(members, result)) {
 		result, err = try(ctx, path, before, compose(dir, members), options)

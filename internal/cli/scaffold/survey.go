@@ -38,6 +38,7 @@ func survey(ctx context.Context, options pipeline.Options, configPath string) ([
 		if len(options.Pi) == 0 && !m.configured {
 			m.floor = floorOf(p, surveyed.Evidence.Packages[i].Manifest)
 		}
+		m.published = !options.Offline && isPublished(ctx, surveyed.Evidence.Packages[i])
 		m.offered, _ = m.everywhere(tools)
 		for _, name := range m.offered {
 			if k := slices.IndexFunc(registered, func(tool evidence.Tool) bool { return tool.Name == name }); k >= 0 {

@@ -106,3 +106,4 @@ scenarios:
         expect: {screen: Picked}
       - wait: {entries: {data: {done: {gte: 1, lt: "${id}"}, gt: text}}}
       - {wait: 1.5, expect: {calls: {blocked: true}}}
+baseline: 1.2.0

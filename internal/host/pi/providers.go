@@ -20,3 +20,9 @@ func (s *Session) LastContext() (context string, err error) {
 	err = s.ask("the provider's context", "lastContext", nil, &context)
 	return context, err
 }
+
+// Models returns the models of these providers, each as PROVIDER/MODEL.
+func (s *Session) Models(providers []string) (models []string, err error) {
+	err = s.ask("the providers' models", "models", providers, &models)
+	return models, err
+}

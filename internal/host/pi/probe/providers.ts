@@ -24,5 +24,6 @@ export function watchProviders(load: Importer): void {
     const { getApiProvider } = (await load("@mariozechner/pi-ai")) as { getApiProvider?: (api: string) => unknown };
     return { model: `${provider}/${model.id}`, api: model.api, unknownToOthers: getApiProvider !== undefined && !getApiProvider(model.api) };
   };
+  handlers.models = (providers: string[]) => providers.flatMap(modelsOf).map(({ provider, id }) => `${provider}/${id}`);
   handlers.lastContext = () => JSON.stringify(lastContext() ?? null);
 }

@@ -1,0 +1,58 @@
+package report
+
+import (
+	"cmp"
+	"strings"
+)
+
+// A Baseline is how a package differs from an earlier release, on one Pi.
+type Baseline struct {
+	Version string   `json:"version"`
+	Pi      string   `json:"pi"`
+	Changes []Change `json:"changes"`
+	// SuggestedBump is the part of Version that the changes call to be raised, by npm's rules for 0.x too.
+	SuggestedBump Bump `json:"suggestedBump"`
+	// Upgrade says how the package fared on what the baseline had saved. A note says why it was skipped.
+	Upgrade Status `json:"upgrade"`
+}
+
+// A Bump is a part of a version.
+type Bump string
+
+// The parts.
+const (
+	Patch Bump = "patch"
+	Minor Bump = "minor"
+	Major Bump = "major"
+)
+
+// A Change is one difference that users can notice.
+type Change struct {
+	// Kind is a kind of the inventory, or arguments, models, exports, bin, needs, installScripts, dependencies, hosts or size.
+	Kind   string     `json:"kind"`
+	Name   string     `json:"name"`
+	Change ChangeType `json:"change"`
+	// Detail says more, as in "now required" or "^1.0.0 → ^2.0.0".
+	Detail string `json:"detail,omitempty"`
+	// Level is Major for a break and Minor for a feature, whatever the version is.
+	Level Bump `json:"level"`
+}
+
+// A ChangeType says what became of a thing.
+type ChangeType string
+
+// The types of change.
+const (
+	Added   ChangeType = "added"
+	Removed ChangeType = "removed"
+	Changed ChangeType = "changed"
+)
+
+// Noun returns the word for one thing of the change's kind, such as "tool".
+func (c Change) Noun() string {
+	irregular := map[string]string{
+		"virtualModels": "virtual model", "mcpServers": "MCP server", "bin": "program", "needs": "needs",
+		"installScripts": "install script", "dependencies": "dependency",
+	}
+	return cmp.Or(irregular[c.Kind], strings.TrimSuffix(c.Kind, "s"))
+}
