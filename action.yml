@@ -21,6 +21,8 @@ inputs:
     description: Verify one share of the packages, as I/N.
   baseline:
     description: The earlier release to compare with and to upgrade from, such as latest. By default the config decides.
+  html:
+    description: The name of an artifact to upload the HTML report as. By default none is made.
   args:
     description: More arguments for piverify. Quotes group words; nothing is expanded.
   working-directory:
@@ -40,6 +42,9 @@ outputs:
   junit:
     description: The path of the JUnit report. Empty when the verdict is invalid.
     value: ${{ steps.verify.outputs.junit }}
+  html:
+    description: The path of the HTML report. Empty unless the input html is set.
+    value: ${{ steps.verify.outputs.html }}
   tarballs:
     description: The absolute path of the folder of verified tarballs. Empty unless the verdict is passed and there are some.
     value: ${{ steps.verify.outputs.tarballs }}
@@ -103,8 +108,15 @@ runs:
         INPUT_SINCE: ${{ inputs.since }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_HTML: ${{ inputs.html }}
         INPUT_ARGS: ${{ inputs.args }}
       run: bash "$GITHUB_ACTION_PATH/action/verify.sh"
+
+    - if: "!cancelled() && steps.verify.outputs.html != ''"
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ inputs.html }}
+        path: ${{ steps.verify.outputs.html }}
 
     - if: >-
         !cancelled() && inputs.cache == 'true' && steps.verify.outputs.toolchain-key != '' &&

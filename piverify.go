@@ -50,6 +50,8 @@ type Options struct {
 	Since, Shard string
 	// Out is where to write the tarballs and their publish order, if all pass.
 	Out string
+	// Timelines keeps what the HTML format shows beyond the others: each step with its screen, and the source.
+	Timelines bool
 	// Baseline is the earlier release to compare with and to upgrade from: a version, a dist-tag, a .tgz or a
 	// folder written as a path. "latest" is the newest published release below this version, and "false" is none.
 	Baseline string
@@ -68,7 +70,7 @@ func Verify(ctx context.Context, options Options) (*report.Report, error) {
 	return result.Report, err
 }
 
-// Render writes a report in a format of the piverify command: text, json, junit, markdown or github.
+// Render writes a report in a format of the piverify command: text, json, junit, markdown, github, lcov or html.
 func Render(w io.Writer, format string, r *report.Report) error {
 	return render.Write(w, format, r, render.Options{})
 }

@@ -43,9 +43,13 @@ without_conda() {
 
 from_system() {
   if ((EUID != 0)) || ! command -v apt-get >/dev/null; then
-    echo "$1 is not on PATH. Install it, or install micromamba." >&2
+    echo "$1 is not on PATH. Install it with your system's package manager." >&2
     return 1
   fi
   apt-get update -qq
   apt-get install -qq --yes "$1"
+}
+
+need_chromium() {
+  command -v chromium chromium-browser google-chrome >/dev/null || from_system chromium
 }

@@ -170,3 +170,13 @@ func TestBuildsAndVerifies(t *testing.T) {
 		t.Errorf("exit %d, verdict %q, summary:\n%s", j.exitCode, j.output("verdict"), j.summary)
 	}
 }
+
+func TestHTMLIsMadeOnRequest(t *testing.T) {
+	for artifact, made := range map[string]bool{"": false, "piverify-report": true} {
+		j := newJob(t, map[string]string{"html": artifact})
+		j.runWith(`for arg; do case $arg in --report=*) echo report >"${arg#--report=*=}" ;; esac; done; exit 1`)
+		if got := fsx.Exists(j.output("html")); got != made {
+			t.Errorf("with html %q, the output is %q", artifact, j.output("html"))
+		}
+	}
+}

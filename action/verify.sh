@@ -47,6 +47,7 @@ read_inputs() {
       return 2
       ;;
   esac
+  [[ -z $INPUT_HTML ]] || args+=("--report=html=$results/piverify.html")
   add_lines --pi= "$INPUT_PI"
   add_lines --config= "$INPUT_CONFIG"
   add_lines --since= "$INPUT_SINCE"
@@ -95,6 +96,7 @@ esac
 if [[ -s $results/report.json ]]; then
   output report "$results/report.json"
   output junit "$results/junit.xml"
+  [[ ! -s $results/piverify.html ]] || output html "$results/piverify.html"
   cat "$results/summary.md" >>"$GITHUB_STEP_SUMMARY"
   grep '^::' "$results/annotations" || true # most runs have none
 elif ((status != 0)); then

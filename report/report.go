@@ -56,8 +56,10 @@ type Package struct {
 	NeedsPi *NeedsPi `json:"needsPi,omitempty"`
 	// Baseline is nil if none was asked for, and where a note says why there is none.
 	Baseline *Baseline `json:"baseline,omitempty"`
-	Notes    []string  `json:"notes,omitempty"`
-	Phases   []Phase   `json:"phases,omitempty"`
+	// Source has the text of the files that have functions or findings. Like the timelines, it is only for the HTML format.
+	Source map[string]string `json:"-"`
+	Notes  []string          `json:"notes,omitempty"`
+	Phases []Phase           `json:"phases,omitempty"`
 }
 
 // A Tarball describes the bytes that were verified.
@@ -98,6 +100,7 @@ type Run struct {
 	Stages    Stages            `json:"stages"`
 	Inventory *Inventory        `json:"inventory,omitempty"`
 	Scenarios []Scenario        `json:"scenarios"`
+	Tour      []Stop            `json:"-"`
 	Phases    []Phase           `json:"phases,omitempty"`
 	// Open is the shell command that opens Pi in the kept sandbox.
 	Open string `json:"open,omitempty"`
@@ -137,11 +140,12 @@ type Scenario struct {
 	Status Status `json:"status"`
 	Reason string `json:"reason,omitempty"`
 	// Score is the share of its expectations that held, from 0 to 1.
-	Score      float64 `json:"score"`
-	Repeat     Repeat  `json:"repeat,omitzero"`
-	Usage      Usage   `json:"usage,omitzero"`
-	Guards     []Guard `json:"guards,omitempty"`
-	DurationMS int64   `json:"durationMs,omitempty"`
+	Score      float64  `json:"score"`
+	Repeat     Repeat   `json:"repeat,omitzero"`
+	Usage      Usage    `json:"usage,omitzero"`
+	Guards     []Guard  `json:"guards,omitempty"`
+	Timeline   []Moment `json:"-"`
+	DurationMS int64    `json:"durationMs,omitempty"`
 	// Trace is the file that holds the scenario's events and model requests.
 	Trace string `json:"trace,omitempty"`
 	// Open is the shell command that opens Pi in the kept sandbox.

@@ -12,6 +12,7 @@ import (
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 )
 
@@ -36,6 +37,7 @@ type piSession interface {
 	Do(evidence.Word) error
 	Settle() error
 	Screen() string
+	Picture() [][]report.Span
 	Await(limit time.Duration, holds func(screen string) bool) error
 	Close() (pi.End, error)
 }
@@ -87,6 +89,9 @@ func (r *scenarioRun) newEnv(ctx context.Context, d driver) (*scenarioEnv, error
 		return nil, err
 	}
 	s := &scenarioEnv{scenarioRun: r, driver: d, home: home, vars: variables{}, states: map[pi.Kind]json.RawMessage{}}
+	if r.options.Timeline && r.timeline == nil {
+		r.timeline = &pi.Timeline{Mask: home.Mask}
+	}
 	s.piSetup.Watch, s.piSetup.Events = true, r.wantsEvents()
 	s.vars.setText("package", home.Package)
 	s.vars.setText("project", home.Project)

@@ -28,7 +28,7 @@ func (p *stepRunner) files(name string) (found []item) {
 		}
 		for _, name := range names {
 			if content, err := readFile(root, name); err == nil {
-				found = append(found, record(withJSON(map[string]any{}, content), string(content)))
+				found = append(found, recordItem(withJSON(map[string]any{}, content), string(content)))
 			}
 		}
 		return nil

@@ -31,7 +31,7 @@ func customMessage(event pi.Event) []item {
 	if event.Kind != pi.KindMessage || event.Role != "custom" {
 		return nil
 	}
-	return []item{record(map[string]any{"type": event.Key, "text": event.Text, "details": event.Data}, event.Text)}
+	return []item{recordItem(map[string]any{"type": event.Key, "text": event.Text, "details": event.Data}, event.Text)}
 }
 
 func ran(call pi.Call) bool { return call.Outcome == pi.Ran || call.Outcome == pi.Threw }
@@ -43,7 +43,7 @@ func callItem(event pi.Event) item {
 	if !ran(*call) && !blocked {
 		return textItems(call.Name)[0]
 	}
-	return record(map[string]any{
+	return recordItem(map[string]any{
 		"tool": call.Name, "with": call.Arguments, "text": call.Text, "details": call.Details,
 		"error": call.IsError, "mocked": call.Mocked, "blocked": blocked,
 		"updates": append([]json.RawMessage{}, call.Updates...), "images": append([]json.RawMessage{}, call.Images...),
@@ -59,25 +59,25 @@ func objectItems(objects []json.RawMessage, field string) []item {
 }
 
 func eventItem(event pi.Event) item {
-	return record(map[string]any{"type": event.Key, "data": event.Data}, event.Key)
+	return recordItem(map[string]any{"type": event.Key, "data": event.Data}, event.Key)
 }
 
 func noticeItem(event pi.Event) item {
-	return record(map[string]any{"text": event.Text, "level": event.Key}, event.Text)
+	return recordItem(map[string]any{"text": event.Text, "level": event.Key}, event.Text)
 }
 
 func dialogItem(event pi.Event) item {
 	d := event.Dialog
 	fields := map[string]any{"kind": d.Method, "title": d.Title, "message": d.Message, "options": append([]string{}, d.Options...)}
-	return record(fields, append(nonEmpty(d.Title, d.Message), d.Options...)...)
+	return recordItem(fields, append(nonEmpty(d.Title, d.Message), d.Options...)...)
 }
 
 func statusItem(event pi.Event) item {
-	return record(map[string]any{"key": event.Key, "text": event.Text, "cleared": event.Cleared}, event.Text)
+	return recordItem(map[string]any{"key": event.Key, "text": event.Text, "cleared": event.Cleared}, event.Text)
 }
 
 func entryItem(event pi.Event) item {
-	return record(map[string]any{"type": event.Key, "data": event.Data}, nonEmpty(event.Key, string(event.Data))...)
+	return recordItem(map[string]any{"type": event.Key, "data": event.Data}, nonEmpty(event.Key, string(event.Data))...)
 }
 
 // nonEmpty returns the first text, and those of the others that are not empty.
@@ -90,14 +90,14 @@ func userItems(request model.Request) []item   { return textItems(userTexts(requ
 
 func messageItems(request model.Request) []item {
 	return mapped(request.Messages, func(message model.Message) item {
-		return record(map[string]any{"role": message.Role, "text": message.Text}, message.Text)
+		return recordItem(map[string]any{"role": message.Role, "text": message.Text}, message.Text)
 	})
 }
 
 func toolItems(request model.Request) []item {
 	return mapped(request.Tools, func(tool model.Tool) item {
 		fields := map[string]any{"name": tool.Name, "description": tool.Description, "parameters": gjson.ParseBytes(tool.Parameters).Value()}
-		return record(fields, tool.Name)
+		return recordItem(fields, tool.Name)
 	})
 }
 
@@ -115,7 +115,7 @@ func userTexts(request model.Request) []string {
 func modelRequestItem(request model.Request) item {
 	texts := mapped(request.Messages, func(message model.Message) string { return message.Text })
 	slices.Reverse(texts)
-	return record(map[string]any{
+	return recordItem(map[string]any{
 		"model": request.Model, "system": request.System,
 		"user": userTexts(request), "body": request.Raw,
 	}, append(texts, request.System)...)

@@ -85,7 +85,7 @@ func textItems(texts ...string) []item {
 	return mapped(texts, func(text string) item { return item{texts: []string{text}} })
 }
 
-func record(fields map[string]any, texts ...string) item {
+func recordItem(fields map[string]any, texts ...string) item {
 	return item{texts: texts, value: gjson.Parse(jsonx.String(fields))}
 }
 

@@ -53,6 +53,7 @@ func (s *scenarioEnv) noteRequest(request model.Request) {
 
 func (s *scenarioEnv) note(event pi.Event) {
 	s.traced("event", event)
+	s.timeline.AddEvent(event)
 	switch event.Kind {
 	case pi.KindSession:
 		s.enterSession(event.Key)

@@ -20,6 +20,9 @@ func (s Scenario) combine(plays []evidence.Scenario) evidence.Scenario {
 		if len(play.Unforgiven()) == 0 && !died {
 			all.Plays.Passed++
 		}
+		if all.Timeline == nil || len(all.Misses) == 0 && len(play.Unforgiven()) > 0 {
+			all.Timeline = play.Timeline // the first play that failed, or else the first
+		}
 		all.Misses = addNew(all.Misses, play.Unforgiven(), func(m evidence.Miss) any { return [...]any{m.Line, m.What, m.Guard} })
 		all.Ineffective = addNew(all.Ineffective, play.Ineffective, func(i evidence.Ineffective) any { return i })
 		all.Mocks = addNew(all.Mocks, play.Mocks, func(m evidence.Mock) any { return m.Tool })

@@ -15,6 +15,7 @@ import (
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/jsonx"
+	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/smoke"
 )
 
@@ -115,6 +116,7 @@ func (r *replay) NewSession() error           { return r.do("NewSession").err() 
 func (r *replay) Reload() error               { return r.do("Reload").err() }
 func (r *replay) Do(word evidence.Word) error { return r.do("Do " + string(word)).err() }
 func (r *replay) Settle() error               { return r.do("Settle").err() }
+func (r *replay) Picture() [][]report.Span    { return nil }
 func (r *replay) Screen() string              { return r.do("Screen").Screen }
 
 func (r *replay) Await(_ time.Duration, holds func(string) bool) error {

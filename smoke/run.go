@@ -28,6 +28,8 @@ type Options struct {
 	Live string
 	// TraceFile, when set, receives the events and model requests as JSON lines.
 	TraceFile string
+	// Timeline keeps each step with what followed it, for the HTML format.
+	Timeline bool
 	// Companions are the installs of the scenario's companions, for the same Pi.
 	Companions []*sandbox.Install
 	// Baseline is an earlier release, installed for the same Pi. Without it, a scenario with `do: upgrade` is skipped.
@@ -143,6 +145,7 @@ func (r *scenarioRun) playOnce(ctx context.Context) (evidence.Scenario, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	played := r.result
+	played.Timeline = r.timeline.Moments()
 	if errors.Is(err, errSetupFailed) {
 		played.CutShort, err = true, nil
 	}
@@ -165,6 +168,7 @@ type scenarioRun struct {
 	// mu guards the rest: Pi, the model and each stub call in from their own goroutines.
 	mu              sync.Mutex
 	trace           *trace
+	timeline        *pi.Timeline
 	result          evidence.Scenario
 	tools, commands map[string]bool
 	// onBaseline says that the scenario has an upgrade still to come.

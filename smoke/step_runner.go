@@ -81,12 +81,14 @@ func (p *stepRunner) play(ctx context.Context, i int) (stop bool, err error) {
 		p.step.Input, p.step.Keys = p.vars.text(p.step.Input), p.vars.texts(p.step.Keys)
 		p.stepUser, p.exitCode = newUser(p.step.UI), 0
 		p.loadScript(steps[i:], i > 0 && p.step.Action == Wait)
+		p.timeline.Add(p.step.moment())
 		p.traced("step", map[string]any{"line": p.step.Line, "action": p.step.Action, "input": p.step.Input, "keys": p.step.Keys})
 	})
 	err = p.act(ctx, i == 0)
 	if err == nil {
 		err = p.awaitScreen(ctx, p.step.Expect)
 	}
+	p.keepPicture()
 	if err = p.absorb(err); err != nil {
 		return true, err
 	}
@@ -95,6 +97,7 @@ func (p *stepRunner) play(ctx context.Context, i int) (stop bool, err error) {
 			p.unusable, p.halted = errLogFull, true
 		}
 		p.judgeStep()
+		p.addMissesToTimeline()
 		p.attachScreen()
 		p.attachConsole()
 		stop, err = p.halted, p.unusable
@@ -159,6 +162,7 @@ func (p *stepRunner) finish(ctx context.Context) error {
 		p.result.CutShort = halted || p.halted && len(p.scenario.Expect) > 0
 		if !p.halted {
 			p.check(p.scenario.Expect, p.log)
+			p.addMissesToTimeline()
 			p.attachConsole()
 		}
 	})

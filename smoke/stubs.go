@@ -80,7 +80,7 @@ func requestItem(r *http.Request, body []byte) item {
 		query[name] = strings.Join(values, ",")
 	}
 	fields := map[string]any{"method": r.Method, "path": r.URL.Path, "query": query, "headers": headers, "body": string(body)}
-	return record(withJSON(fields, body), r.Method+" "+r.URL.RequestURI(), string(body))
+	return recordItem(withJSON(fields, body), r.Method+" "+r.URL.RequestURI(), string(body))
 }
 
 func (s *scenarioEnv) stubPrograms() error {
@@ -120,7 +120,7 @@ func (s *scenarioEnv) stubPrograms() error {
 }
 
 func (s *scenarioEnv) programReply(call stub.Call, replies *queue[ProgramReply]) stub.Reply {
-	called := record(map[string]any{"args": call.Args, "cwd": call.Cwd}, strings.Join(call.Args, " "))
+	called := recordItem(map[string]any{"args": call.Args, "cwd": call.Cwd}, strings.Join(call.Args, " "))
 	s.add(Bin, call.Name, called)
 	s.traced("bin", call)
 	chosen, _ := replies.next(func(r ProgramReply) (int, *Matcher) { return r.Line, r.If }, s.meets(called, nil))

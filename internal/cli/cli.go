@@ -94,6 +94,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.listCommand(),
 		a.initCommand(),
+		a.tryCommand(),
 		a.compatCommand(),
 		a.cacheCommand(),
 		a.explainCommand(),

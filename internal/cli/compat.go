@@ -28,9 +28,9 @@ func (a *app) compatCommand() *cobra.Command {
 				return err
 			}
 			common.options.Targets = targets
-			options, done := a.withProgress(&common)
+			options, progress := a.withProgress(&common)
 			result, err := pipeline.Compat(command.Context(), pipeline.Options(options))
-			done()
+			progress.Close()
 			if err != nil {
 				return err
 			}

@@ -58,16 +58,16 @@ func (f *runFlags) check(command *cobra.Command) error {
 	return nil
 }
 
-// withProgress returns the flags' options with progress and logs going to stderr, until done is called.
-func (a *app) withProgress(f *runFlags) (options piverify.Options, done func()) {
-	progress := render.NewProgress(a.stderr, isTerminal(a.stderr))
+// withProgress returns the flags' options with progress and logs going to stderr, until progress is closed.
+func (a *app) withProgress(f *runFlags) (options piverify.Options, progress *render.Progress) {
+	progress = render.NewProgress(a.stderr, isTerminal(a.stderr))
 	logger := log.New(progress)
 	if f.verbose {
 		logger.SetLevel(log.DebugLevel)
 	}
 	options = f.options
 	options.Progress, options.Log = progress.Start, slog.New(logger)
-	return options, progress.Close
+	return options, progress
 }
 
 func isTerminal(w io.Writer) bool {

@@ -34,9 +34,9 @@ func (a *app) initCommand() *cobra.Command {
 			if len(args) > 0 {
 				dir = args[0]
 			}
-			options, done := a.withProgress(&common)
+			options, progress := a.withProgress(&common)
 			path, result, err := scaffold.Init(command.Context(), dir, pipeline.Options(options))
-			done()
+			progress.Close()
 			if err != nil {
 				return err
 			}

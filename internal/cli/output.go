@@ -29,6 +29,10 @@ func (o *outputFlags) register(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 }
 
+func (o *outputFlags) wants(format string) bool {
+	return o.format == format || slices.ContainsFunc(o.files, func(file string) bool { return strings.HasPrefix(file, format+"=") })
+}
+
 // check refuses a report that could not be written, before the work that it would describe.
 func (o *outputFlags) check() error {
 	formats, paths := []string{o.format}, []string{}

@@ -32,6 +32,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		common  runFlags
 		outputs outputFlags
 		run     string
+		watch   bool
 	)
 	options := &common.options
 	command := &cobra.Command{
@@ -48,7 +49,10 @@ func (a *app) verifyCommand() *cobra.Command {
 			if err := common.check(command); err != nil {
 				return err
 			}
-			options.Targets = targets
+			options.Targets, options.Timelines = targets, outputs.wants("html")
+			if watch {
+				return a.watch(command.Context(), &common, &outputs, rerunFlags(command))
+			}
 			return a.verify(command.Context(), &common, &outputs, rerunFlags(command))
 		},
 	}
@@ -65,6 +69,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	registerSelection(command, options)
 	flags := command.Flags()
 	flags.BoolVar(&options.Strict, "strict", false, "make warnings fail")
+	flags.BoolVar(&watch, "watch", false, "verify again on each save, beginning with what failed last")
 	flags.StringVar(&run, "run", "", "play only the scenarios whose names match `REGEX`")
 	common.registerTour(command)
 	flags.StringVar(&options.Baseline, "baseline", "", "compare with, and upgrade from, the release `SPEC`: latest, a version, a dist-tag, a .tgz or a ./folder")
@@ -90,9 +95,9 @@ func (a *app) verify(ctx context.Context, common *runFlags, outputs *outputFlags
 	if err := outputs.check(); err != nil {
 		return err
 	}
-	options, done := a.withProgress(common)
+	options, progress := a.withProgress(common)
 	result, err := a.verifier(ctx, options)
-	done()
+	progress.Close()
 	if err != nil {
 		return err
 	}

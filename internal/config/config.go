@@ -67,7 +67,9 @@ type Package struct {
 	Expect   evidence.Expect
 	Playbook smoke.Playbook
 
-	live                        smoke.Live
+	// Live is what a live scenario may use.
+	Live smoke.Live
+
 	guards, scenarios, included []smoke.Scenario
 }
 
@@ -128,7 +130,7 @@ func Load(path string) (*File, error) {
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
-	return parse(path, data)
+	return Parse(path, data)
 }
 
 func unreadable(path string, err error) *report.InputError {
@@ -160,7 +162,8 @@ func parseTree(path string, data []byte) (*node, *report.InputError) {
 	return root, nil
 }
 
-func parse(path string, data []byte) (*File, error) {
+// Parse is Load for a text that is not in the file yet.
+func Parse(path string, data []byte) (*File, error) {
 	root, mistake := parseTree(path, data)
 	if mistake != nil {
 		return nil, mistake
@@ -205,7 +208,7 @@ func For(root, own *File, name, dir string) (Package, error) {
 	p.Playbook.Scenarios = slices.Concat(p.guards, p.scenarios, p.included)
 	for _, scenario := range p.Playbook.Scenarios {
 		if scenario.Live != nil {
-			*scenario.Live = p.live
+			*scenario.Live = p.Live
 		}
 	}
 	return p, nil

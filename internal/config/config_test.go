@@ -23,7 +23,7 @@ var update = flag.Bool("update", false, "rewrite testdata/everything.json and th
 // settings reads a config as if it lay in testdata.
 func settings(t *testing.T, source string) Package {
 	t.Helper()
-	file, err := parse(filepath.Join("testdata", "piverify.yaml"), []byte(source))
+	file, err := Parse(filepath.Join("testdata", "piverify.yaml"), []byte(source))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -252,7 +252,7 @@ func TestInclude(t *testing.T) {
 		t.Error(err, diff)
 	}
 
-	_, err = parse(path, []byte("include: [tests/b.yaml, tests/data/*]"))
+	_, err = Parse(path, []byte("include: [tests/b.yaml, tests/data/*]"))
 	for _, says := range []string{"clash.yml:2: the scenario on line 2 of", `clash.yml:3: unknown key "pi" in included file`} {
 		if err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)
@@ -285,7 +285,7 @@ func FuzzLoad(f *testing.F) {
 		f.Add([]byte(mistake.source))
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
-		file, err := parse("testdata/piverify.yaml", source)
+		file, err := Parse("testdata/piverify.yaml", source)
 		if err == nil {
 			if _, err := For(file, file, "pi-old", "testdata"); err != nil {
 				t.Fatalf("a file that loaded was refused later: %v", err)

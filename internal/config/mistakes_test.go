@@ -129,7 +129,7 @@ func chainHas(mistake *report.InputError, line int, says string) bool {
 
 func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 	for _, mistake := range wrongConfigs {
-		_, err := parse("piverify.yaml", []byte(mistake.source))
+		_, err := Parse("piverify.yaml", []byte(mistake.source))
 		var input *report.InputError
 		if !errors.As(err, &input) || !chainHas(input, mistake.line, mistake.says) {
 			t.Errorf("%s\ngot %v\nwant line %d and %q", mistake.source, err, mistake.line, mistake.says)
@@ -138,7 +138,7 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 }
 
 func TestEveryMistakeIsReportedOnce(t *testing.T) {
-	_, err := parse("piverify.yaml", []byte(`x-step: &step {when: Hi, expect: {notfy: a}}
+	_, err := Parse("piverify.yaml", []byte(`x-step: &step {when: Hi, expect: {notfy: a}}
 scenarios:
   - mode: tiu
     steps:
@@ -178,7 +178,7 @@ func TestLimits(t *testing.T) {
 		"aliases":  {bomb, "aliases expanded"},
 		"keys":     {wide, "2000 keys"},
 	} {
-		if _, err := parse("piverify.yaml", []byte(limit.source)); err == nil || !strings.Contains(err.Error(), limit.says) {
+		if _, err := Parse("piverify.yaml", []byte(limit.source)); err == nil || !strings.Contains(err.Error(), limit.says) {
 			t.Errorf("%s: got %v, want %q", name, err, limit.says)
 		}
 	}

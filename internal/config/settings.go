@@ -59,7 +59,7 @@ func (d *decoder) setting(p *Package, n *node) {
 	case "sandbox":
 		p.Sandbox = d.sandbox(n)
 	case "live":
-		p.live = d.live(n)
+		p.Live = d.live(n)
 	case "expect":
 		p.Expect = d.expectedContents(n)
 	case "guards":

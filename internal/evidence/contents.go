@@ -84,18 +84,19 @@ func (c *Contents) BuildsOnInstall() bool {
 
 // ManifestLine finds a value in the package.json that the author sees: pnpm, yarn and bun pack a rewritten one.
 func (p *Package) ManifestLine(keys ...string) int {
-	return (&pack.Manifest{Raw: []byte(p.source(ManifestFile))}).Line(keys...)
+	return (&pack.Manifest{Raw: []byte(p.Source(ManifestFile))}).Line(keys...)
 }
 
 // SourceLine returns a line of the author's file, or else of the packed one, or "".
 func (p *Package) SourceLine(file string, number int) string {
-	if lines := strings.Split(p.source(file), "\n"); number >= 1 && number <= len(lines) {
+	if lines := strings.Split(p.Source(file), "\n"); number >= 1 && number <= len(lines) {
 		return strings.TrimSuffix(lines[number-1], "\r")
 	}
 	return ""
 }
 
-func (p *Package) source(file string) string {
+// Source returns the text of the author's file, or else of the packed one, or "".
+func (p *Package) Source(file string) string {
 	if text, found := p.Authored[file]; found {
 		return text
 	}

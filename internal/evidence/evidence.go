@@ -142,6 +142,8 @@ type Inspection struct {
 	Outside       Tree
 	Processes     []Process
 	ProviderTurns []ProviderTurn `json:",omitempty"`
+	// Stops are kept only if timelines were asked for.
+	Stops []report.Stop
 	// TourHosts are the outside hosts that the package tried to reach in the tour.
 	TourHosts []string
 	Reached   Reached

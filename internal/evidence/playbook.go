@@ -26,6 +26,7 @@ type Scenario struct {
 	Processes     []Process
 	Reached       Reached
 	Usage         report.Usage
+	Timeline      []report.Moment
 	DurationMS    int64
 	// Trace is the file of its events, and Open the command that opens Pi in its kept sandbox.
 	Trace, Open string

@@ -16,3 +16,13 @@ func TestCausedBySeal(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUndefinedNameIsABugUnlessTheTourMadeItUp(t *testing.T) {
+	for message, want := range map[string]bool{"test is not defined": false, "tests is not defined": false, "latest is not defined": true} {
+		for _, e := range []Error{{Origin: ToolCall, Class: "ReferenceError", Message: message}, {Origin: ToolText, Message: "ReferenceError: " + message}} {
+			if e.IsBug() != want {
+				t.Errorf("%+v: want %t", e, want)
+			}
+		}
+	}
+}

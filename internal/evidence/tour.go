@@ -89,6 +89,8 @@ var (
 	// A name in capitals may be that of a missing key.
 	undeclared = regexp.MustCompile(`^[\w$]*[a-z][\w$]* is not defined$`)
 	caughtBug  = regexp.MustCompile(`(?i:error|fail).*([\w)] is not a (function|constructor)|\w is not defined$|Cannot find (module|package) ')`)
+	// madeUpName matches what comes of running the tour's made-up text as code, which some tools are there to do.
+	madeUpName = regexp.MustCompile(`(^|: )tests* is not defined`)
 	// ImportError matches the ways in which Node and Pi's loader say that an import failed.
 	ImportError = regexp.MustCompile(`Cannot find (module|package)|MODULE_NOT_FOUND|not defined by "exports"|No "exports" main|import specifier|Stripping types|Directory import`)
 	// absence matches an error that only says what the sandbox lacks: a program or a key.
@@ -107,6 +109,8 @@ func (e Error) IsBug() bool {
 	case ImportError.MatchString(e.Message):
 		// The module may be one that the tour made up, or that its project lacks.
 		return !e.NamesProject && (e.NamesOwnPath || e.Origin != ToolText && e.Origin != CommandText || caughtBug.MatchString(e.Message))
+	case madeUpName.MatchString(e.Message):
+		return false
 	case e.Origin == ToolText || e.Origin == CommandText:
 		return caughtBug.MatchString(e.Message)
 	case e.Class == "ReferenceError" || otherBug.MatchString(e.Message):

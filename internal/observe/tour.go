@@ -25,6 +25,8 @@ type TourOptions struct {
 	Unsealed bool
 	// Skip names the tools, commands, shortcuts and flags to leave alone.
 	Skip []string
+	// Timelines keeps each stop with what happened there.
+	Timelines bool
 }
 
 // A tour uses a package as a thorough user would. It makes no random choice.

@@ -15,6 +15,7 @@ import (
 // keepEvent notes the errors and refusals of the current visit.
 func (p *player) keepEvent(event pi.Event) {
 	p.locked(func(v *visit) {
+		v.timeline.AddEvent(event)
 		switch call := event.Call; {
 		case event.Kind == pi.KindError:
 			e := pi.HandlerError(p.home, *event.Error)
@@ -126,5 +127,6 @@ func (t *tour) keep(ctx context.Context, how launch, w walk) error {
 		}
 	}
 	t.Processes = append(t.Processes, kept)
+	t.keepStops(how, w, kept.Errors)
 	return nil
 }

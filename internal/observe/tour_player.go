@@ -63,6 +63,7 @@ type visit struct {
 	// ran is for a tool, and activated says that it had not been offered to the model.
 	ran, activated         bool
 	opened, drew, leftWork bool
+	timeline               *pi.Timeline
 }
 
 // A stepError is an error, and how many steps of its visit had begun by then.
@@ -84,6 +85,8 @@ type player struct {
 	began    time.Time
 	// queued is how long Pi had waited for a core when it was last asked.
 	queued time.Duration
+	// timelines says that each visit gets one.
+	timelines bool
 }
 
 // elapsed leaves out the time that Pi waited for a core, so that a busy machine spends the budget about as an idle one does.
@@ -122,9 +125,10 @@ func (t *tour) runProcess(ctx context.Context, p *process, options pi.Options, s
 
 // walk starts a Pi in the tour's project, and has it play.
 func (t *tour) walk(ctx context.Context, how launch, play func(*player) error) (walk, error) {
-	p := &player{visits: []*visit{{}}, began: time.Now()}
+	p := &player{began: time.Now(), timelines: t.Timelines}
+	p.visits = []*visit{p.newVisit(stop{})}
 	options := pi.Options{
-		Mode: pi.TUI, Size: proc.Size{Columns: 80, Rows: 24}, Args: how.args, Timeout: t.timeout, Setup: &pi.Setup{},
+		Mode: pi.TUI, Size: proc.Size{Columns: 80, Rows: 24}, Args: how.args, Timeout: t.timeout, Setup: &pi.Setup{Watch: t.Timelines},
 		OnEvent: p.keepEvent, OnDialog: p.answer, OnCall: p.decide,
 	}
 	if how.print {
@@ -168,9 +172,10 @@ func (t *tour) walk(ctx context.Context, how launch, play func(*player) error) (
 
 // play plays a stop, and then leaves Pi with nothing open or running, or else returns an error.
 func (p *player) play(s stop) (*visit, error) {
-	v := &visit{stop: s}
+	v := p.newVisit(s)
 	p.locked(func(*visit) { p.visits = append(p.visits, v) })
 	err := p.playSteps(v)
+	p.keepPicture(v)
 	if err != nil {
 		p.locked(func(v *visit) { v.obstacle = cmp.Or(v.obstacle, "Pi ended, or it did not return") })
 	} else if s.subject.Kind == evidence.Tools && !v.ran {
@@ -203,13 +208,17 @@ func (p *player) recover(v *visit) error {
 		keys = slices.Concat(firstKeys, closingKeys)
 	}
 	remedies := []func() error{func() error { return p.Do(evidence.FinishWork) }, p.Abort}
-	for {
+	for pictured := false; ; {
 		look, err := p.Look()
 		v.opened, v.drew, v.leftWork = v.opened || look.Open, v.drew || look.Drew, v.leftWork || look.LeftWork
 		switch {
 		case err != nil || !look.Open && !look.Busy || look.Open && v.exact:
 			return err
 		case look.Open && len(keys) > 0:
+			if !pictured {
+				p.keepPicture(v)
+				pictured = true
+			}
 			err, keys = p.take(v, keys[0]), keys[1:]
 		case len(remedies) > 0:
 			err, remedies = remedies[0](), remedies[1:]
@@ -228,6 +237,7 @@ func (p *player) take(v *visit, step evidence.Step) (err error) {
 	var script []model.Reply
 	p.locked(func(v *visit) {
 		v.played = append(v.played, step)
+		v.timeline.Add(momentOf(step))
 		for _, reply := range step.Model {
 			script = append(script, p.modelReply(reply))
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/sandbox"
@@ -45,7 +46,7 @@ func tourUpgrade(ctx context.Context, before, fresh, after *tour) (*evidence.Upg
 	}
 	defer home.Close()
 	used := &usedHome{Home: home, baselineErrors: map[string]bool{}}
-	before.used, after.used, after.Processes = used, used, nil
+	before.used, after.used, after.Processes, after.Stops, before.Timelines = used, used, nil, nil, false
 	untouched := filesIn(home)
 	if before.hasCodeToRun() {
 		if err := before.run(ctx); err != nil {
@@ -70,6 +71,12 @@ func tourUpgrade(ctx context.Context, before, fresh, after *tour) (*evidence.Upg
 	clear(after.planned)
 	after.spent = 0 // The main tour has the whole budget.
 	err = after.runFrom(ctx, launch{session: sessions[0]})
+	for _, s := range after.Stops {
+		if s.Failed {
+			s.Launch = strings.TrimSpace("after the upgrade " + s.Launch)
+			fresh.Stops = append(fresh.Stops, s)
+		}
+	}
 	upgrade.Processes = slices.DeleteFunc(after.Processes, func(p evidence.Process) bool { return len(p.Errors) == 0 && p.Timeout == "" })
 	return upgrade, err
 }

@@ -10,7 +10,12 @@ import (
 // checkAPIAhead checks the tarball against each Pi while it is being installed.
 // It takes one Pi at a time, so that the install never waits for it.
 func (j *job) checkAPIAhead(ctx context.Context) {
-	for _, r := range j.runs {
+	for _, r := range append([]*run{j.lead.run}, j.runs...) {
+		if r == nil {
+			continue
+		} else if r != j.lead.run {
+			j.lead.await(ctx)
+		}
 		// The run meets any error again.
 		if ready, err := j.v.pis.get(ctx, j.priority, r.release); err == nil {
 			_ = j.v.pool.do(ctx, j.priority, stageInspect, func() error { j.api.CheckAhead(ctx, ready.runtime); return nil })

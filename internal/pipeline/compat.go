@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/piverify/piverify/internal/compat"
@@ -17,6 +16,7 @@ import (
 // Compat finds the Pi releases on which the one package of the targets passes.
 // Each round of the search is a Run. As there, the only error is a *report.InputError.
 func Compat(ctx context.Context, options Options) (compat.Result, error) {
+	options.Baseline = "false" // An upgrade says nothing of which Pis the package works on.
 	v := newVerifier(options)
 	defer v.cleanUp(ctx)
 	member, releases, err := v.planCompat(ctx)
@@ -43,22 +43,14 @@ func Compat(ctx context.Context, options Options) (compat.Result, error) {
 
 // planCompat returns a member even with an error.
 func (v *verifier) planCompat(ctx context.Context) (*workspace.Member, []toolchain.Release, error) {
-	if err := v.plan(ctx); err != nil {
+	j, err := v.planOne(ctx, "compat searches for")
+	if j == nil {
 		return &workspace.Member{}, nil, err
-	}
-	jobs := v.selected()
-	if len(jobs) != 1 {
-		return &workspace.Member{}, nil, &report.InputError{
-			Message: fmt.Sprintf("compat searches for one package, and the target has %d", len(jobs)),
-			Fix:     "name the folder of one; `piverify list` shows them.",
-		}
-	}
-	member := jobs[0].member
-	if err := v.openToolchain(ctx); err != nil {
-		return member, nil, err
+	} else if err != nil {
+		return j.member, nil, err
 	}
 	releases, err := v.pis.Releases(ctx)
-	return member, releases, err
+	return j.member, releases, err
 }
 
 func versionsOf(releases []toolchain.Release) []string {

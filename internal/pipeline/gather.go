@@ -15,8 +15,8 @@ import (
 
 // gather collects the evidence and the policy once the work is over. A failure is why it ended early.
 func (v *verifier) gather(failure error) Result {
-	set, policy := &v.observed, verdict.Policy{Strict: v.Strict, Packages: map[string]verdict.Settings{}}
-	set.Trouble, set.Confined = trouble(failure), proc.CanConfine() == nil
+	set, policy := &v.observed, verdict.Policy{Strict: v.Strict, Source: v.Timelines, Packages: map[string]verdict.Settings{}}
+	set.Packages, set.Shipped, set.Trouble, set.Confined = nil, nil, trouble(failure), proc.CanConfine() == nil
 	if !set.Confined {
 		v.note("Package code ran with a temporary HOME and was not confined: %v.", proc.CanConfine())
 	}

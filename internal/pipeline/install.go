@@ -71,13 +71,13 @@ func (in *installer) installParcel(ctx context.Context, p parcel, ready *readyPi
 		if p.tarball != in.tarball {
 			options.Way += p.tarball.Integrity
 		}
-		result := &installed{}
-		var err error
-		result.phase, err = in.work(ctx, stageInstall, "install", ready.Version, func() (ok bool, err error) {
-			result.install, result.fault, err = in.slot.Install(ctx, sourceOf(p.tarball), options)
+		var result installed
+		phase, err := in.work(ctx, stageInstall, "install", ready.Version, func() (ok bool, err error) {
+			result, err = in.v.watcher.install(ctx, in.slot, p, options)
 			return result.install != nil, err
 		})
-		return result, err
+		result.phase = phase
+		return &result, err
 	})
 }
 

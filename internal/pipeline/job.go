@@ -30,6 +30,9 @@ type job struct {
 	// started says that the job had its turn, and err why it has no verdict.
 	started bool
 	err     error
+	// finished says that it ran to its end, so a Watcher may keep its results.
+	finished bool
+	lead     lead
 }
 
 func (j *job) verify(ctx context.Context) {
@@ -37,6 +40,7 @@ func (j *job) verify(ctx context.Context) {
 	var background conc.WaitGroup
 	defer background.Wait()
 	j.started = true
+	defer func() { j.finished = ctx.Err() == nil && j.inspector == nil && j.inputError() == nil }()
 	j.err = guarded(func() error {
 		if err := j.claim(ctx); err != nil {
 			return err
@@ -55,12 +59,13 @@ func (j *job) verify(ctx context.Context) {
 		if err := j.resolveDefault(ctx); err != nil {
 			return err
 		}
+		j.lead = j.newLead()
 		j.api = inspector.APIChecker(j.v.pis.Cache, j.slot, j.timeout())
-		defer func() { background.Wait(); j.api = nil }() // It holds the parsed code, which is the bulk of a job's memory.
+		defer func() { j.lead.release(); background.Wait(); j.api = nil }() // It holds the parsed code, which is the bulk of a job's memory.
 		background.Go(func() { j.checkAPIAhead(ctx) })
 		if j.baselineSpec() != "" && j.newest() != nil {
-			background.Go(func() { _, _ = j.baseline(ctx) }) // The comparison meets any error again.
-			defer func() { background.Wait(); j.baselines.Clear() }()
+			background.Go(func() { j.lead.await(ctx); _, _ = j.baseline(ctx) }) // The comparison meets any error again.
+			defer func() { j.lead.release(); background.Wait(); j.baselines.Clear() }()
 		}
 		j.runAll(ctx, inspector)
 		j.compareWithBaseline(ctx, inspector)
@@ -76,7 +81,14 @@ func (j *job) verify(ctx context.Context) {
 func (j *job) runAll(ctx context.Context, inspector *observe.Inspector) {
 	// A live scenario costs money and an exercise has real effects, so neither may need a second run.
 	isolated := j.exercises() || j.v.Live != "" && slices.ContainsFunc(j.config.Playbook.Scenarios, func(s smoke.Scenario) bool { return s.Live != nil })
-	each(j.runs, func(r *run) { r.play(ctx, inspector, isolated) })
+	each(j.runs, func(r *run) {
+		if r == j.lead.run {
+			defer j.lead.release()
+		} else {
+			j.lead.await(ctx)
+		}
+		r.play(ctx, inspector, isolated)
+	})
 	if isolated || ctx.Err() != nil {
 		return
 	}

@@ -69,7 +69,7 @@ func (p *packing) claim(ctx context.Context) error {
 		for _, name := range p.passedVariables() {
 			p.credentials = append(p.credentials, os.Getenv(name))
 		}
-		p.slot, err = sandbox.Claim(ctx, cmp.Or(p.member.Dir, p.member.Spec, fsx.Real(p.member.File)), p.sandboxOptions())
+		p.slot, err = p.v.watcher.claim(ctx, cmp.Or(p.member.Dir, p.member.Spec, fsx.Real(p.member.File)), p.sandboxOptions())
 		return err
 	})
 }
@@ -108,25 +108,30 @@ func (p *packing) pack(ctx context.Context) error {
 		for _, earlier := range p.builtBefore() {
 			_ = earlier.pack(ctx) // Whoever needs that tarball meets the failure again.
 		}
-		lock := p.v.checkout.RLocker()
-		if runsScripts(p.member, p.config) && p.config.Route != routeGit {
+		lock, builds := p.v.checkout.RLocker(), runsScripts(p.member, p.config) && p.config.Route != routeGit
+		if builds {
 			lock = &p.v.checkout
 		}
 		lock.Lock()
 		defer lock.Unlock()
 		phase, err := p.work(ctx, stagePack, "pack", "", func() (ok bool, err error) {
-			if p.tarball, p.faults, err = p.packMember(ctx, p.member, p.config); p.tarball != nil {
-				p.contents = observe.Contents(p.tarball, p.member.Dir)
-				if !p.tarball.Publishing {
-					p.contents.PackCommand = p.config.Pack.Command
-				}
-				p.slot.AddSecrets(p.contents.SecretValues()...)
-			}
+			p.v.watcher.watchPack(p, builds, func() { err = p.packOwn(ctx) })
 			return p.tarball != nil, err
 		})
 		p.phases = append(p.phases, phase)
 		return err
 	})
+}
+
+func (p *packing) packOwn(ctx context.Context) (err error) {
+	if p.tarball, p.faults, err = p.packMember(ctx, p.member, p.config); p.tarball != nil {
+		p.contents = observe.Contents(p.tarball, p.member.Dir)
+		if !p.tarball.Publishing {
+			p.contents.PackCommand = p.config.Pack.Command
+		}
+		p.slot.AddSecrets(p.contents.SecretValues()...)
+	}
+	return err
 }
 
 // packMember gets any member's tarball into this package's sandbox.

@@ -43,6 +43,7 @@ type Options struct {
 	Timeout              time.Duration
 	Node, Live, TraceDir string
 	Since, Shard, Out    string
+	Timelines            bool
 	Baseline             string
 	Log                  *slog.Logger
 	Progress             func(label string) (done func(ok bool))
@@ -87,14 +88,20 @@ type verifier struct {
 	checkout sync.RWMutex
 	// observed is the evidence that belongs to no one package.
 	observed evidence.Set
+	// watcher is nil for a single run.
+	watcher *Watcher
 }
 
 // Run verifies the targets. Its only error is a *report.InputError: whatever
 // else goes wrong, the end of ctx included, is in the report.
 func Run(ctx context.Context, options Options) (Result, error) {
-	started := time.Now()
 	v := newVerifier(options)
 	defer v.cleanUp(ctx)
+	return v.verify(ctx)
+}
+
+func (v *verifier) verify(ctx context.Context) (Result, error) {
+	started := time.Now()
 	err := v.run(ctx)
 	for _, j := range v.jobs {
 		err = cmp.Or(err, j.inputError())
@@ -137,20 +144,27 @@ func (v *verifier) run(ctx context.Context) error {
 	if err := v.plan(ctx); err != nil {
 		return err
 	}
+	if v.watcher != nil {
+		if err := v.watcher.resume(v); err != nil {
+			return err
+		}
+	}
 	if len(v.selected()) == 0 {
 		return nil
 	}
 	if err := v.openToolchain(ctx); err != nil {
 		return err
 	}
-	for _, j := range v.selected() {
+	pending := slices.DeleteFunc(v.selected(), func(j *job) bool { return j.finished })
+	slices.SortStableFunc(pending, func(a, b *job) int { return cmp.Compare(a.priority, b.priority) })
+	for _, j := range pending {
 		if err := j.resolveNamed(ctx); err != nil {
 			return err
 		}
 	}
 	// One package more than there are workers keeps them busy, and bounds the memory.
 	packages := concpool.New().WithMaxGoroutines(v.Jobs + 1)
-	for _, j := range v.selected() {
+	for _, j := range pending {
 		packages.Go(func() { j.verify(ctx) })
 	}
 	packages.Wait()
@@ -160,7 +174,7 @@ func (v *verifier) run(ctx context.Context) error {
 }
 
 func (v *verifier) openToolchain(ctx context.Context) error {
-	if _, err := npm.Find(); err != nil {
+	if _, err := npm.Find(); err != nil || v.pis != nil {
 		return err
 	}
 	settings, err := npm.Load(ctx, ".")

@@ -102,7 +102,15 @@ func (r *run) observe(ctx context.Context, inspector *observe.Inspector) {
 	r.scenarios, r.scenarioErrs = make([]evidence.Scenario, len(scenarios)), make([]error, len(scenarios))
 	var group conc.WaitGroup
 	for i, scenario := range scenarios {
-		group.Go(func() { r.scenarios[i], r.scenarioErrs[i] = r.playScenario(ctx, playing, i, scenario) })
+		group.Go(func() {
+			name := fmt.Sprintf("%q", scenario.Name)
+			if !j.v.watcher.failedLast(r.piece(name)) {
+				j.lead.await(playing)
+			}
+			if r.scenarios[i], r.scenarioErrs[i] = r.playScenario(ctx, playing, i, scenario); r.scenarioErrs[i] == nil && r.scenarios[i].Skip == "" {
+				r.tell(playing, name, evidence.Inspection{Started: true}, r.scenarios[i])
+			}
+		})
 	}
 	_, r.err = j.work(ctx, stageInspect, "inspect", r.release.Version, func() (ok bool, err error) {
 		r.inspection, err = inspector.Inspect(ctx, r.install, j.timeout())
@@ -111,12 +119,20 @@ func (r *run) observe(ctx context.Context, inspector *observe.Inspector) {
 	if r.err == nil && !r.inspection.Started {
 		callOff(errNotLoaded)
 	}
-	if j.tours() && !j.awaitsSkips() {
-		r.tour(ctx, inspector, j.exercises())
-	}
+	r.tellInspection(ctx, loadPiece)
+	// The check is short beside the tour, and mostly done by now.
 	if r.err == nil {
 		r.err = r.checkAPI(ctx)
+		r.tellInspection(ctx, apiPiece)
 	}
+	if !j.v.watcher.failedLast(r.piece(tourPiece)) {
+		j.lead.release()
+	}
+	if j.tours() && !j.awaitsSkips() {
+		r.tour(ctx, inspector, j.exercises())
+		r.tellInspection(ctx, tourPiece)
+	}
+	j.lead.release()
 	if group.Wait(); errors.Is(context.Cause(playing), errNotLoaded) {
 		r.scenarios, r.scenarioErrs = nil, nil
 	}
@@ -137,18 +153,14 @@ func (r *run) playScenario(ctx, playing context.Context, index int, scenario smo
 		played.Skip = "not selected by --run"
 		return played, nil
 	}
-	options := smoke.Options{Timeout: j.timeout(), Live: j.v.Live, TraceFile: r.traceFile(index, scenario.Name)}
-	if scenario.Upgrades() {
+	options, err := r.scenarioOptions(ctx, scenario)
+	if err != nil {
+		return played, err
+	}
+	if options.TraceFile = r.traceFile(index, scenario.Name); scenario.Upgrades() {
 		if options.Baseline, played.Skip, err = r.baselineFor(ctx); played.Skip != "" || err != nil {
 			return played, err
 		}
-	}
-	for _, spec := range scenario.Companions {
-		companion, err := j.companion(ctx, spec, r.pi)
-		if err != nil {
-			return played, err
-		}
-		options.Companions = append(options.Companions, companion)
 	}
 	_, err = j.work(playing, stageScenario, fmt.Sprintf("%q", scenario.Name), r.release.Version, func() (ok bool, err error) {
 		played, err = smoke.Observe(playing, r.install, scenario, options)
@@ -158,14 +170,29 @@ func (r *run) playScenario(ctx, playing context.Context, index int, scenario smo
 	return played, err
 }
 
+// scenarioOptions installs the scenario's companions.
+func (r *run) scenarioOptions(ctx context.Context, scenario smoke.Scenario) (smoke.Options, error) {
+	j := r.job
+	options := smoke.Options{Timeout: j.timeout(), Live: j.v.Live, Timeline: j.v.Timelines}
+	for _, spec := range scenario.Companions {
+		companion, err := j.companion(ctx, spec, r.pi)
+		if err != nil {
+			return options, err
+		}
+		options.Companions = append(options.Companions, companion)
+	}
+	return options, nil
+}
+
 var unfitForFileName = regexp.MustCompile(`[^\pL\pN._]+`)
+
+func slug(name string) string {
+	return fmt.Sprintf("%.40s", strings.Trim(unfitForFileName.ReplaceAllString(name, "-"), "-."))
+}
 
 func (r *run) traceFile(index int, scenario string) string {
 	if r.job.v.TraceDir == "" {
 		return ""
-	}
-	slug := func(name string) string {
-		return fmt.Sprintf("%.40s", strings.Trim(unfitForFileName.ReplaceAllString(name, "-"), "-."))
 	}
 	file := fmt.Sprintf("%s-%d-%s.jsonl", slug(r.release.Version), index+1, slug(scenario))
 	return filepath.Join(r.job.v.TraceDir, slug(r.job.tarball.Manifest.Name), file)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/config"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/report"
@@ -39,7 +40,7 @@ func (v *verifier) narrow(ctx context.Context) error {
 // changeSettings returns what a member's config adds to the things whose change --since must notice.
 func (v *verifier) changeSettings(member *workspace.Member) workspace.Settings {
 	settings, _ := v.configs.settings(member) // A mistake in a sibling's file is reported when it is packed.
-	paths := slices.Concat([]string{v.Config}, settings.Sandbox.Read)
+	paths := slices.Concat(configFiles(v.Config, member, settings), settings.Sandbox.Read)
 	for _, spec := range slices.Concat(settings.Pi, settings.Advisory) {
 		if filepath.IsAbs(spec) {
 			paths = append(paths, spec)
@@ -50,16 +51,25 @@ func (v *verifier) changeSettings(member *workspace.Member) workspace.Settings {
 	} else {
 		paths = append(paths, filepath.Join(member.Dir, folder))
 	}
-	for _, scenario := range settings.Playbook.Scenarios {
-		paths = slices.Concat(paths, scenario.Companions, []string{scenario.Fixture, filepath.Join(member.Dir, scenario.File)})
-	}
 	result := workspace.Settings{PackCommand: settings.Pack.Command}
 	for _, path := range paths {
-		if path != "" && !strings.HasPrefix(path, "npm:") {
-			result.Paths = append(result.Paths, fsx.Real(path))
-		}
+		result.Paths = append(result.Paths, fsx.Real(path))
 	}
 	return result
+}
+
+// configFiles returns the real paths of the named config, and of what a member's scenarios are made from.
+func configFiles(named string, member *workspace.Member, settings config.Package) (paths []string) {
+	names := []string{named}
+	for _, scenario := range settings.Playbook.Scenarios {
+		names = slices.Concat(names, scenario.Companions, []string{scenario.Fixture, filepath.Join(member.Dir, scenario.File)})
+	}
+	for _, name := range names {
+		if name != "" && !strings.HasPrefix(name, "npm:") {
+			paths = append(paths, fsx.Real(name))
+		}
+	}
+	return paths
 }
 
 // checkSelection refuses a --run or a --live that would pass by playing nothing.

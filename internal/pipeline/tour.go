@@ -24,7 +24,7 @@ func (j *job) exercises() bool { return j.tours() && (j.v.Exercise || j.config.E
 func (j *job) awaitsSkips() bool { return j.exercises() && len(j.config.Skips()) > 0 }
 
 func (j *job) tourOptions() observe.TourOptions {
-	options := observe.TourOptions{Timeout: j.timeout(), Budget: j.config.Tour.Budget}
+	options := observe.TourOptions{Timeout: j.timeout(), Budget: j.config.Tour.Budget, Timelines: j.v.Timelines}
 	for _, skip := range j.config.Skips() {
 		options.Skip = append(options.Skip, skip.Name)
 	}

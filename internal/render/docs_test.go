@@ -22,7 +22,10 @@ func TestEveryJSONFieldIsDocumented(t *testing.T) {
 				if optional {
 					want += "?"
 				}
-				if name != "-" && !strings.Contains(page, want) {
+				if name == "-" {
+					continue
+				}
+				if !strings.Contains(page, want) {
 					t.Errorf("docs/reports.md lacks %s of %s", want, typ.Name())
 				}
 				check(field.Type)

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -93,4 +94,14 @@ func affected(f report.Finding) string {
 		versions += " (advisory)"
 	}
 	return versions
+}
+
+// Findings writes findings alone, as the text format shows them, each with a blank line after it.
+func Findings(w io.Writer, findings []report.Finding, opts Options) error {
+	var text string
+	for _, f := range findings {
+		text += joinLines(newPalette(opts.Color).finding(f)) + "\n"
+	}
+	_, err := io.WriteString(w, text)
+	return err
 }

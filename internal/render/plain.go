@@ -12,6 +12,15 @@ import (
 // obey. Control characters and invalid bytes become escapes such as \n and
 // \x1b, and a backslash breaks the markers of workflow commands.
 func Plain(s string) string {
+	// A runner obeys ##[command] anywhere, and ::command after any indentation.
+	line := strings.ReplaceAll(escapeControls(s), "##[", `##\[`)
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		return strings.Replace(line, "::", `\::`, 1)
+	}
+	return line
+}
+
+func escapeControls(s string) string {
 	var b strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
@@ -25,12 +34,7 @@ func Plain(s string) string {
 		}
 		s = s[size:]
 	}
-	// A runner obeys ##[command] anywhere, and ::command after any indentation.
-	line := strings.ReplaceAll(b.String(), "##[", `##\[`)
-	if strings.HasPrefix(strings.TrimSpace(line), "::") {
-		return strings.Replace(line, "::", `\::`, 1)
-	}
-	return line
+	return b.String()
 }
 
 // isControl reports whether r moves the cursor, reorders text or is invalid in XML.
@@ -39,11 +43,13 @@ func isControl(r rune) bool {
 }
 
 // plainLines is Plain for text that may have several lines.
-func plainLines(s string) []string {
+func plainLines(s string) []string { return mapLines(s, Plain) }
+
+func mapLines(s string, change func(string) string) []string {
 	s = strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(s)
 	lines := strings.Split(strings.TrimRight(s, "\n"), "\n")
 	for i, line := range lines {
-		lines[i] = Plain(line)
+		lines[i] = change(line)
 	}
 	return lines
 }

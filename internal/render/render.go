@@ -33,6 +33,7 @@ var formats = []struct {
 	{"markdown", markdown},
 	{"github", annotations},
 	{"lcov", lcov},
+	{"html", htmlPage},
 }
 
 // Formats returns the names that Write accepts, the default first.

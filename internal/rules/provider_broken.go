@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/config/yamltext"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
 )
@@ -83,5 +84,5 @@ func readsTools(r run) bool {
 
 func providerScenario(turn evidence.ProviderTurn) string {
 	return fmt.Sprintf("- provider: {model: %s, url: \"${model}\"}\n  files: {AGENTS.md: %[2]s}\n  steps:\n    - {when: %[3]s, expect: {system: %[2]s, tools: read}}",
-		scalar(turn.Model), scalar(evidence.ProviderRule), scalar(evidence.ProviderPrompt))
+		yamltext.Scalar(turn.Model), yamltext.Scalar(evidence.ProviderRule), yamltext.Scalar(evidence.ProviderPrompt))
 }

@@ -3,11 +3,11 @@ package rules
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/piverify/piverify/internal/config/yamltext"
 	"github.com/piverify/piverify/internal/evidence"
 )
 
@@ -47,10 +47,10 @@ func scenarioYAML(repeat *evidence.Repeat) string {
 	}
 	lines := []string{"- mode: " + mode, "  git: true", "  files: {" + strings.Join(files, ", ") + "}"}
 	if repeat.Args != nil {
-		lines = append(lines, "  args: "+flowList(repeat.Args, scalar))
+		lines = append(lines, "  args: "+yamltext.List(repeat.Args, yamltext.Scalar))
 	}
 	if repeat.Model != "" {
-		lines = append(lines, "  provider: {model: "+scalar(repeat.Model)+`, url: "${model}"}`)
+		lines = append(lines, "  provider: {model: "+yamltext.Scalar(repeat.Model)+`, url: "${model}"}`)
 	}
 	lines = append(lines, "  steps:")
 	steps := joinKeys(repeat.Steps)
@@ -81,23 +81,23 @@ func stepYAML(step evidence.Step) string {
 	case step.Do != "":
 		fields = append(fields, "do: "+string(step.Do))
 	case step.Keys != nil:
-		fields = append(fields, "keys: "+flowList(step.Keys, scalar))
+		fields = append(fields, "keys: "+yamltext.List(step.Keys, yamltext.Scalar))
 	case step.Bash != "":
-		fields = append(fields, "bash: "+scalar(step.Bash))
+		fields = append(fields, "bash: "+yamltext.Scalar(step.Bash))
 	default:
-		fields = append(fields, "when: "+scalar(step.When))
+		fields = append(fields, "when: "+yamltext.Scalar(step.When))
 	}
 	if n := len(step.Model); n > 0 {
 		replies := step.Model
 		if last := replies[n-1]; last.Tool != "" && !last.Abort {
 			replies = append(slices.Clone(replies), evidence.Reply{Says: "OK."})
 		}
-		fields = append(fields, "model: "+flowList(replies, replyYAML))
+		fields = append(fields, "model: "+yamltext.List(replies, replyYAML))
 	}
 	var answers []string
 	for _, method := range []string{"confirm", "select", "input", "editor"} {
 		if given := slices.DeleteFunc(slices.Clone(step.Answers), func(a evidence.Answer) bool { return a.Method != method }); len(given) > 0 {
-			answers = append(answers, method+": "+flowList(given, answerYAML))
+			answers = append(answers, method+": "+yamltext.List(given, answerYAML))
 		}
 	}
 	if answers != nil {
@@ -112,15 +112,15 @@ func stepYAML(step evidence.Step) string {
 func replyYAML(reply evidence.Reply) string {
 	switch {
 	case reply.Status != 0:
-		return fmt.Sprintf("{error: {status: %d, message: %s}}", reply.Status, scalar(reply.Says))
+		return fmt.Sprintf("{error: {status: %d, message: %s}}", reply.Status, yamltext.Scalar(reply.Says))
 	case reply.Tool == "":
-		return "{says: " + scalar(reply.Says) + "}"
+		return "{says: " + yamltext.Scalar(reply.Says) + "}"
 	case reply.Abort:
-		return fmt.Sprintf("{calls: %s, with: %s, abort: true}", scalar(reply.Tool), reply.With)
+		return fmt.Sprintf("{calls: %s, with: %s, abort: true}", yamltext.Scalar(reply.Tool), reply.With)
 	case reply.Fails:
-		return fmt.Sprintf("{calls: %s, with: %s, expect: {error: true}}", scalar(reply.Tool), reply.With)
+		return fmt.Sprintf("{calls: %s, with: %s, expect: {error: true}}", yamltext.Scalar(reply.Tool), reply.With)
 	}
-	return fmt.Sprintf("{calls: %s, with: %s}", scalar(reply.Tool), reply.With)
+	return fmt.Sprintf("{calls: %s, with: %s}", yamltext.Scalar(reply.Tool), reply.With)
 }
 
 func answerYAML(answer evidence.Answer) string {
@@ -133,21 +133,4 @@ func answerYAML(answer evidence.Answer) string {
 		return strconv.Itoa(answer.Index)
 	}
 	return strconv.Quote(answer.Text)
-}
-
-func flowList[T any](items []T, write func(T) string) string {
-	written := make([]string, len(items))
-	for i, item := range items {
-		written[i] = write(item)
-	}
-	return "[" + strings.Join(written, ", ") + "]"
-}
-
-var plainScalar = regexp.MustCompile(`^[A-Za-z/][\w/.+ -]*[\w.]$`)
-
-func scalar(text string) string {
-	if plainScalar.MatchString(text) {
-		return text
-	}
-	return strconv.Quote(text)
 }

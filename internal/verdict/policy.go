@@ -14,6 +14,8 @@ import (
 
 // A Policy is the user's say in the verdict.
 type Policy struct {
+	// Source puts the text of the packages' files into the report.
+	Source bool
 	// Strict makes warnings fail.
 	Strict bool
 	// Packages is keyed by target.

@@ -12,7 +12,7 @@ import (
 
 // decideRun is given the run's diagnostics twice: all that the policy kept, and those of them that the report shows.
 func decideRun(r *evidence.Run, judged, shown []rules.Diagnostic, policy Policy) report.Run {
-	result := report.Run{Pi: r.Pi, Node: r.Node, NPM: r.NPM, Advisory: r.Advisory, Resolved: r.Resolved, Inventory: r.Inventory(), Phases: r.Phases, Open: r.Open}
+	result := report.Run{Pi: r.Pi, Node: r.Node, NPM: r.NPM, Advisory: r.Advisory, Resolved: r.Resolved, Inventory: r.Inventory(), Phases: r.Phases, Open: r.Open, Tour: r.Stops}
 	// stop is the status of work that did not end.
 	stop, reason := report.Failed, ""
 	if r.Trouble != "" || !slices.ContainsFunc(shown, policy.counts) {
@@ -42,7 +42,7 @@ func decideRun(r *evidence.Run, judged, shown []rules.Diagnostic, policy Policy)
 }
 
 func decideScenario(s evidence.Scenario, failures []rules.Diagnostic) report.Scenario {
-	result := report.Scenario{Name: s.Name, Status: report.Passed, Usage: s.Usage, DurationMS: s.DurationMS, Trace: s.Trace, Open: s.Open}
+	result := report.Scenario{Name: s.Name, Status: report.Passed, Usage: s.Usage, DurationMS: s.DurationMS, Trace: s.Trace, Open: s.Open, Timeline: s.Timeline}
 	switch {
 	case s.Skip != "":
 		result.Status, result.Reason = report.Skipped, s.Skip

@@ -4,6 +4,7 @@ package verdict
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -43,11 +44,30 @@ func Decide(set *evidence.Set, found []rules.Diagnostic, policy Policy) *report.
 			// The line is masked before it is cut, which could leave a part of a secret.
 			result.Findings[i].Source = cmp.Or(f.Source, proc.Excerpt(secrets.Text(p.SourceLine(f.File, f.Line)), 1))
 		}
+		if policy.Source {
+			result.Source = source(p, result)
+		}
 		r.Packages = append(r.Packages, result)
 	}
 	r = rewrite.Strings(r, secrets.Text, identifiers...)
 	r.Conclude()
 	return &r
+}
+
+// source returns the text of the files that a package's result points into.
+func source(p *evidence.Package, result report.Package) map[string]string {
+	texts := map[string]string{}
+	for _, f := range result.Findings {
+		texts[f.File] = p.Source(f.File)
+	}
+	for _, file := range cmp.Or(result.Coverage, &report.Coverage{}).Files {
+		texts[file.File] = p.Source(file.File)
+	}
+	// Such a file may hold more secrets than were recognised.
+	maps.DeleteFunc(texts, func(file, text string) bool {
+		return text == "" || slices.ContainsFunc(p.Secrets, func(s evidence.Secret) bool { return s.File == file })
+	})
+	return texts
 }
 
 // identifiers are the fields by which programs find things. A secret that is a common word must not garble them.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/config/yamltext"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
 )
@@ -52,7 +53,7 @@ func monorepo(members []member) []byte {
 			own = append(own, p.settings()...)
 		}
 		if len(own) > 0 {
-			entries = slices.Concat(entries, []string{"", scalar(p.key) + ":"}, prefixed("  ", own))
+			entries = slices.Concat(entries, []string{"", yamltext.Scalar(p.key) + ":"}, prefixed("  ", own))
 		}
 	}
 	if len(entries) > 0 {

@@ -3,6 +3,7 @@ package scaffold
 import (
 	"fmt"
 
+	"github.com/piverify/piverify/internal/config/yamltext"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/source/toolschema"
 )
@@ -20,7 +21,7 @@ func (p member) scenarios() []string {
 	if len(p.offered) > 0 {
 		lines = append(lines, "        expect:", "          tools: # offered to the model")
 		for _, name := range p.offered {
-			lines = append(lines, fmt.Sprintf("            - name: {equals: %s}", flow(name)))
+			lines = append(lines, fmt.Sprintf("            - name: {equals: %s}", yamltext.Value(name, yamltext.Literal)))
 		}
 	}
 	var drafts [][]string
@@ -41,17 +42,17 @@ func (p member) scenarios() []string {
 }
 
 func toolDraft(t evidence.Tool) []string {
-	name := "- name: " + scalar("calls "+t.Name)
+	name := "- name: " + yamltext.Scalar("calls "+t.Name)
 	if summary := comment(t.Description); summary != "" {
 		name += " # " + summary
 	}
 	return []string{
 		name,
 		"  steps:",
-		"    - when: " + flow("Use "+t.Name),
+		"    - when: " + yamltext.Value("Use "+t.Name, yamltext.Literal),
 		"      model:",
-		"        - calls: " + flow(t.Name),
-		"          with: " + flow(toolschema.Minimal(t.Parameters)),
+		"        - calls: " + yamltext.Value(t.Name, yamltext.Literal),
+		"          with: " + yamltext.Value(toolschema.Minimal(t.Parameters), yamltext.Literal),
 		"          expect: {error: false} # or text: WORDS",
 		"        - says: Done.",
 	}
@@ -59,9 +60,9 @@ func toolDraft(t evidence.Tool) []string {
 
 func commandDraft(name string) []string {
 	return []string{
-		"- name: " + scalar("runs /"+name),
+		"- name: " + yamltext.Scalar("runs /"+name),
 		"  steps:",
-		"    - when: " + flow("/"+name),
+		"    - when: " + yamltext.Value("/"+name, yamltext.Literal),
 		"      # expect: {notify: WORDS}",
 	}
 }

@@ -47,6 +47,9 @@ func (s *Session) Close() (End, error) {
 		s.terminal.close()
 		result.Stderr = s.terminal.output()
 	}
+	if s.options.User != nil {
+		s.releaseUser()
+	}
 	if s.ctx.Err() != nil {
 		return End{Result: result}, context.Cause(s.ctx)
 	}

@@ -41,6 +41,8 @@ type Options struct {
 	Hold bool
 	// Size is the terminal's, in the terminal mode.
 	Size proc.Size
+	// User, if set, works that terminal in place of the steps.
+	User *User
 	// Timeout bounds the start and each step.
 	Timeout time.Duration
 

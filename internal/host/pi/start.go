@@ -55,6 +55,9 @@ func (o Options) withDefaults() Options {
 	o.Mode = cmp.Or(o.Mode, RPC)
 	o.Dir = cmp.Or(o.Dir, o.Home.Project)
 	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
+	if o.User != nil {
+		o.Size = o.User.Size()
+	}
 	o.Size = proc.Size{Columns: cmp.Or(o.Size.Columns, 100), Rows: cmp.Or(o.Size.Rows, 30)}
 	if o.OnEvent == nil {
 		o.OnEvent = func(Event) {}
@@ -90,7 +93,7 @@ func (s *Session) launch(intercept bool) error {
 	setup, _ := json.Marshal(map[string]any{
 		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "entry": entry, "package": s.options.Home.Package, "hold": s.options.Hold,
 		"mode": s.options.Mode, "intercept": intercept, "live": s.options.Live, "scenario": s.options.Setup,
-		"model": s.options.Model, "modelUrl": s.options.ModelURL, "events": events,
+		"model": s.options.Model, "modelUrl": s.options.ModelURL, "events": events, "user": s.options.User != nil,
 	})
 	spec := s.spec(entry)
 	spec.Args = append(nodeArgs, spec.Args...)
@@ -151,8 +154,10 @@ func (s *Session) spec(probe string) proc.Spec {
 		// The prompt goes through stdin, where a leading - or @ means nothing.
 		args = append(args, "-p")
 	case TUI:
-		s.terminal = newTerminal(o.Size)
-		spec.Terminal, spec.Stdout = &o.Size, s.terminal
+		s.terminal, spec.Env = newTerminal(o.Size), append(spec.Env, "COLORTERM="+o.colors())
+		if spec.Terminal, spec.Stdout = &o.Size, s.terminal; o.User != nil {
+			spec.Stdout = io.MultiWriter(s.terminal, o.User.Output)
+		}
 	}
 	spec.Path, spec.Args = o.Home.Runtime.Command(append(args, o.Args...)...)
 	return spec
@@ -168,7 +173,12 @@ func (s *Session) startProcess(spec proc.Spec) (err error) {
 	s.rpc.out = s.process.Stdin
 	switch s.options.Mode {
 	case TUI:
-		go s.terminal.answerQueries(s.process.Stdin)
+		if user := s.options.User; user != nil {
+			go func() { _, _ = io.Copy(s.process.Stdin, user.Input) }()
+			go s.terminal.answerQueries(io.Discard) // The user's terminal answers for itself.
+		} else {
+			go s.terminal.answerQueries(s.process.Stdin)
+		}
 	case Print:
 		go func() {
 			_, _ = io.WriteString(s.process.Stdin, s.options.Prompt)
@@ -189,7 +199,7 @@ func (s *Session) awaitStart() error {
 	if _, err := step(s, waitingFor, s.hello.done); err != nil {
 		return err
 	}
-	if s.options.Mode != Print {
+	if s.options.Mode != Print && s.options.User == nil {
 		return s.settle(waitingFor, true)
 	}
 	s.mu.Lock()

@@ -64,3 +64,19 @@ func (t *tracer) mayBear(c change, in inputs, root string) bool {
 	}
 	return true
 }
+
+// Affected returns the members on which any of these absolute paths may bear.
+func Affected(members []*Member, paths []string, settings func(*Member) Settings) []*Member {
+	t := newTracer(members, settings)
+	return slices.DeleteFunc(slices.Clone(members), func(m *Member) bool {
+		root := cmp.Or(m.Root(), m.Dir)
+		if root == "" {
+			return false
+		}
+		in := t.inputsOf(m)
+		return !slices.ContainsFunc(paths, func(path string) bool {
+			// A manifest that has gone no longer tells who needed it.
+			return t.mayBear(change{path: path, top: root, dropsName: filepath.Base(path) == "package.json" && t.owner(path) == nil}, in, root)
+		})
+	})
+}

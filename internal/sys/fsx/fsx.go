@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // WriteFile replaces the file at path in one step, creating its folder, so that
@@ -36,6 +37,11 @@ func WriteWith(path string, perm fs.FileMode, write func(io.Writer) error) error
 		_ = os.Remove(tmp.Name())
 	}
 	return err
+}
+
+// IsTempOf reports whether name is a file that WriteWith makes on its way to path.
+func IsTempOf(path, name string) bool {
+	return strings.HasPrefix(name, filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."))
 }
 
 // RemoveAll removes a tree even when it has read-only folders. It follows no symlink.

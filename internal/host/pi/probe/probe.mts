@@ -20,6 +20,7 @@ import { watchTerminal } from "./terminal.ts";
 import { holdPrintMode } from "./tour.ts";
 import type { ExtensionAPI, Host, Importer, Setup } from "./types.ts";
 import { watchShortcuts } from "./ui.ts";
+import { watchUser } from "./user.ts";
 import { hookEvents, reportState, watchScenario } from "./watch.ts";
 import { watchWork } from "./work.ts";
 
@@ -59,6 +60,7 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
       watchTerminal(host);
       watchShortcuts(host);
       await watchDrawing(load);
+      if (setup.user) await watchUser(host, load);
     }
     watchLoadErrors();
   } catch (error) {

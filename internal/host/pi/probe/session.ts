@@ -13,6 +13,7 @@ import { textOf, watchTools } from "./tools.ts";
 import { takeGate } from "./tour.ts";
 import type { Bindings, Host, Message, Session, Setup } from "./types.ts";
 import { watchUI } from "./ui.ts";
+import { tellReply } from "./user.ts";
 import { reportState, watchSessionState } from "./watch.ts";
 import { firstSight, wrap } from "./wrap.ts";
 
@@ -62,6 +63,7 @@ function watchSession(session: Session, setup: Setup): void {
     // The oldest Pis go on after a compaction from a timer of 100 ms, which they set just after this event.
     if (type === "compaction_end" && session._agentEventQueue && (willRetry || session.agent.hasQueuedMessages())) void track(nextTurn().then(() => delay(101)));
     if (type === "message_end" && message && message.role !== "toolResult") emit("message", describeMessage(message));
+    if (type === "message_end" && message) tellReply(message);
     if (type === "message_end" && message && "provider" in message && !message.errorMessage) tellEntryPoint("", "providers", String(message.provider), true);
   });
   wrap(session, "recordBashResult", (proceed, _session, command, { output, exitCode }) => {

@@ -274,6 +274,8 @@ export interface InteractiveMode {
   handleClearCommand(...args: unknown[]): Promise<unknown>;
   handleFatalRuntimeError(prefix: string, error: unknown): Promise<never>;
   shutdown(): Promise<void>;
+  setupEditorSubmitHandler(): void;
+  handleCtrlZ(): void;
 }
 
 export interface Host {
@@ -293,6 +295,8 @@ export interface Setup {
   package: string;
   /** In print mode, wait with the prompt until piverify says so. */
   hold: boolean;
+  /** A person is at the terminal. */
+  user: boolean;
   /** Ask before each tool runs. */
   intercept: boolean;
   /** The model is a real one: report its requests, and leave them as they are. */

@@ -1,0 +1,126 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/internal/config"
+	"github.com/piverify/piverify/internal/record"
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/smoke"
+)
+
+// A Recording is where a session's scenario went.
+type Recording struct {
+	// Lines is the scenario, and nil if nothing was done. File has it, unless no file could be written.
+	Lines []string
+	File  string
+	// Unsaved says why that file is not the config.
+	Unsaved string
+}
+
+// configPath returns the file that a recording is added to, which need not exist.
+func (j *job) configPath() string {
+	dir := "."
+	if j.member.Dir != "" {
+		dir = filepath.FromSlash(j.member.Target)
+	}
+	found, _ := config.Find(dir) // The plan has read it.
+	return cmp.Or(j.v.Config, found, filepath.Join(dir, "piverify.yaml"))
+}
+
+func (j *job) checkRecordable(name string) error {
+	if strings.TrimSpace(name) == "" || slices.ContainsFunc(j.config.Playbook.Scenarios, func(s smoke.Scenario) bool { return s.Name == name }) {
+		return &report.InputError{Message: fmt.Sprintf("--record %q: the name is taken or blank", name), Fix: "choose another, or remove that scenario first."}
+	}
+	return nil
+}
+
+// record writes the session to a file of its own before anything else, so that no failure or interrupt can lose it.
+// If its replay passes, it moves into the config, which had the others.
+func (r *run) record(ctx context.Context, name string, world smoke.Scenario, others []smoke.Scenario, session record.Session) (rec Recording, err error) {
+	j, path := r.job, r.job.configPath()
+	var worldText []string
+	if world.Line > 0 {
+		if worldText, err = config.WorldText(world, filepath.Join(j.member.Dir, world.File), filepath.Dir(path)); err != nil {
+			worldText = []string{"# The world of " + fmt.Sprintf("%q", world.Name) + " could not be read again: copy its keys here."}
+		}
+	}
+	if rec.Lines = record.Scenario(name, worldText, session); rec.Lines == nil {
+		return rec, nil
+	}
+	alone, _ := record.Insert("", rec.Lines)
+	file := filepath.Join(filepath.Dir(path), slug(name)+".recorded.yaml")
+	for n := 2; fsx.Exists(file); n++ {
+		file = filepath.Join(filepath.Dir(path), fmt.Sprintf("%s-%d.recorded.yaml", slug(name), n))
+	}
+	if err := fsx.WriteFile(file, []byte(alone), 0o644); err != nil {
+		return rec, fmt.Errorf("cannot save the recording: %w", err)
+	}
+	rec.File = file
+	if passed, err := r.replay(ctx, file); err != nil || !passed {
+		rec.Unsaved = "its replay did not pass"
+		return rec, err
+	}
+	if err := j.addScenario(path, rec.Lines, len(others)); err != nil {
+		rec.Unsaved = fmt.Sprintf("it cannot be added to %s: %v", path, err)
+		return rec, nil
+	}
+	rec.File = path
+	return rec, os.Remove(file)
+}
+
+// replay plays the scenario of a file with the scripted model, as the run's only one.
+func (r *run) replay(ctx context.Context, path string) (passed bool, err error) {
+	j := r.job
+	file, err := config.Load(path)
+	if err != nil {
+		return false, err
+	}
+	settings, err := config.For(nil, file, j.member.Name, j.member.Dir)
+	if err != nil {
+		return false, err
+	}
+	j.config.Playbook = settings.Playbook
+	if r.scenarios[0], err = r.playScenario(ctx, ctx, 0, settings.Playbook.Scenarios[0]); err != nil {
+		return false, err
+	}
+	result := j.v.gather(nil)
+	result.decide()
+	return result.Report.Packages[slices.Index(j.v.jobs, j)].Runs[0].Scenarios[0].Status == report.Passed, nil
+}
+
+// addScenario changes the config only if it then has this scenario and at least as many others as before.
+func (j *job) addScenario(path string, lines []string, before int) error {
+	path, mode := fsx.Real(path), fs.FileMode(0o644)
+	old, err := os.ReadFile(path)
+	if info, statErr := os.Stat(path); statErr == nil {
+		mode = info.Mode().Perm()
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	text, err := record.Insert(string(old), lines)
+	if err != nil {
+		return err
+	}
+	file, err := config.Parse(path, []byte(text))
+	if err != nil {
+		return errors.New("its `scenarios` is no list with an item to a dash, or the file has a mistake")
+	}
+	root, _ := j.v.configs.ofRoot(j.member.Root()) // The plan has read it.
+	if settings, err := config.For(root, file, j.member.Name, j.member.Dir); err != nil {
+		return err
+	} else if len(settings.Playbook.Scenarios) <= before {
+		return errors.New("it would take the place of the scenarios that the monorepo's root gives the package")
+	}
+	return fsx.WriteFile(path, []byte(text), mode)
+}

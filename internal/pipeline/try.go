@@ -1,0 +1,148 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/record"
+	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/smoke"
+)
+
+// TryOptions say how a person is to use a package.
+type TryOptions struct {
+	// World names the scenario whose world Pi starts in, and Record the scenario to make of the session. Either may be "".
+	World, Record string
+	// Attach gives Pi the person's terminal, until detach is called.
+	Attach func() (user *pi.User, detach func(), err error)
+}
+
+// Tried is what came of a session.
+type Tried struct {
+	// Report has only what went wrong in the install, in the session, or else in the replay. It is no verdict on the package.
+	Report *report.Report
+	Recording
+}
+
+// Try installs the one package of the targets, and opens the newest of its Pis for a person. The result is filled in with an error too.
+func Try(ctx context.Context, options Options, try TryOptions) (tried Tried, err error) {
+	live := options.Live
+	options.Live, options.Baseline = "", "false" // The plan would look for a live scenario.
+	v := newVerifier(options)
+	defer v.cleanUp(ctx)
+	j, err := v.planOne(ctx, "try opens")
+	if err != nil {
+		return tried, err
+	}
+	v.Live = live
+	world, err := j.worldFor(try.World)
+	if err == nil && try.Record != "" {
+		err = j.checkRecordable(try.Record)
+	}
+	if err != nil {
+		return tried, err
+	}
+	// Claiming the sandbox hides the keys that the live scenarios get.
+	others := j.config.Playbook.Scenarios
+	j.config.Playbook.Scenarios, j.started = []smoke.Scenario{world}, true
+	r, err := j.installNewest(ctx)
+	if r != nil && err == nil {
+		var session record.Session
+		if session, err = r.playByHand(ctx, world, try.Attach); try.Record != "" && len(session.Events) > 0 {
+			var failure error
+			tried.Recording, failure = r.record(ctx, try.Record, world, others, session)
+			err = cmp.Or(err, failure)
+		}
+	}
+	result := v.gather(nil)
+	result.decide()
+	tried.Report = result.Report
+	return tried, err
+}
+
+// planOne plans a command that takes one package.
+func (v *verifier) planOne(ctx context.Context, what string) (*job, error) {
+	if err := v.plan(ctx); err != nil {
+		return nil, err
+	}
+	jobs := v.selected()
+	if len(jobs) != 1 {
+		return nil, &report.InputError{
+			Message: fmt.Sprintf("%s one package, and the target has %d", what, len(jobs)),
+			Fix:     "name the folder of one; `piverify list` shows them.",
+		}
+	}
+	return jobs[0], v.openToolchain(ctx)
+}
+
+// worldFor returns the scenario of that name or an empty one, with the model that the flags ask for.
+func (j *job) worldFor(name string) (smoke.Scenario, error) {
+	world := smoke.Scenario{Name: "try", World: smoke.World{Trust: true}}
+	if name != "" {
+		var names []string
+		for _, s := range j.config.Playbook.Scenarios {
+			names = append(names, fmt.Sprintf("%q", s.Name))
+		}
+		i := slices.Index(names, fmt.Sprintf("%q", name))
+		if i < 0 {
+			return world, &report.InputError{Message: fmt.Sprintf("--run %q names no scenario", name), Fix: "the config has " + cmp.Or(strings.Join(names, ", "), "none") + "."}
+		}
+		world = j.config.Playbook.Scenarios[i]
+	}
+	if world.Live = nil; j.v.Live == "" {
+		return world, nil
+	}
+	if world.Live = &j.config.Live; len(world.Live.Env) == 0 && world.Live.URL == "" {
+		return world, &report.InputError{
+			Message: "--live needs the model's key and host, which the sandbox hides",
+			Fix:     "name them in piverify.yaml, as in `live: {env: [OPENAI_API_KEY], network: [api.openai.com]}`.",
+		}
+	}
+	return world, j.v.check()
+}
+
+// installNewest leaves the job with one run. It returns nil if the package has a fault that keeps it from being installed.
+func (j *job) installNewest(ctx context.Context) (*run, error) {
+	err := j.resolveNamed(ctx)
+	if err == nil {
+		err = j.prepare(ctx)
+	}
+	if err != nil || !j.canInstall() {
+		j.runs = nil
+		return nil, err
+	}
+	if err := j.resolveDefault(ctx); err != nil {
+		return nil, err
+	}
+	r := j.newest()
+	j.runs = []*run{r}
+	if r.pi, err = j.v.pis.get(ctx, j.priority, r.release); err != nil {
+		return nil, err
+	}
+	if r.setUp(ctx, r.pi.way); r.install == nil {
+		return nil, r.err
+	}
+	// The replay must not see what the package wrote into its folder by hand.
+	r.install, r.inspection = r.install.Unshared(), evidence.Inspection{Started: true}
+	return r, nil
+}
+
+func (r *run) playByHand(ctx context.Context, world smoke.Scenario, attach func() (*pi.User, func(), error)) (record.Session, error) {
+	options, err := r.scenarioOptions(ctx, world)
+	if err != nil {
+		return record.Session{}, err
+	}
+	user, detach, err := attach()
+	if err != nil {
+		return record.Session{}, err
+	}
+	defer detach()
+	played, session, err := smoke.ByHand(ctx, r.install, world, options, user)
+	r.scenarios, r.scenarioErrs = []evidence.Scenario{played}, []error{nil}
+	return session, err
+}
