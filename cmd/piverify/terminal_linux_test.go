@@ -101,11 +101,11 @@ func (term *terminal) await(text string) string {
 }
 
 // press types keys, and waits for their effect.
-func (term *terminal) press(keys, effect string) string {
+func (term *terminal) press(keys, effect string) {
 	term.t.Helper()
 	_, err := term.Stdin.Write([]byte(keys))
 	check(term.t, err)
-	return term.await(effect)
+	term.await(effect)
 }
 
 // enter pastes a line, so that no completion takes the Enter.

@@ -92,11 +92,12 @@ func (v *visit) name() string {
 func turnName(step evidence.Step) string {
 	var tools []string
 	for _, reply := range step.Model {
-		if reply.Status != 0 {
+		switch {
+		case reply.Status != 0:
 			return "a turn that the model fails"
-		} else if reply.Abort {
+		case reply.Abort:
 			return "a turn that is aborted"
-		} else if reply.Tool != "" {
+		case reply.Tool != "":
 			tools = append(tools, reply.Tool)
 		}
 	}

@@ -87,7 +87,7 @@ func (p parcel) dependencies() string {
 	}
 	lock, _ := os.ReadFile(filepath.Join(t.Dir, "npm-shrinkwrap.json")) // Most have none.
 	fields := evidence.Manifest(t.Manifest.Raw).Get("{name,dependencies,optionalDependencies,peerDependencies,peerDependenciesMeta,bundleDependencies,bundledDependencies,bin,os,cpu,libc}")
-	all := fmt.Sprint(fields.Value(), lock)
+	all := fmt.Sprint(fields.Value(), string(lock))
 	for _, s := range p.siblings.Unpublished {
 		all += s.Tarball.Integrity
 	}

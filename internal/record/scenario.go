@@ -122,11 +122,11 @@ func (c *cleaner) call(one *call) []string {
 			expect = append(expect, key+": "+yamltext.Scalar(text))
 		}
 	}
-	switch result := one.result; {
-	case result.Outcome == pi.Blocked:
+	switch result := one.result; result.Outcome {
+	case pi.Blocked:
 		expect = append(expect, "blocked: true")
 		add("reason", result.Reason)
-	case result.Outcome == pi.Invalid || result.Outcome == pi.Unknown:
+	case pi.Invalid, pi.Unknown:
 		expect = append(expect, "error: "+string(result.Outcome))
 	default:
 		if result.IsError {
