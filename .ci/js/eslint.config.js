@@ -9,7 +9,7 @@ export default defineConfig(
   tseslint.configs.recommendedTypeChecked,
   {
     languageOptions: {
-      parserOptions: { project: "tsconfig.json", tsconfigRootDir: import.meta.dirname },
+      parserOptions: { project: ["tsconfig.json", "tsconfig.page.json"], tsconfigRootDir: import.meta.dirname },
     },
     // The compiler knows Node's globals, and reports undefined names.
     rules: { "no-undef": "off" },
