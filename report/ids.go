@@ -27,6 +27,7 @@ const (
 	NetworkAccess      RuleID = "network-access"
 	NoResources        RuleID = "no-resources"
 	PackFailed         RuleID = "pack-failed"
+	PluginLeak         RuleID = "plugin-leak"
 	ProviderBroken     RuleID = "provider-broken"
 	ReadmeInstall      RuleID = "readme-install"
 	ResourceDropped    RuleID = "resource-dropped"

@@ -87,8 +87,12 @@ type Unreached struct {
 
 // A Run is the result for one package on one Pi version.
 type Run struct {
-	Pi   string `json:"pi"`
+	Pi string `json:"pi"`
+	// Node is empty for a compiled Pi, which has Bun in its place.
 	Node string `json:"node"`
+	Bun  string `json:"bun,omitempty"`
+	// Path is where the Pi is, if it was named by its path.
+	Path string `json:"path,omitempty"`
 	// NPM is the version of the npm that installed the package.
 	NPM string `json:"npm,omitempty"`
 	// Advisory runs are reported and never change the verdict.

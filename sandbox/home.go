@@ -136,13 +136,12 @@ func (h *Home) setUp(installs []*Install) error {
 	if len(installs) == 0 {
 		return nil
 	}
-	sources, origins := make([]any, len(installs)), make([]string, len(installs))
+	origins := make([]string, len(installs))
 	for n, install := range installs {
 		var err error
 		if origins[n], err = h.add(install, len(installs) == 1); err != nil {
 			return err
 		}
-		sources[n] = install.source.spec()
 	}
 	for n, install := range installs {
 		if len(installs) > 1 {
@@ -154,7 +153,24 @@ func (h *Home) setUp(installs []*Install) error {
 	}
 	h.installs, h.origins = installs, origins
 	h.Package, h.PackageLink = h.Packages[0], filepath.Join(h.Dir, installs[0].place())
-	return h.Configure("settings.json", map[string]any{"packages": sources})
+	return h.list(installs)
+}
+
+// list tells Pi of the installs.
+func (h *Home) list(installs []*Install) error {
+	settings := map[string]any{}
+	for _, install := range installs {
+		key, entry := "packages", install.source.spec()
+		if plugin := install.options.Plugin; plugin != nil {
+			key, entry = "extensions", h.slot.run("tools", "plugin-"+digest(plugin.Extension)+".ts")
+			if err := fsx.WriteFile(entry, []byte(plugin.Extension), 0o600); err != nil {
+				return err
+			}
+		}
+		listed, _ := settings[key].([]string)
+		settings[key] = append(listed, entry)
+	}
+	return h.Configure("settings.json", settings)
 }
 
 // Environ returns the environment of a process in the Home.

@@ -57,6 +57,16 @@ type InstallOptions struct {
 	Unpublished []string
 	// NoScripts runs no install script, as npm does from version 12.
 	NoScripts bool
+	// Plugin is set for a package that another host than Pi installs and loads.
+	Plugin *Plugin
+}
+
+// A Plugin is installed by npm, with its peers. Pi loads only an extension that stands in for its host.
+type Plugin struct {
+	// Peers are further specs to install.
+	Peers []string
+	// Extension is that extension's code.
+	Extension string
 }
 
 // An Install is a package as `pi install` left it, and the Pi to run it with.

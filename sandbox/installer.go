@@ -82,9 +82,17 @@ func (s *Slot) installerSpec(dir string, source Source, options InstallOptions, 
 	if source.Repository != "" {
 		env.add("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url."+source.Repository+".insteadOf", "GIT_CONFIG_VALUE_0="+source.gitURL())
 	}
+	name := "`pi " + command[0] + "`"
 	path, args := runtime.Command(command...)
+	if plugin := options.Plugin; plugin != nil {
+		name, path, args = "npm", "npm", []string{"uninstall", source.Name}
+		if command[0] != "remove" {
+			args = append([]string{"install", source.Name + "@latest"}, plugin.Peers...)
+		}
+		args = append(args, "--prefix", filepath.Join(home, agentDir, "npm"))
+	}
 	return proc.Spec{
-		Name: "`pi " + command[0] + "`", Path: path, Args: args, Env: env.list(), Dir: project, Timeout: options.Timeout,
+		Name: name, Path: path, Args: args, Env: env.list(), Dir: project, Timeout: options.Timeout,
 		Confine: &proc.Policy{
 			Read:  slices.Concat(s.readableWith(runtime), s.options.Read, access.Read, []string{s.run("scratch"), source.Repository}),
 			Write: append([]string{dir, access.CacheDir}, devices...),

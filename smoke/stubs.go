@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -113,7 +114,9 @@ func (s *scenarioEnv) stubPrograms() error {
 		return err
 	}
 	s.closers = append(s.closers, func() { server.Close() })
-	if queues["pi"] != nil {
+	if queues["pi"] != nil && s.home.Runtime.Node == "" {
+		s.piSetup.Executable = filepath.Join(s.home.Bin, "pi")
+	} else if queues["pi"] != nil {
 		s.piSetup.Script = stub.Script(s.home.Bin, "pi")
 	}
 	return nil
@@ -123,6 +126,10 @@ func (s *scenarioEnv) programReply(call stub.Call, replies *queue[ProgramReply])
 	called := recordItem(map[string]any{"args": call.Args, "cwd": call.Cwd}, strings.Join(call.Args, " "))
 	s.add(Bin, call.Name, called)
 	s.traced("bin", call)
+	if call.Name == "pi" && slices.ContainsFunc(call.Args, func(arg string) bool { return strings.HasPrefix(arg, "/$bunfs/") }) {
+		s.fault(s.scenario.Line, "the package passed process.argv[1] to a child Pi, and a compiled Pi takes that for a prompt",
+			"start process.execPath alone unless process.argv[1] is a file on disk.", strings.Join(call.Args, " "))
+	}
 	chosen, _ := replies.next(func(r ProgramReply) (int, *Matcher) { return r.Line, r.If }, s.meets(called, nil))
 	reply := stub.Reply{
 		Stdout: s.vars.text(chosen.Output), Stderr: s.vars.text(chosen.Stderr),

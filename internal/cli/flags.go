@@ -34,8 +34,8 @@ func (f *runFlags) register(command *cobra.Command) {
 
 func (f *runFlags) registerPi(command *cobra.Command) {
 	command.Flags().StringArrayVar(&f.options.Pi, "pi", nil,
-		"run on Pi `SPEC`: a version, dist-tag, range, all:RANGE, last:N or path (repeat it, or use commas)")
-	_ = command.RegisterFlagCompletionFunc("pi", cobra.FixedCompletions([]string{"latest", "last:3", "all:"}, cobra.ShellCompDirectiveNoSpace))
+		"run on Pi `SPEC`: a version, dist-tag, range, all:RANGE, last:N or path; SPEC+bun is the compiled binary (repeat it, or use commas)")
+	_ = command.RegisterFlagCompletionFunc("pi", cobra.FixedCompletions([]string{"latest", "latest+bun", "last:3", "all:"}, cobra.ShellCompDirectiveNoSpace))
 }
 
 func (f *runFlags) registerTour(command *cobra.Command) {

@@ -63,6 +63,7 @@ type Package struct {
 	// Route is "npm" or "git".
 	Route    string
 	Pack     Pack
+	Plugin   Plugin
 	Sandbox  Sandbox
 	Expect   evidence.Expect
 	Playbook smoke.Playbook
@@ -100,6 +101,9 @@ func (p Package) Skips() []evidence.Skip { return slices.Concat(p.Tour.Skip, p.E
 
 // Pack is a custom way to pack. Dir is relative to the package.
 type Pack struct{ Command, Dir string }
+
+// Plugin is for a Cordis plugin. Its Config is a JSON value.
+type Plugin struct{ Config any }
 
 // Sandbox is what the package may use of the real machine. Read holds absolute paths.
 type Sandbox struct {

@@ -10,7 +10,7 @@ import (
 
 var (
 	// inheritedKeys pass from a monorepo's root to its members.
-	inheritedKeys = []string{"pi", "advisory", "timeout", "rules", "ignore", "tour", "exercise", "baseline", "route", "pack", "sandbox", "live"}
+	inheritedKeys = []string{"pi", "advisory", "timeout", "rules", "ignore", "tour", "exercise", "baseline", "route", "pack", "plugin", "sandbox", "live"}
 	memberKeys    = slices.Concat(inheritedKeys, []string{"expect", "guards", "scenarios", "include"})
 	worldKeys     = []string{"args", "env", "files", "fixture", "git", "trust", "settings", "companions", "bin", "http", "ui", "setup"}
 	dialogKinds   = []string{"confirm", "select", "input", "editor"}
@@ -30,6 +30,7 @@ var knownKeys = map[string][]string{
 	"tour":         {"skip", "budget"},
 	"exercise":     {"skip"},
 	"pack":         {"command", "dir"},
+	"plugin":       {"config"},
 	"sandbox":      {"env", "read", "network"},
 	"live":         {"env", "network", "url", "turns", "tokens", "cost"},
 	"expect":       append(slices.Clone(evidence.InventoryKinds), "files", "coverage"),

@@ -56,6 +56,10 @@ func (d *decoder) setting(p *Package, n *node) {
 		p.Route = d.choice(n, "npm", "git")
 	case "pack":
 		p.Pack = d.pack(n)
+	case "plugin":
+		if d.object(n, "plugin"); n.Get("config") != nil {
+			p.Plugin.Config = n.Get("config").Value()
+		}
 	case "sandbox":
 		p.Sandbox = d.sandbox(n)
 	case "live":

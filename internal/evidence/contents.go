@@ -21,6 +21,8 @@ type Contents struct {
 	Size      int64
 	// FromGit says that users install a commit, and not a tarball.
 	FromGit bool
+	// Plugin says that it is a Cordis plugin, of which Pi itself loads nothing.
+	Plugin bool
 	// Publishing says that it was packed from its own prepublishOnly script. PackCommand is the config's, if that ran.
 	Publishing  bool
 	PackCommand string

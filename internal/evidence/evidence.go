@@ -100,9 +100,11 @@ func (p *Package) Complete(kind Kind) bool {
 // A Run is the evidence about one package on one Pi.
 type Run struct {
 	Pi, Node, NPM string
-	Advisory      bool
-	Resolved      map[string]string
-	Trouble       string
+	// Bun is set in place of Node for a compiled Pi, and Path for one that was named by its path.
+	Bun, Path string
+	Advisory  bool
+	Resolved  map[string]string
+	Trouble   string
 	// InstallFault says why the package is not Installed, in the words of the package sandbox.
 	Installed    bool
 	InstallFault *report.Finding

@@ -82,6 +82,9 @@ const (
 	CommandText  Origin = "command text" // the command that showed Message, likewise
 	Server       Origin = "MCP server"   // the server that died
 	Stream       Origin = "stream"       // the failure of a turn through a model of the package's
+	Mount        Origin = "mount"        // a plugin failed once the session had begun
+	Panel        Origin = "panel"        // the plugin's panel
+	Leak         Origin = "leak"         // Message is what a plugin left behind
 	Uncaught     Origin = "uncaught"
 	Exit         Origin = "exit"    // the package's own code called process.exit()
 	Silence      Origin = "silence" // Pi ended with no error to show; Detail is its output

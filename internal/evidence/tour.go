@@ -84,8 +84,9 @@ type Skip struct {
 // enough: fetch fails with one, and so does code that refuses its input.
 var (
 	engineBug = regexp.MustCompile(`is not (a function|a constructor|iterable|async iterable|callable)|Cannot (read|set) propert|Cannot destructure|` +
-		`Class extends value|Right-hand side of 'instanceof'|Assignment to constant|Cannot use 'in' operator|Cannot convert undefined or null`)
-	otherBug = regexp.MustCompile(`^ParseError|does not provide an export named|ctx is stale|Unknown theme (background )?color|Maximum call stack|ReferenceError: `)
+		`Class extends value|Right-hand side of 'instanceof'|Assignment to constant|Cannot use 'in' operator|Cannot convert undefined or null|` +
+		`(undefined|null) is not an object|Attempted to assign to readonly`)
+	otherBug = regexp.MustCompile(`^ParseError|does not provide an export named|ctx is stale|Unknown theme (background )?color|Maximum call stack|ReferenceError: |" without inject$`)
 	// A name in capitals may be that of a missing key.
 	undeclared = regexp.MustCompile(`^[\w$]*[a-z][\w$]* is not defined$`)
 	caughtBug  = regexp.MustCompile(`(?i:error|fail).*([\w)] is not a (function|constructor)|\w is not defined$|Cannot find (module|package) ')`)
@@ -100,9 +101,9 @@ var (
 // IsBug tells a programming fault from a refusal, such as for a missing key or a made-up argument.
 func (e Error) IsBug() bool {
 	switch e.Origin {
-	case RenderCall, RenderResult, Renderer, WideLine, Exit:
+	case RenderCall, RenderResult, Renderer, WideLine, Exit, Mount, Leak:
 		return true
-	case Uncaught, Silence, Load, Reload:
+	case Uncaught, Silence, Load, Reload, Panel:
 		return !absence.MatchString(e.Message) && !CausedBySeal(e.Message+"\n"+e.Detail)
 	}
 	switch {

@@ -52,7 +52,7 @@ func (a *APIChecker) CheckAhead(ctx context.Context, runtime sandbox.Runtime) {
 // Check checks the code that Pi loaded or failed to, and with seekNeed finds the oldest Pi that has all it uses.
 // The notes say what could not be done.
 func (a *APIChecker) Check(ctx context.Context, install *sandbox.Install, loaded *evidence.Loaded, seekNeed bool) (api evidence.API, notes []string) {
-	if loaded == nil {
+	if loaded == nil || a.inspector.contents.Plugin {
 		return evidence.API{Partial: true}, nil
 	}
 	runtime := install.Runtime

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/host/cordis"
 	"github.com/piverify/piverify/internal/source/secrets"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/pack"
@@ -23,7 +24,9 @@ func Contents(tarball *pack.Tarball, checkout string) evidence.Contents {
 		FromGit: tarball.Commit != "", Publishing: tarball.Publishing, Files: tarball.Files, Secrets: packedSecrets(tarball),
 		Text: map[string]string{}, Encodings: map[string]evidence.Encoding{},
 	}
-	c.Layout = c.Manifest.Layout()
+	if c.Plugin = cordis.IsPlugin(tarball.Manifest.Raw, tarball.Files); !c.Plugin {
+		c.Layout = c.Manifest.Layout()
+	}
 	for _, file := range textFiles(tarball) {
 		data, _ := os.ReadFile(filepath.Join(tarball.Dir, file)) // An unreadable file has no text to quote.
 		text := fsx.Text(data)

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -138,8 +139,13 @@ func (r *run) evidence() *evidence.Run {
 		run.InstallFault, run.Phases = r.installed.fault, slices.Concat([]report.Phase{r.installed.phase}, run.Phases)
 	}
 	if r.pi != nil {
-		run.NPM = r.pi.NPMVersion
-		run.Node, run.Resolved, run.Phases = r.pi.NodeVersion, r.pi.Resolved, slices.Concat([]report.Phase{r.pi.phase}, run.Phases)
+		run.NPM, run.Bun, run.Resolved, run.Phases = r.pi.NPMVersion, r.pi.bun, r.pi.Resolved, slices.Concat([]report.Phase{r.pi.phase}, run.Phases)
+		if r.pi.Node != "" {
+			run.Node = r.pi.NodeVersion
+		}
+	}
+	if run.Path = r.release.Path; r.release.Bun != "" {
+		run.Notes = append(slices.Clone(run.Notes), fmt.Sprintf("Pi %s is a rebuild with Bun %s, and not the official binary. Functions that ran only there are not counted.", run.Pi, r.release.Bun))
 	}
 	for i, scenario := range r.job.config.Playbook.Scenarios {
 		played := evidence.Scenario{Name: scenario.Name, Skip: "Pi did not load the package"}

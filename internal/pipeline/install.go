@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/config"
+	"github.com/piverify/piverify/internal/host/cordis"
 	"github.com/piverify/piverify/internal/monorepo/sibling"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
 	"github.com/piverify/piverify/internal/sys/fsx"
@@ -58,8 +59,10 @@ func (in *installer) canInstall() bool { return in.tarball != nil && !in.sibling
 
 // install installs the package for a Pi, once for all that ask with the same way.
 func (in *installer) install(ctx context.Context, ready *readyPi, way string) (*installed, error) {
-	return in.installParcel(ctx, parcel{in.tarball, in.siblings}, ready, way)
+	return in.installParcel(ctx, in.own(), ready, way)
 }
+
+func (in *installer) own() parcel { return parcel{in.tarball, in.siblings} }
 
 func (in *installer) installParcel(ctx context.Context, p parcel, ready *readyPi, way string) (*installed, error) {
 	// A script can call pi, and Pis are known to agree only on how they install a tarball.
@@ -67,7 +70,7 @@ func (in *installer) installParcel(ctx context.Context, p parcel, ready *readyPi
 		way += ready.Entry
 	}
 	return in.installs.Get(ctx, installKey{p.tarball, way}, func() (*installed, error) {
-		options := in.installOptions(ready, way, p.siblings)
+		options := in.installOptions(ready, way, p)
 		if p.tarball != in.tarball {
 			options.Way += p.tarball.Integrity
 		}
@@ -85,10 +88,17 @@ func sourceOf(tarball *pack.Tarball) sandbox.Source {
 	return sandbox.Source{Name: tarball.Manifest.Name, Tarball: tarball.Path, Repository: tarball.Repository, Commit: tarball.Commit}
 }
 
-func (in *installer) installOptions(ready *readyPi, way string, siblings sibling.Set) sandbox.InstallOptions {
+func (in *installer) installOptions(ready *readyPi, way string, p parcel) sandbox.InstallOptions {
 	registry := sandbox.Registry{Npmrc: in.npm.Npmrc(), Env: in.npm.Env(), Read: in.npm.Files(), CacheDir: in.npm.CacheDir, Offline: in.v.Offline}
 	options := sandbox.InstallOptions{Runtime: ready.runtime, Registry: registry, Way: way, Timeout: installTimeouts * in.timeout()}
-	for _, s := range siblings.Unpublished {
+	if manifest := p.tarball.Manifest; cordis.IsPlugin(manifest.Raw, p.tarball.Files) {
+		var settings any // A companion gets its defaults.
+		if manifest.Name == in.tarball.Manifest.Name {
+			settings = in.config.Plugin.Config
+		}
+		options.Plugin = &sandbox.Plugin{Peers: cordis.Peers(manifest.Raw), Extension: cordis.Extension(manifest.Name, settings)}
+	}
+	for _, s := range p.siblings.Unpublished {
 		options.Unpublished = append(options.Unpublished, s.Tarball.Path)
 	}
 	return options

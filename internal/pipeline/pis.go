@@ -24,7 +24,9 @@ type readyPi struct {
 	*toolchain.Pi
 	runtime sandbox.Runtime
 	// way is the same for Pis that can share an install.
-	way   string
+	way string
+	// bun is the version of the Bun that it runs on, or "".
+	bun   string
 	phase report.Phase
 }
 
@@ -49,10 +51,11 @@ func (p *pis) fetch(ctx context.Context, release toolchain.Release) (*readyPi, e
 		return nil, err
 	}
 	ready := &readyPi{Pi: installed, runtime: pi.RuntimeOf(installed)}
-	if _, err := pi.HostOf(ctx, ready.runtime); err != nil {
+	host, err := pi.HostOf(ctx, ready.runtime)
+	if err != nil {
 		return ready, err
 	}
-	ready.way = sandbox.Way(ctx, ready.runtime)
+	ready.bun, ready.way = host.Bun, sandbox.Way(ctx, ready.runtime)
 	ready.phase = report.Phase{Name: "toolchain", DurationMS: time.Since(started).Milliseconds()}
 	return ready, nil
 }

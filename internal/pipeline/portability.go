@@ -53,7 +53,7 @@ func (r *run) tryWithoutScripts(ctx context.Context, inspector *observe.Inspecto
 	if partly || !slices.ContainsFunc(r.install.Scripts, func(s sandbox.Script) bool { return !s.Blocked }) {
 		return nil
 	}
-	options := j.installOptions(r.pi, "no scripts", j.siblings)
+	options := j.installOptions(r.pi, "no scripts", j.own())
 	options.NoScripts = true
 	_, err := j.work(ctx, stageInspect, "load without install scripts", r.release.Version, func() (ok bool, err error) {
 		install, fault, err := j.slot.Install(ctx, sourceOf(j.tarball), options)
@@ -93,7 +93,7 @@ func (r *run) tryByGit(ctx context.Context, inspector *observe.Inspector) error 
 		return nil
 	}
 	_, err = j.work(ctx, stageInstall, "install by Git", r.release.Version, func() (ok bool, err error) {
-		install, fault, err := j.slot.Install(ctx, source, j.installOptions(r.pi, "by Git", j.siblings))
+		install, fault, err := j.slot.Install(ctx, source, j.installOptions(r.pi, "by Git", j.own()))
 		if offer.Fault = fault; install == nil {
 			return false, err
 		}

@@ -54,6 +54,11 @@ func failingVersions(p report.Package, strict bool) []string {
 			}
 		}
 	}
+	for _, run := range p.Runs {
+		if i := slices.Index(chosen, run.Pi); i >= 0 && run.Path != "" {
+			chosen[i] = run.Path // The published Pi of that version may well pass.
+		}
+	}
 	return chosen
 }
 

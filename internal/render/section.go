@@ -112,6 +112,9 @@ func timings(p report.Package) []remark {
 		if run.Node != "" {
 			parts = append(parts, "Node "+run.Node)
 		}
+		if run.Bun != "" {
+			parts = append(parts, "Bun "+run.Bun)
+		}
 		if run.NPM != "" {
 			parts = append(parts, "npm "+run.NPM)
 		}

@@ -40,11 +40,29 @@ func faults(r run) (found []fault) {
 	for scenario, p := range processes(r) {
 		for _, f := range faultsOf(p) {
 			if f.scenario = scenario; isPackagesDoing(r, f) {
+				f.Message = wordedAsOnNode(r, f.Error)
 				found = append(found, f)
 			}
 		}
 	}
 	return found
+}
+
+// wordedAsOnNode returns Node's message for an error that Bun words otherwise, so that the two make one finding.
+func wordedAsOnNode(r run, e evidence.Error) string {
+	for _, other := range r.Runs {
+		if r.Bun == "" || other.Bun != "" || e.Line == 0 {
+			continue
+		}
+		for _, p := range processes(run{Run: other}) {
+			for _, twin := range p.From(e.Origin) {
+				if twin.File == e.File && twin.Line == e.Line && twin.Name == e.Name {
+					return twin.Message
+				}
+			}
+		}
+	}
+	return e.Message
 }
 
 func faultsOf(p evidence.Process) (found []fault) {

@@ -63,6 +63,8 @@ func describeThrow(f fault) string {
 		return fmt.Sprintf("%s of the tool %s threw, so Pi draws plain text in its place: %s", f.Origin, f.Name, f.Message)
 	case evidence.Renderer:
 		return fmt.Sprintf("The renderer of %s threw, so Pi draws plain text or nothing in its place: %s", f.Name, f.Message)
+	case evidence.Panel:
+		return fmt.Sprintf("The panel %s cannot be shown: %s", f.Name, f.Message)
 	case evidence.Server:
 		if f.IsBug() {
 			return fmt.Sprintf("The MCP server %s died: %s", f.Name, f.Message)

@@ -28,7 +28,9 @@ func init() {
 
 func checkLoad(r run) (found []Diagnostic) {
 	for _, f := range faults(r) {
-		if message, fix := describeLoadFailure(f); message != "" {
+		if d, failed := pluginFailure(r, f); failed {
+			found = append(found, d)
+		} else if message, fix := describeLoadFailure(f); message != "" {
 			d := fromFault(r, f, message, cmp.Or(scannedFileFix(r, f), fix))
 			// A package that fails on its own is found without any scenario, so this is the scenario's doing.
 			if f.scenario > 0 && d.File == "" {

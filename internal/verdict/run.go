@@ -12,7 +12,7 @@ import (
 
 // decideRun is given the run's diagnostics twice: all that the policy kept, and those of them that the report shows.
 func decideRun(r *evidence.Run, judged, shown []rules.Diagnostic, policy Policy) report.Run {
-	result := report.Run{Pi: r.Pi, Node: r.Node, NPM: r.NPM, Advisory: r.Advisory, Resolved: r.Resolved, Inventory: r.Inventory(), Phases: r.Phases, Open: r.Open, Tour: r.Stops}
+	result := report.Run{Pi: r.Pi, Node: r.Node, Bun: r.Bun, Path: r.Path, NPM: r.NPM, Advisory: r.Advisory, Resolved: r.Resolved, Inventory: r.Inventory(), Phases: r.Phases, Open: r.Open, Tour: r.Stops}
 	// stop is the status of work that did not end.
 	stop, reason := report.Failed, ""
 	if r.Trouble != "" || !slices.ContainsFunc(shown, policy.counts) {

@@ -73,7 +73,7 @@ func source(p *evidence.Package, result report.Package) map[string]string {
 // identifiers are the fields by which programs find things. A secret that is a common word must not garble them.
 var identifiers = []string{
 	"Package.Name", "Package.Version", "Package.Dir", "Package.Target", "Package.Tarball", "Finding.File", "Finding.Pi", "Finding.Packages",
-	"Baseline.Version", "Baseline.Pi", "Change.Kind", "Run.Pi", "Run.Node", "Run.NPM", "Run.Resolved", "Run.Open", "Scenario.Open", "Scenario.Trace",
+	"Baseline.Version", "Baseline.Pi", "Change.Kind", "Run.Pi", "Run.Node", "Run.Bun", "Run.NPM", "Run.Resolved", "Run.Open", "Scenario.Open", "Scenario.Trace",
 }
 
 // compare orders diagnostics by all that shows in a report.

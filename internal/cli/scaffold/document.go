@@ -84,6 +84,7 @@ func versions(pinned []string) []string {
 		"pi: " + list(pinned),
 		"# These are reported, and never fail the run.",
 		"advisory: [latest]",
+		"# Add latest+bun to either list to verify on Pi's compiled binary too.",
 	}
 }
 

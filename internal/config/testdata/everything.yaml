@@ -107,3 +107,4 @@ scenarios:
       - wait: {entries: {data: {done: {gte: 1, lt: "${id}"}, gt: text}}}
       - {wait: 1.5, expect: {calls: {blocked: true}}}
 baseline: 1.2.0
+plugin: {config: {word: Hi}}

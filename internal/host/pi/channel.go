@@ -115,6 +115,10 @@ func (s *Session) handle(record probeRecord) any {
 		thrown := decode[Thrown](record.Data)
 		s.note(func(seen *observed) { seen.errors = addError(seen.errors, thrown) })
 		s.options.OnEvent(Event{Kind: KindError, Error: &thrown})
+	case "lacking":
+		s.note(func(seen *observed) {
+			seen.lacking = cmp.Or(seen.lacking, decode[struct{ What string }](record.Data).What)
+		})
 	case "package":
 		return s.options.Home.Package
 	case "entryPoint":

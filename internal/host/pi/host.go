@@ -28,6 +28,8 @@ type Host struct {
 	Events []string `json:"events"`
 	// Commands are the slash commands of Pi's own terminal, or empty like Events.
 	Commands []string `json:"commands"`
+	// Bun is the version of the Bun that it runs on, or "".
+	Bun string `json:"bun,omitempty"`
 	// Members lists what Pi's classes, and the objects that it hands to extensions, really have, by the name of their type.
 	Members map[string][]string `json:"members"`
 }
@@ -69,6 +71,9 @@ func askHost(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
 		seed.Path, seed.Args, seed.Timeout = "npm", []string{"install", "--offline", "--no-audit"}, DefaultTimeout
 		_, _ = proc.Run(ctx, seed) // a failure costs only time
 		if err := s.ask("the modules that Pi supplies", "exports", candidateModules(runtime.PackageDir), &host.Modules); err != nil {
+			return err
+		}
+		if err := s.ask("Pi's runtime", "bun", nil, &host.Bun); err != nil {
 			return err
 		}
 		own := slices.DeleteFunc(slices.Collect(maps.Keys(host.Modules)), func(name string) bool { return !strings.Contains(name, "/pi-") })
@@ -123,8 +128,19 @@ func runAlone(ctx context.Context, runtime sandbox.Runtime, use func(*Session) e
 		if hung := session.hung; hung != nil {
 			output += "\nIt " + hung.Error() + "."
 		}
-		return fmt.Errorf("with no package at all, Pi %s does not work here (exit code %d):\n%s\n  fix: try another Node with --node, or run `piverify cache clean`",
-			runtime.Version, end.ExitCode, proc.Excerpt(output, excerptLines))
+		what, fix := describeBroken(runtime)
+		return fmt.Errorf("with no package at all, %s (exit code %d):\n%s\n  fix: %s", what, end.ExitCode, proc.Excerpt(output, excerptLines), fix)
 	}
 	return nil
+}
+
+func describeBroken(runtime sandbox.Runtime) (what, fix string) {
+	what = "Pi " + runtime.Version + " does not work here"
+	switch {
+	case runtime.Node != "":
+		return what, "try another Node with --node, or run `piverify cache clean`"
+	case strings.Contains(runtime.Version, "+bun"):
+		return what, "name another Bun, as in +bun1.4.4, or run `piverify cache clean`"
+	}
+	return runtime.Entry + " does not behave as Pi does", "give the path of Pi itself; piverify cannot drive another host, such as oh-my-pi"
 }

@@ -83,7 +83,7 @@ func (s *Session) lastErrors() []evidence.Error {
 
 // origins are the kinds in the Event of what the probe has caught.
 var origins = map[string]evidence.Origin{
-	"mcp":      evidence.Server,
+	"mcp": evidence.Server, "mount": evidence.Mount, "panel": evidence.Panel, "leak": evidence.Leak,
 	"shortcut": evidence.Shortcut, "renderCall": evidence.RenderCall, "renderResult": evidence.RenderResult, "renderer": evidence.Renderer, "wide": evidence.WideLine,
 }
 
@@ -118,6 +118,9 @@ var diskFull = regexp.MustCompile(`\b(ENOSPC: no space left on device|EDQUOT)\b`
 
 // machineFault keeps a full disk, or the length of the sandbox's path, from being blamed on the package.
 func (s *Session) machineFault(p evidence.Process) error {
+	if lacking := s.seen.lacking; lacking != "" {
+		return errors.New("the plugin needs " + lacking + " of Pi Harness, for which piverify has no stand-in\n  fix: test it in Pi Harness itself")
+	}
 	thrown := p.Stderr
 	for _, e := range p.Errors {
 		thrown += "\n" + e.Message + "\n" + e.Detail

@@ -113,6 +113,8 @@ type observed struct {
 	errors, rpcErrors []Thrown
 	uncaught, exit    *Thrown
 	noise             string
+	// lacking is a service of a plugin's host that it needs, and that the probe cannot provide.
+	lacking string
 	// last is the loader's state when Pi exited.
 	last  *Snapshot
 	calls evidence.Calls

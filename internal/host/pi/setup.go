@@ -24,6 +24,8 @@ type Setup struct {
 	BaseURL string `json:"baseUrl,omitempty"`
 	// Script takes the place of Pi's own in process.argv, which packages use to start a child Pi.
 	Script string `json:"script,omitempty"`
+	// Executable does the same for a compiled Pi, which is process.execPath itself.
+	Executable string `json:"executable,omitempty"`
 	// Earlier is the file of the session before the one that this process continues.
 	Earlier string `json:"earlier,omitempty"`
 	// Watch asks for KindConsole, KindEditor and KindActive, and with Events also for KindEvent.

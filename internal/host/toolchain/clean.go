@@ -16,7 +16,7 @@ const maxAge = 30 * 24 * time.Hour
 
 // An Item describes a Pi, a Node or the compiler in the cache.
 type Item struct {
-	Kind     string    `json:"kind"` // "pi", "node" or "typescript"
+	Kind     string    `json:"kind"` // "pi", "bun", "node" or "typescript"
 	Version  string    `json:"version"`
 	Dir      string    `json:"dir"`
 	Size     int64     `json:"size"`
@@ -26,7 +26,7 @@ type Item struct {
 }
 
 func (i Item) String() string {
-	return map[string]string{kindPi: "Pi", kindNode: "Node", kindCompiler: "TypeScript"}[i.Kind] + " " + i.Version
+	return map[string]string{kindPi: "Pi", kindBun: "Pi", kindNode: "Node", kindCompiler: "TypeScript"}[i.Kind] + " " + i.Version
 }
 
 // List returns the Pis, the Nodes and then the compilers in the cache, oldest first.
@@ -48,6 +48,7 @@ func (c *Cache) installs() []entry {
 	byVersion := func(a, b entry) int { return compareVersions(a.name, b.name) }
 	return slices.Concat(
 		slices.SortedFunc(slices.Values(c.entries(kindPi)), byVersion),
+		slices.SortedFunc(slices.Values(c.entries(kindBun)), byVersion),
 		slices.SortedFunc(slices.Values(c.entries(kindNode)), byVersion),
 		slices.SortedFunc(slices.Values(c.entries(kindCompiler)), byVersion),
 	)

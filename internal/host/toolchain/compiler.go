@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -29,41 +28,13 @@ type Compiler struct {
 func (c *Cache) Compiler(ctx context.Context) (Compiler, error) {
 	return c.compilers.Get(ctx, struct{}{}, func() (Compiler, error) {
 		e := c.entry(kindCompiler, CompilerVersion)
-		r, err := c.ensureCompiler(ctx, e)
-		executable := e.path(r.Tree, "native", "lib", "tsc")
-		if runtime.GOOS == "windows" {
-			executable += ".exe"
-		}
-		return Compiler{Client: e.path(r.Tree, "client"), Executable: executable}, err
-	})
-}
-
-func (c *Cache) ensureCompiler(ctx context.Context, e entry) (record, error) {
-	const what = "TypeScript " + CompilerVersion
-	e.hold(ctx)
-	r, damage := e.check(sizes)
-	if damage == nil {
-		return r, nil
-	}
-	if c.opts.Offline {
-		return r, fmt.Errorf("the cache lacks a sound %s: run once without --offline", what)
-	}
-	unlock, err := c.lockBuild(ctx, kindCompiler, what)
-	if err != nil {
-		return r, err
-	}
-	defer unlock()
-	if r, damage = e.check(sizes); damage == nil {
-		return r, nil // another run built it meanwhile
-	}
-	c.opts.Log.Info("Fetching " + what + " into the cache")
-	return e.build(func(tree string, _ *record) error {
-		for folder, name := range map[string]string{"client": "typescript", "native": "@typescript/typescript-" + npmPlatform()} {
-			if err := unpackPublished(ctx, c.opts.NPM, name, CompilerVersion, filepath.Join(tree, folder)); err != nil {
-				return fmt.Errorf("cannot fetch %s: %w", what, err)
+		r, err := c.ensure(ctx, e, sizes, "TypeScript "+CompilerVersion, func(tree string) error {
+			if err := unpackPublished(ctx, c.opts.NPM, "typescript", CompilerVersion, filepath.Join(tree, "client")); err != nil {
+				return err
 			}
-		}
-		return nil
+			return unpackPublished(ctx, c.opts.NPM, "@typescript/typescript-"+npmPlatform(), CompilerVersion, filepath.Join(tree, "native"))
+		})
+		return Compiler{Client: e.path(r.Tree, "client"), Executable: e.path(r.Tree, "native", "lib", executable("tsc"))}, err
 	})
 }
 

@@ -87,6 +87,31 @@ func (e entry) check(depth depth) (record, error) {
 
 var errAbsent = errors.New("it is not in the cache")
 
+// ensure returns the record of a sound entry, which fill makes anew if the cache lacks it or it is damaged.
+func (c *Cache) ensure(ctx context.Context, e entry, depth depth, what string, fill func(tree string) error) (record, error) {
+	e.hold(ctx)
+	r, damage := e.check(depth)
+	if damage == nil {
+		return r, nil
+	}
+	if c.opts.Offline {
+		return r, fmt.Errorf("the cache lacks a sound %s: run once without --offline", what)
+	}
+	unlock, err := c.lockBuild(ctx, e.kind+"-"+e.name, what)
+	if err != nil {
+		return r, err
+	}
+	defer unlock()
+	if r, damage = e.check(depth); damage == nil {
+		return r, nil // another run built it meanwhile
+	}
+	c.opts.Log.Info("Putting " + what + " into the cache")
+	if r, err = e.build(func(tree string, _ *record) error { return fill(tree) }); err != nil {
+		return r, fmt.Errorf("cannot fetch %s: %w", what, err)
+	}
+	return r, nil
+}
+
 // build replaces the entry by what fill puts into an empty folder. The caller
 // holds a lock that keeps other builders away.
 func (e entry) build(fill func(tree string, r *record) error) (record, error) {

@@ -59,7 +59,11 @@ func localRelease(ctx context.Context, spec string) (Release, error) {
 	if !isFile(path) {
 		return Release{}, &report.InputError{Message: "there is no pi executable at " + spec, Fix: fix}
 	}
-	version := readManifest(packageDirOf(path)).Get("version").Str
+	manifest := readManifest(packageDirOf(path))
+	if name := manifest.Get("name").Str; filepath.Base(name) == agentName && name != agentPackage && name != formerPackage && !manifest.Get("bin.pi").Exists() {
+		return Release{}, &report.InputError{Message: spec + " is " + name + ", another host than Pi, which piverify cannot drive", Fix: fix}
+	}
+	version := manifest.Get("version").Str
 	if !isScript(path) {
 		version = askVersion(ctx, path)
 	} else if !isPiPackage(packageDirOf(path)) {

@@ -18,6 +18,8 @@ type Pi struct {
 	Version string
 	// Root is the tree that must be readable for Pi to run.
 	Root string
+	// SourceRoot is the tree from which a binary was compiled, if it was here.
+	SourceRoot string
 	// PackageDir holds Pi's package.json, or else its executable.
 	PackageDir string
 	// Entry is a JavaScript file for Node, or an executable.
@@ -44,6 +46,9 @@ func (c *Cache) Get(ctx context.Context, release Release) (*Pi, error) {
 		if release.Path != "" {
 			return c.localPi(ctx, release)
 		}
+		if release.Bun != "" {
+			return c.bunPi(ctx, release, sizes)
+		}
 		r, err := c.ensurePi(ctx, release, sizes)
 		if err != nil {
 			return nil, err
@@ -69,11 +74,15 @@ func (c *Cache) Repair(ctx context.Context, release Release) (rebuilt bool, err 
 		}
 		c.nodes.Clear()
 		if release.Path == "" {
-			if _, err := c.ensurePi(ctx, release, contents); err != nil {
+			if _, err := c.ensurePi(ctx, release.onNode(), contents); err != nil {
 				return false, err
 			}
 		}
-		c.pis.Clear()
+		if c.pis.Clear(); release.Bun != "" {
+			if _, err := c.bunPi(ctx, release, contents); err != nil {
+				return false, err
+			}
+		}
 		after, err := c.Get(ctx, release)
 		if err != nil {
 			return false, err

@@ -25,6 +25,8 @@ type Release struct {
 	Version string
 	Package string // the name on npm
 	Path    string // "" for a published version
+	// Bun, if set, is the version of Bun to compile it with. Version then has a label such as +bun.
+	Bun string
 }
 
 // published returns the release of a version, under the name that Pi had then.

@@ -32,6 +32,20 @@ func (c *Cache) resolve(ctx context.Context, text string) ([]Release, error) {
 		release, err := localRelease(ctx, text)
 		return []Release{release}, err
 	}
+	text, bun, err := splitBun(text)
+	if err != nil {
+		return nil, err
+	}
+	releases, err := c.resolvePublished(ctx, text)
+	for i := range releases {
+		if bun != "" {
+			releases[i] = releases[i].onBun(bun)
+		}
+	}
+	return releases, err
+}
+
+func (c *Cache) resolvePublished(ctx context.Context, text string) ([]Release, error) {
 	s, err := parseSpec(text)
 	if err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ type spec struct {
 	count   int       // formLast
 }
 
-const specForms = "use a version (1.10.0 or 1.10), a dist-tag (latest), a range (>=0.80), all:RANGE, last:N or a path to pi"
+const specForms = "use a version (1.10.0 or 1.10), a dist-tag (latest), a range (>=0.80), all:RANGE, last:N, any of those with +bun, or a path to pi"
 
 var (
 	minorPattern   = regexp.MustCompile(`^\d+\.\d+$`)

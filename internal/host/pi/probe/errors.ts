@@ -4,7 +4,7 @@ import { ChildProcess } from "node:child_process";
 import fs from "node:fs";
 import { Server, Socket } from "node:net";
 import { describe, emit, handlers } from "./channel.ts";
-import { wrap } from "./wrap.ts";
+import { firstSight, wrap } from "./wrap.ts";
 
 const stacks = new Map<string, string>();
 const maxStacks = 1000;
@@ -58,16 +58,23 @@ export function watchCrashes(): void {
   });
 }
 
-interface Handle {
+export interface Handle {
+  unref?(): unknown;
   hasRef?(): boolean;
   _destroyed?: boolean;
   _handle?: { hasRef?(): boolean } | null;
 }
 
+/** Each handle's error has what it is as its message, and where it was made as its stack. */
+export const made = new Map<Handle, Error>();
+
+export function holdsProcess(handle: Handle): boolean {
+  return !handle._destroyed && Boolean(handle.hasRef?.() ?? handle._handle?.hasRef?.());
+}
+
 /** Notes where each thing that can keep a process alive was made. */
 export function watchHandles(): void {
-  const made = new Map<Handle, Error>();
-  const holdsProcess = (handle: Handle): boolean => !handle._destroyed && Boolean(handle.hasRef?.() ?? handle._handle?.hasRef?.());
+  if (!firstSight(made)) return;
   const note = <T>(what: string, handle: T): T => {
     if (made.size >= maxStacks) for (const old of made.keys()) if (!holdsProcess(old)) made.delete(old);
     made.set(handle as Handle, new Error(what));

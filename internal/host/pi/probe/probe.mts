@@ -3,6 +3,7 @@
 
 import { watchActions } from "./actions.ts";
 import { describe, emit, handlers, open } from "./channel.ts";
+import { disposePlugins, offerMounting, startPlugins } from "./cordis.ts";
 import { measureCoverage } from "./coverage.ts";
 import { watchDrawing } from "./drawing.ts";
 import { watchCrashes, watchHandles, watchLoadErrors } from "./errors.ts";
@@ -42,6 +43,7 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
   await open(setup);
   watchCrashes();
   handlers.exports = (candidates: string[]) => listExports(candidates, load);
+  handlers.bun = () => process.versions.bun;
   setUpProcess(setup.scenario);
   watchFetch(setup);
   if (setup.mode === "print") watchHandles();
@@ -51,6 +53,7 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
   watchActions(setup.scenario?.earlier);
   watchProviders(load);
   watchServerProcesses();
+  offerMounting();
   let broken = "";
   try {
     const host = (await load("@mariozechner/pi-coding-agent")) as Host; // every Pi maps this name to itself
@@ -73,7 +76,9 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
     handlers.members = (modules: string[]) => listMembers(pi, modules, load);
     watchPublicly(pi, broken !== "");
     hookEvents(pi);
-    pi.on("session_shutdown", (event) => {
+    pi.on("session_start", startPlugins);
+    pi.on("session_shutdown", async (event) => {
+      await disposePlugins();
       reportState();
       if (event.reason === "quit") emit("finished");
     });

@@ -1,5 +1,6 @@
 // What a scenario arranges in each main session, before the package sees it.
 
+import { dirname } from "node:path";
 import { emit } from "./channel.ts";
 import type { Json, Session } from "./types.ts";
 import { wrap } from "./wrap.ts";
@@ -10,6 +11,7 @@ export interface Scenario {
   tools?: string[];
   baseUrl?: string;
   script?: string;
+  executable?: string;
   watch?: boolean;
   /** The file of the session before the one that this process continues. */
   earlier?: string;
@@ -27,6 +29,9 @@ interface ScenarioSession {
 /** Must run before the package loads, since it may read the process's arguments at once. */
 export function setUpProcess(scenario: Scenario | null): void {
   if (scenario?.script) process.argv[1] = scenario.script;
+  if (!scenario?.executable) return;
+  process.env.PI_PACKAGE_DIR ??= dirname(process.execPath); // A compiled Pi finds its themes beside itself.
+  process.execPath = scenario.executable;
 }
 
 export function setUpSession(main: Session, scenario: Scenario | null): void {

@@ -29,11 +29,18 @@ export function isBusy(): boolean {
   return pending.size > 0 || Boolean(session?.agent.state.isStreaming);
 }
 
+/** Returns for how many milliseconds Pi has had nothing to do. Bun does not count that, so there it is the time not spent computing. */
+export function idleTime(): number {
+  if (!process.versions.bun) return performance.eventLoopUtilization().idle;
+  const { user, system } = process.cpuUsage();
+  return performance.now() - (user + system) / 1000;
+}
+
 /** Returns a test of whether Pi has sat idle for so many milliseconds, which a busy machine does not hasten. Zero is for ever. */
 export function outOfPatience(patience: number): () => boolean {
-  const [idleBefore, began] = [performance.eventLoopUtilization().idle, performance.now()];
+  const [idleBefore, began] = [idleTime(), performance.now()];
   // The second limit is for a package that keeps Pi at work without end.
-  return () => patience > 0 && (performance.eventLoopUtilization().idle - idleBefore > patience || performance.now() - began > 8 * patience);
+  return () => patience > 0 && (idleTime() - idleBefore > patience || performance.now() - began > 8 * patience);
 }
 
 /** Resolves once a whole pass finds no work and starts none. It cannot foresee a timer. */

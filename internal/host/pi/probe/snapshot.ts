@@ -14,10 +14,18 @@ let runtime: ExtensionRuntime | undefined;
 const providers = new Map<string, string>();
 const virtualModels = new Map<string, string>();
 
+const standIns = new Map<string, string>();
+
+/** Has all that an extension does count as another file's doing. */
+export function standFor(extension: string, file: string): void {
+  standIns.set(realpathSync(extension), file);
+}
+
 /** Pi reaches a package through links. Its real path says which package a file belongs to. */
 export function real(path: string | undefined): string {
   try {
-    return path ? realpathSync(path) : "";
+    const resolved = path ? realpathSync(path) : "";
+    return standIns.get(resolved) ?? resolved;
   } catch {
     return path ?? "";
   }

@@ -2,7 +2,7 @@
 
 import { ChildProcess } from "node:child_process";
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
-import { isBusy } from "./settle.ts";
+import { idleTime, isBusy } from "./settle.ts";
 import { real } from "./snapshot.ts";
 import { wrap } from "./wrap.ts";
 
@@ -87,7 +87,6 @@ function holdEnd(child: ChildProcess): void {
 export async function pauseWork(): Promise<void> {
   if (held) return;
   const queue: (() => void)[] = (held = []);
-  const idleTime = (): number => performance.eventLoopUtilization().idle;
   // Work that stays in hand while Pi is idle waits for what is held back. Idle time, unlike the clock's, does not grow on a busy machine.
   for (let since = idleTime(); held === queue; await delay(5, undefined, { ref: false })) {
     if (queue.length === 0 || !isBusy()) since = idleTime();
