@@ -102,7 +102,7 @@ export async function startPlugins(): Promise<void> {
       } catch (error) {
         harness.report("pi/session-event", error);
       }
-    }) as () => void;
+    });
     try {
       const { piRuntime, ...others } = harness.servicesOf(session);
       await provide(context, others);

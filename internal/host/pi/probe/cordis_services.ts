@@ -90,13 +90,16 @@ export class Harness {
       // A fault that has no stack of the plugin's is placed where the panel was registered.
       const fail = (message: string): void => this.report(`panel:${panel.id}`, Object.assign(new Error(message), { stack: this.registered.get(panel)?.stack }));
       const began = performance.now();
+      const timer = new AbortController();
       let data: unknown;
       try {
         if (panel.visible && !(await panel.visible())) continue;
-        data = await Promise.race([panel.read(), delay(readLimit + 10, undefined, { ref: false })]);
+        data = await Promise.race([panel.read(), delay(readLimit + 10, undefined, { signal: timer.signal })]);
       } catch (error) {
         this.report(`panel:${panel.id}`, error);
         continue;
+      } finally {
+        timer.abort();
       }
       if (performance.now() - began > readLimit) fail("its read takes over 2 s");
       try {

@@ -215,7 +215,7 @@ export interface Session {
   getActiveToolNames(): string[];
   setActiveToolsByName(names: string[]): void;
   bindExtensions(bindings: Bindings): Promise<void>;
-  subscribe(listener: (event: AgentEvent) => void): unknown;
+  subscribe(listener: (event: AgentEvent) => void): () => void;
   waitForIdle?(): Promise<void>;
   prompt(...args: unknown[]): Promise<unknown>;
   sendUserMessage(...args: unknown[]): Promise<unknown>;
