@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/source/imports"
 	"github.com/piverify/piverify/internal/source/skill"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/memo"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
@@ -112,7 +114,9 @@ func (i *inspection) walkImports(host *pi.Host) {
 			entries = append(entries, imports.Entry{File: extension.File, Loaded: true})
 		}
 		for _, file := range i.Loaded.Broken {
-			entries = append(entries, imports.Entry{File: file})
+			if fsx.Exists(filepath.Join(i.install.Dir, file)) { // A plugin's entry may be absent.
+				entries = append(entries, imports.Entry{File: file})
+			}
 		}
 		for _, loaded := range i.Loaded.Of(evidence.Skills) {
 			scripts = append(scripts, skill.Scripts(loaded.File, i.contents.Text)...)

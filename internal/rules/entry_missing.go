@@ -7,9 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
-	"github.com/tidwall/gjson"
 )
 
 func init() {
@@ -44,10 +45,14 @@ func checkEntryPoints(p *evidence.Package) (found []Diagnostic) {
 			}
 			seen[name] = true
 			cause, fix := whyAbsent(p, name)
-			found = append(found, diagnostic(
+			d := diagnostic(
 				fmt.Sprintf("%q names %s, which %s. Pi does not need it, but whatever imports or runs the package does.", field, target, cause),
 				strings.TrimSuffix(fix, ".")+". If nothing uses it, remove it from the manifest.",
-			).about(name).at(evidence.ManifestFile, p.ManifestLine(keys...)))
+			)
+			if effects := pluginFailuresIn(p, name); len(effects) > 0 {
+				d = diagnostic(fmt.Sprintf("%q names %s, which %s, so Pi Harness cannot load the plugin.", field, target, cause), fix).causing(effects)
+			}
+			found = append(found, d.about(name).at(evidence.ManifestFile, p.ManifestLine(keys...)))
 		})
 	}
 	return found

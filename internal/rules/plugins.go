@@ -42,3 +42,11 @@ func pluginFailure(r run, f fault) (Diagnostic, bool) {
 	}
 	return d, true
 }
+
+// pluginFailuresIn returns the effects of the faults that are placed in a file of a plugin.
+func pluginFailuresIn(p *evidence.Package, file string) (effects []Effect) {
+	for _, r := range p.Runs {
+		effects = append(effects, effectsOf(run{Package: p, Run: r}, func(f fault) bool { return p.Plugin && f.File == file })...)
+	}
+	return effects
+}
