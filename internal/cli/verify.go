@@ -14,8 +14,9 @@ import (
 const about = `piverify checks that a Pi package works for someone who runs "pi install".
 
 It packs the package, installs the tarball into an isolated HOME with Pi's own
-installer, compares what was shipped with what Pi loads, and plays the scenarios
-of piverify.yaml through a real pi process, on each Pi version.
+installer, compares what was shipped with what Pi loads, and checks every use of
+Pi's API. It then uses every command and tool in a real, sealed pi, and plays the
+scenarios of piverify.yaml. It does all that on each Pi version.
 
 A TARGET is a package's folder (by default this one), a monorepo's root, a .tgz,
 or npm:NAME[@VERSION].

@@ -3,6 +3,7 @@ package config_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -185,6 +186,29 @@ func TestSchemaAcceptsTheConfigsInDocsAndScripts(t *testing.T) {
 		}
 		if accepted == 0 {
 			t.Errorf("%s has no config", glob)
+		}
+	}
+}
+
+func TestEveryConfigInTheManualLoads(t *testing.T) {
+	schema, block := compileSchema(t), regexp.MustCompile("(?ms)^```yaml\n(.*?)^```")
+	indent := func(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }
+	for _, path := range inRepository(t, "docs/*.md") {
+		for _, match := range block.FindAllStringSubmatch(string(contentOf(t, path)), -1) {
+			text := match[1]
+			if strings.Contains(text, "\njobs:") || strings.HasPrefix(text, "include:") {
+				continue // a workflow, or in need of other files
+			}
+			// An example may be a whole config, an item of the scenarios, or keys of a scenario.
+			var mistakes []error
+			for _, whole := range []string{text, "scenarios:\n" + text, "scenarios:\n-\n" + indent(text), "scenarios:\n- steps: [when: Hi]\n" + indent(text)} {
+				if schemaErr, loaderErr := judgeText(t, schema, whole); schemaErr != nil || loaderErr != nil {
+					mistakes = append(mistakes, errors.Join(loaderErr, schemaErr))
+				}
+			}
+			if len(mistakes) == 4 {
+				t.Errorf("%s has an example that does not load:\n%s%v", path, text, mistakes)
+			}
 		}
 	}
 }

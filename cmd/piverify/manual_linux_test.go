@@ -1,0 +1,56 @@
+package main
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/testkit"
+)
+
+// blocksOf returns the code blocks of a page that are in a language.
+func blocksOf(t *testing.T, page, language string) (blocks []string) {
+	t.Helper()
+	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(contentOf(t, "../..", page), -1) {
+		blocks = append(blocks, match[1])
+	}
+	return blocks
+}
+
+func TestTheGuide(t *testing.T) {
+	t.Parallel()
+	const page = "docs/guide.md"
+	code := blocksOf(t, page, "ts")
+	dir := filepath.Join(filesIn(t, "-- shout/package.json --\n"+blocksOf(t, page, "json")[0]+"-- shout/index.ts --\n"+code[0]), "shout")
+	term := inTerminal(t, dir, "exec piverify --watch --pi 1.10.0", noTour+"=")
+	term.await(strings.ReplaceAll(blocksOf(t, page, "text")[0], "\n", "\r\n"))
+	term.await(waiting)
+
+	lines := strings.SplitAfter(code[0], "\n")
+	lines[4] = code[1]
+	save(t, dir, "index.ts", strings.Join(lines, ""))
+	term.await("✓ verified")
+	term.Stop()
+
+	term = inTerminal(t, dir, "piverify init --pi 1.10.0 && exec piverify try --record shouts")
+	term.await("scripted")
+	term.enter("/shout hello", "HELLO")
+	term.press(ctrlD, `Added "shouts"`)
+	term.expect(contentOf(t, dir, "piverify.yaml"), blocksOf(t, page, "yaml")[:1], nil)
+
+	registry := testkit.Registry(t)
+	release := strings.Replace(blocksOf(t, page, "sh")[2], "--out", "--pi 1.10.0 --out", 1)
+	term = inTerminal(t, dir, "set -e\n"+release, "npm_config_registry="+registry.URL, "npm_config_dry_run=true")
+	if term.await("+ pi-shout@1.0.0"); !fsx.Exists(filepath.Join(dir, "../release/publish-order.json")) {
+		t.Error("nothing was released")
+	}
+}
+
+func TestTheREADMEShowsRealOutput(t *testing.T) {
+	t.Parallel()
+	shown := regexp.MustCompile(` in [\d.]+ s\n`).ReplaceAllString(blocksOf(t, "README.md", "text")[0], "")
+	_, table, _ := strings.Cut(shown, "kB") // The size varies with npm's compressor.
+	inTerminal(t, fsx.Real("../.."), "exec piverify examples/greeter", noTour+"=").await(strings.ReplaceAll(table, "\n", "\r\n"))
+}
