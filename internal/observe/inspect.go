@@ -63,7 +63,7 @@ type inspection struct {
 
 // Inspect takes Pi through its life cycle, and through `pi -p`. An error is the machine's trouble.
 func (in *Inspector) Inspect(ctx context.Context, install *sandbox.Install, timeout time.Duration) (evidence.Inspection, error) {
-	host, err := in.hostOf(ctx, install.Runtime)
+	host, err := pi.HostOf(ctx, install.Runtime)
 	if err != nil {
 		return evidence.Inspection{}, err
 	}
@@ -76,13 +76,12 @@ func (in *Inspector) Inspect(ctx context.Context, install *sandbox.Install, time
 	return i.Inspection, nil
 }
 
-// hostOf returns what a Pi offers this package. A plugin imports its own peers, and none of Pi's modules.
-func (in *Inspector) hostOf(ctx context.Context, runtime sandbox.Runtime) (*pi.Host, error) {
-	host, err := pi.HostOf(ctx, runtime)
-	if err == nil && in.contents.Plugin {
-		host.Modules = nil
+// supplied returns the modules that the package gets from Pi. A plugin imports its own peers, and gets none.
+func (in *Inspector) supplied(host *pi.Host) map[string][]string {
+	if in.contents.Plugin {
+		return nil
 	}
-	return host, err
+	return host.Modules
 }
 
 func (i *inspection) run(ctx context.Context, host *pi.Host) error {
@@ -125,7 +124,7 @@ func (i *inspection) walkImports(host *pi.Host) {
 	// A Pi that is one bundle or one binary has no files to alias its modules to.
 	runtime := i.install.Runtime
 	aliased := runtime.Node != "" && !strings.Contains(strings.TrimPrefix(runtime.Entry, runtime.PackageDir), "bundle")
-	i.Imports = *i.walker.Walk(i.install.Dir, entries, imports.Host{Modules: host.Modules, Aliased: aliased, Bun: host.Bun != ""}, scripts...)
+	i.Imports = *i.walker.Walk(i.install.Dir, entries, imports.Host{Modules: i.supplied(host), Aliased: aliased, Bun: host.Bun != ""}, scripts...)
 	if len(i.Imports.Unread) > 0 {
 		i.note("The imports of these files were not followed, as they are too large or could not be parsed: " + evidence.List(i.Imports.Unread) + ".")
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/source/readme"
 	"github.com/piverify/piverify/sandbox"
 )
@@ -23,7 +24,7 @@ func Portability(install *sandbox.Install) (p evidence.Portability) {
 
 // Load is the first part of Inspect: one Pi goes through its life cycle, and the imports are followed.
 func (in *Inspector) Load(ctx context.Context, install *sandbox.Install, timeout time.Duration) (*evidence.Inspection, error) {
-	host, err := in.hostOf(ctx, install.Runtime)
+	host, err := pi.HostOf(ctx, install.Runtime)
 	if err != nil {
 		return nil, err
 	}

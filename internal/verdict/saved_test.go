@@ -29,6 +29,8 @@ func TestTurningEveryRuleOffPassesOnlyFinishedWork(t *testing.T) {
 			switch p := call.Evidence.Packages[i]; {
 			case p.Skip != "":
 				want = report.Skipped
+			case slices.ContainsFunc(p.Runs, func(r *evidence.Run) bool { return r.Trouble != "" }):
+				want = report.Errored
 			case len(p.Runs) == 0 || slices.ContainsFunc(p.Runs, cutShort):
 				want = report.Failed
 			}

@@ -112,8 +112,9 @@ func (c *Cache) compile(ctx context.Context, packageDir, bun, tree string) error
 		return err
 	}
 	script := readManifest(packageDir).Get("scripts.build:binary").Str
-	// These two are optional imports of older releases, which their package does not install.
-	args := append([]string{"build", "--compile", "--external", "koffi", "--external", "@opentelemetry/api"}, autoloadFlag.FindAllString(script, -1)...)
+	args := append([]string{"build", "--compile", "--external", "koffi"}, autoloadFlag.FindAllString(script, -1)...)
+	// Older releases import this optional peer and do not install it. Left external, it would be looked for at every start.
+	files := map[string]string{"optional/@opentelemetry/api/index.js": `module.exports = {}; throw new Error("@opentelemetry/api is not installed");`}
 	// The binary looks for each worker under its name in src/, which is not published, so a file of that name stands for its twin in dist/.
 	entries := map[string]string{"./dist/bun/cli.js": "bun/cli"}
 	args = append(args, "./dist/bun/cli.js")
@@ -121,7 +122,9 @@ func (c *Cache) compile(ctx context.Context, packageDir, bun, tree string) error
 		entries[worker[0]], args = worker[1], append(args, worker[0])
 	}
 	for name, twin := range entries {
-		source := fmt.Sprintf("import %q;\n", filepath.Join(packageDir, "dist", twin+".js"))
+		files[name] = fmt.Sprintf("import %q;\n", filepath.Join(packageDir, "dist", twin+".js"))
+	}
+	for name, source := range files {
 		if err := fsx.WriteFile(filepath.Join(work, name), []byte(source), 0o644); err != nil {
 			return c.unwritable(err)
 		}
@@ -130,7 +133,7 @@ func (c *Cache) compile(ctx context.Context, packageDir, bun, tree string) error
 	_ = os.Chmod(compiler, 0o755) // Starting it meets any error again.
 	result, err := proc.Run(ctx, proc.Spec{
 		Name: "Bun to compile Pi", Path: compiler, Args: append(args, "--outfile", filepath.Join(tree, executable("pi"))), Dir: work, Timeout: installTimeout,
-		Env: []string{"HOME=" + work, "TMPDIR=" + work, "DO_NOT_TRACK=1", "SystemRoot=" + os.Getenv("SystemRoot")},
+		Env: []string{"HOME=" + work, "TMPDIR=" + work, "NODE_PATH=" + filepath.Join(work, "optional"), "DO_NOT_TRACK=1", "SystemRoot=" + os.Getenv("SystemRoot")},
 	})
 	if err == nil && result.ExitCode != 0 {
 		err = fmt.Errorf("Bun failed; name another, as in +bun1.4.4\n%s", proc.Excerpt(result.Output(), 12)) //nolint:staticcheck // Bun is a name

@@ -15,7 +15,7 @@ export interface Sourced {
 }
 
 export interface ExtensionAPI {
-  on(event: string, handler: (event: { reason?: string }) => void): void;
+  on(event: string, handler: (event: { reason?: string }) => unknown): void;
   getAllTools(): (Sourced & { parameters?: unknown })[];
   getCommands(): (Sourced & { source: string })[];
 }
