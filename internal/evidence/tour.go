@@ -106,6 +106,11 @@ func (e Error) IsBug() bool {
 	case Uncaught, Silence, Load, Reload, Panel:
 		return !absence.MatchString(e.Message) && !CausedBySeal(e.Message+"\n"+e.Detail)
 	}
+	return e.ReadsAsBug()
+}
+
+// ReadsAsBug is IsBug by the error's words alone, wherever it was thrown.
+func (e Error) ReadsAsBug() bool {
 	switch {
 	case ImportError.MatchString(e.Message):
 		// The module may be one that the tour made up, or that its project lacks.

@@ -86,6 +86,8 @@ func softenThrow(f fault, d Diagnostic) Diagnostic {
 		d.Fix = "catch the failure of the request, which the sandbox refused, or allow its host in piverify.yaml."
 	case f.Origin == evidence.RenderResult && f.CallFailed:
 		d.Fix = "allow for the result of a call that failed, which has no details."
+	case f.Origin == evidence.RenderCall && f.CallFailed && !f.ReadsAsBug():
+		d.Fix = "draw the arguments as they are, and leave it to the tool to refuse them."
 	default:
 		return d
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -32,6 +33,20 @@ func TestResolveSpansBothNames(t *testing.T) {
 	}
 	if requests := w.registry.Requests(); len(requests) != 2 {
 		t.Errorf("want one request for each name, got %v", requests)
+	}
+}
+
+func TestResolveChoosesABun(t *testing.T) {
+	cache := newWorld(t).open(online)
+	got, err := cache.Resolve(t.Context(), []string{"latest+bun1.4.4", "latest+bun", "latest"})
+	want := []toolchain.Release{
+		{Version: "1.1.0", Package: agent}, {Version: "1.1.0+bun", Package: agent, Bun: "1.3.14"}, {Version: "1.1.0+bun1.4.4", Package: agent, Bun: "1.4.4"},
+	}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("Resolve() = %v, %v; want %v", got, err, want)
+	}
+	if _, err := cache.Resolve(t.Context(), []string{"latest+bun1.4"}); err == nil || !strings.Contains(err.Error(), "names no version of Bun") {
+		t.Errorf("a partial version of Bun gave %v", err)
 	}
 }
 

@@ -52,6 +52,15 @@ export function watchCrashes(): void {
   // The probe's own frames must not crowd the package's out.
   Error.stackTraceLimit = Math.max(Error.stackTraceLimit, 30);
   process.on("uncaughtExceptionMonitor", (error) => emit("uncaught", describe(error)));
+  // Bun dies of a rejection without telling the monitor. A listener keeps it alive, so this one leaves and rejects again.
+  if (process.versions.bun) {
+    process.on("unhandledRejection", function tell(error) {
+      if (process.listenerCount("unhandledRejection") > 1) return;
+      emit("uncaught", describe(error));
+      process.off("unhandledRejection", tell);
+      void Promise.reject(error as Error);
+    });
+  }
   wrap(process, "exit", (proceed) => {
     emit("exit", describe(new Error("process.exit() was called")));
     return proceed();
