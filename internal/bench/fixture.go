@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -15,15 +16,15 @@ const functionsPerFile = 150
 // A fixture is a generated package, or a monorepo of several.
 type fixture struct {
 	name string
-	// files is the number of helper files in each package, and guards the number of guard rows.
-	packages, files, guards int
+	// These count each package's helper files, guard rows, and tools beside the first.
+	packages, files, guards, tools int
 }
 
 const entry = `%[1]s
 // Edited at %[3]d.
 export default function (pi: any): void {
-  pi.registerTool({
-    name: "%[2]s", label: "Greet", description: "Greets a person",
+  for (let i = 0; i <= %[4]d; i++) pi.registerTool({
+    name: "%[2]s" + (i || ""), label: "Greet", description: "Greets a person",
     parameters: { type: "object", properties: { name: { type: "string" } } },
     async execute(_id: string, args: { name: string }) {
       return { content: [{ type: "text", text: "Hello " + args.name }], details: { helpers: helpers.length } };
@@ -73,7 +74,7 @@ func (f fixture) writePackage(dir, name, tool string) (err error) {
 		fmt.Fprintf(&guards, "  - {name: row %d, bash: git push origin b%[1]d%s}\n", i, []string{" --force, expect: block", ", expect: allow"}[i%2])
 	}
 	fmt.Fprintf(&imports, "const helpers: object[] = [%s];", helpers.String())
-	write("index.ts", fmt.Sprintf(entry, imports.String(), tool, time.Now().UnixNano()))
+	write("index.ts", fmt.Sprintf(entry, imports.String(), tool, time.Now().UnixNano(), f.tools))
 	write("piverify.yaml", fmt.Sprintf(playbook, tool)+guards.String())
 	write("package.json", fmt.Sprintf(`{"name": "pi-%s", "version": "1.0.0", "type": "module", "pi": {"extensions": ["./index.ts"]}}`, name))
 	return err
@@ -85,4 +86,9 @@ func helperFile(n int) string {
 		fmt.Fprintf(&text, "export function f%d(a: number, b: string): string {\n  return `${a + %[1]d}:${b.slice(%d)}`;\n}\n", i, n)
 	}
 	return text.String()
+}
+
+// breakEntry makes the entry of a one-package fixture throw as it loads.
+func (fixture) breakEntry(dir string) error {
+	return os.WriteFile(filepath.Join(dir, "index.ts"), []byte("export default function (pi: any): void { pi.registerGreeting(); }\n"), 0o644)
 }

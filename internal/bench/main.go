@@ -22,7 +22,10 @@ import (
 
 var versions = []string{"0.85.1", "1.6.0", "1.10.0"}
 
-// A comparison holds when measured takes at most limit times as long as reference.
+// published is a real package with dependencies, tools, commands and hooks.
+const published = "@aliou/pi-processes@0.12.0"
+
+// A comparison holds when measured takes at most limit times as long as reference. With no limit it only informs.
 type comparison struct {
 	name, title         string
 	limit               float64
@@ -32,10 +35,11 @@ type comparison struct {
 // A task edits its input, so that no cache can hold the whole answer, and then does its work once.
 type task func(ctx context.Context) (sample, error)
 
-// A sample is one timing. Memory is piverify's own peak in bytes, where that is known.
+// A sample is one timing.
 type sample struct {
 	elapsed time.Duration
-	memory  int64
+	// memory is piverify's own peak, and disk the size of its cache, in bytes, where they are known.
+	memory, disk int64
 }
 
 func main() {
@@ -72,9 +76,15 @@ func run(ctx context.Context, rounds int, names []string) error {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
 		ratio := measured.elapsed.Seconds() / reference.elapsed.Seconds()
-		fmt.Printf("| %s | %.1f s | %.1f s | %.2f | ≤ %g | %d MB |\n",
-			c.title, reference.elapsed.Seconds(), measured.elapsed.Seconds(), ratio, c.limit, measured.memory/1e6)
-		if ratio > c.limit || measured.memory > 150e6 {
+		title, target := c.title, ""
+		if measured.disk > 0 {
+			title += fmt.Sprintf("; it fills %d MB", measured.disk/1e6)
+		}
+		if c.limit > 0 {
+			target = fmt.Sprintf("≤ %g", c.limit)
+		}
+		fmt.Printf("| %s | %.1f s | %.1f s | %.2f | %s | %d MB |\n", title, reference.elapsed.Seconds(), measured.elapsed.Seconds(), ratio, target, measured.memory/1e6)
+		if c.limit > 0 && ratio > c.limit || measured.memory > 150e6 {
 			missed = append(missed, c.name)
 		}
 	}
@@ -85,20 +95,17 @@ func run(ctx context.Context, rounds int, names []string) error {
 }
 
 func (b *bench) comparisons() []comparison {
-	const noTour = "--no-tour"
 	small, large := fixture{name: "small", packages: 1}, fixture{name: "large", packages: 1, files: 100}
 	return []comparison{
-		{"tour", "one-file package, with the tour, against the loop", 1.2, b.loop(small), b.piverify(small)},
-		{"small", "one-file package, against the loop", 0.85, b.loop(small), b.piverify(small, noTour)},
-		{"large", "100-file package, second run, against the loop", 0.35, b.loop(large), b.piverify(large, noTour)},
-		{
-			"packages", "30 packages against 3", 10,
-			b.piverify(fixture{name: "three", packages: 3}, noTour), b.piverify(fixture{name: "thirty", packages: 30}, noTour),
-		},
-		{
-			"guards", "200 guard rows against 20", 3,
-			b.piverify(fixture{name: "few", packages: 1, guards: 20}, noTour), b.piverify(fixture{name: "many", packages: 1, guards: 200}, noTour),
-		},
+		{"small", "one-file package, against the loop", 1.2, b.loop(small), b.piverify(small)},
+		{"no-tour", "the same with `--no-tour`", 0.85, b.loop(small), b.piverify(small, "--no-tour")},
+		{"large", "100-file package, second run, against the loop", 0.35, b.loop(large), b.piverify(large)},
+		{"watch", "`--watch`, from saving a fault to seeing it, against the loop", 0.3, b.loop(small), b.watch(small)},
+		{"packages", "30 packages against 3", 10, b.piverify(fixture{name: "three", packages: 3}), b.piverify(fixture{name: "thirty", packages: 30})},
+		{"tools", "200 tools against 20", 10, b.piverify(fixture{name: "tools", packages: 1, tools: 19}), b.piverify(fixture{name: "tools", packages: 1, tools: 199})},
+		{"guards", "200 guard rows against 20", 3, b.piverify(fixture{name: "few", packages: 1, guards: 20}), b.piverify(fixture{name: "many", packages: 1, guards: 200})},
+		{"published", "`" + published + "`, against its run with `--no-tour`", 0, b.published("--no-tour"), b.published()},
+		{"first", "one-file package on empty caches, against full ones", 0, b.piverify(small), b.firstRun(small)},
 	}
 }
 
@@ -117,11 +124,12 @@ func (c comparison) measure(ctx context.Context, rounds int) (reference, measure
 	return summarize(samples[0][1:]), summarize(samples[1][1:]), nil
 }
 
-// summarize returns the median time and the highest memory.
+// summarize returns the median time and the highest sizes.
 func summarize(samples []sample) (summary sample) {
 	var times []time.Duration
 	for _, s := range samples {
-		times, summary.memory = append(times, s.elapsed), max(summary.memory, s.memory)
+		times = append(times, s.elapsed)
+		summary.memory, summary.disk = max(summary.memory, s.memory), max(summary.disk, s.disk)
 	}
 	slices.Sort(times)
 	summary.elapsed = times[len(times)/2]

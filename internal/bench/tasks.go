@@ -1,16 +1,16 @@
 package main
 
 import (
+	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/host/toolchain"
 	"github.com/piverify/piverify/internal/sys/fsx"
@@ -55,75 +55,83 @@ func (b *bench) piverify(f fixture, flags ...string) task {
 		if err != nil {
 			return sample{}, err
 		}
-		started := time.Now()
-		child, err := proc.Start(ctx, proc.Spec{Path: b.binary, Args: append([]string{"--strict", "--pi", strings.Join(versions, ",")}, flags...), Dir: dir})
-		if err != nil {
-			return sample{}, err
-		}
-		memory := testkit.PeakMemory(child.Pid(), child.Done())
-		if result := child.Result(); result.ExitCode != 0 {
-			return sample{}, errors.New(result.Output())
-		}
-		return sample{elapsed: time.Since(started), memory: memory}, nil
+		return timed(ctx, b.command(dir, append(flags, "--strict")...))
 	}
 }
 
-// loop is what a maintainer would script: pack, then install and play one tool call on each Pi in turn.
-func (b *bench) loop(f fixture) task {
+// published has no loop to go with it, since that would run a stranger's code outside the sandbox.
+func (b *bench) published(flags ...string) task {
+	return func(ctx context.Context) (sample, error) {
+		return timed(ctx, b.command(b.dir, append(flags, "npm:"+published)...))
+	}
+}
+
+// firstRun is what a CI job without a cache pays. npm's cache is empty too.
+func (b *bench) firstRun(f fixture) task {
 	return func(ctx context.Context) (sample, error) {
 		dir, err := f.write(b.dir)
-		temp := filepath.Join(b.dir, "loop")
-		if err = errors.Join(err, fsx.RemoveAll(temp), os.Mkdir(temp, 0o700)); err != nil {
-			return sample{}, err
-		}
-		server, err := model.Start(greetOnce)
 		if err != nil {
 			return sample{}, err
 		}
-		defer server.Close()
-		started := time.Now()
-		file, err := succeed(ctx, proc.Spec{Path: "npm", Args: []string{"pack", "--pack-destination", temp}, Dir: dir})
-		for _, pi := range b.pis {
-			if err == nil {
-				err = b.byHand(ctx, pi, "pi-"+f.name, filepath.Join(temp, strings.TrimSpace(file)), server.URL)
-			}
+		caches := filepath.Join(b.dir, "caches")
+		defer func() { _ = fsx.RemoveAll(caches) }()
+		spec := b.command(dir, "--strict")
+		spec.Env = append(os.Environ(), "PIVERIFY_CACHE="+filepath.Join(caches, "piverify"), "npm_config_cache="+filepath.Join(caches, "npm"))
+		s, err := timed(ctx, spec)
+		s.disk = toolchain.TreeSize(filepath.Join(caches, "piverify"))
+		return s, err
+	}
+}
+
+// watch saves a fault once the first run is over.
+func (b *bench) watch(f fixture) task {
+	return func(ctx context.Context) (sample, error) {
+		dir, err := f.write(b.dir)
+		if err != nil {
+			return sample{}, err
 		}
-		return sample{elapsed: time.Since(started)}, err
+		output, screen := io.Pipe()
+		spec := b.command(dir, "--watch")
+		spec.Terminal, spec.Stdout = &proc.Size{Columns: 200, Rows: 50}, screen
+		child, err := proc.Start(ctx, spec)
+		if err != nil {
+			return sample{}, err
+		}
+		memory := make(chan int64, 1)
+		go func() { memory <- testkit.PeakMemory(child.Pid(), child.Done()); _ = screen.Close() }()
+		lines := bufio.NewScanner(output)
+		err = awaitText(lines, "Waiting for a save")
+		saved := time.Now()
+		err = errors.Join(err, f.breakEntry(dir), awaitText(lines, "error[load-failed]"))
+		elapsed := time.Since(saved)
+		go func() { _, _ = io.Copy(io.Discard, output) }()
+		child.Stop()
+		return sample{elapsed: elapsed, memory: <-memory}, err
 	}
 }
 
-func greetOnce(request model.Request) model.Reply {
-	if last := request.Messages[len(request.Messages)-1]; last.Role == "tool" {
-		return model.Reply{Text: last.Text}
+func awaitText(lines *bufio.Scanner, text string) error {
+	for lines.Scan() {
+		if strings.Contains(lines.Text(), text) {
+			return nil
+		}
 	}
-	return model.Reply{Calls: []model.Call{{Name: "greet", Arguments: json.RawMessage(`{"name": "Ada"}`)}}}
+	return fmt.Errorf("piverify ended without showing %q", text)
 }
 
-func (b *bench) byHand(ctx context.Context, pi *toolchain.Pi, name, tarball, modelURL string) error {
-	temp := filepath.Dir(tarball)
-	home := filepath.Join(temp, "home-"+pi.Version)
-	models := fmt.Sprintf(`{"providers": {"m": {"baseUrl": %q, "api": "openai-completions", "apiKey": "k", "models": [{"id": "m"}]}}}`, modelURL)
-	if err := fsx.WriteFile(filepath.Join(home, ".pi/agent/models.json"), []byte(models), 0o600); err != nil {
-		return err
+func (b *bench) command(dir string, args ...string) proc.Spec {
+	return proc.Spec{Path: b.binary, Args: append(args, "--pi", strings.Join(versions, ",")), Dir: dir, Env: append(os.Environ(), "NO_COLOR=1")}
+}
+
+func timed(ctx context.Context, spec proc.Spec) (sample, error) {
+	started := time.Now()
+	child, err := proc.Start(ctx, spec)
+	if err != nil {
+		return sample{}, err
 	}
-	npmrc, login := b.npm.SplitNpmrc()
-	if err := fsx.WriteFile(filepath.Join(home, ".npmrc"), npmrc, 0o600); err != nil {
-		return err
+	memory := testkit.PeakMemory(child.Pid(), child.Done())
+	if result := child.Result(); result.ExitCode != 0 {
+		return sample{}, errors.New(result.Output())
 	}
-	env := append(append(b.npm.Env(), login...), "HOME="+home, "TMPDIR="+temp, "PI_OFFLINE=1",
-		"npm_config_cache="+b.npm.CacheDir, "PATH="+pi.NodeBin+string(os.PathListSeparator)+os.Getenv("PATH"))
-	run := func(args ...string) (string, error) {
-		return succeed(ctx, proc.Spec{Path: pi.Node, Args: append([]string{pi.Entry}, args...), Env: env, Dir: home})
-	}
-	if _, err := run("install", "npm:"+name+"@file:"+tarball); err != nil {
-		return err
-	}
-	if err := fsx.WriteFile(filepath.Join(home, ".pi/agent/settings.json"), fmt.Appendf(nil, `{"packages": ["npm:%s"]}`, name), 0o600); err != nil {
-		return err
-	}
-	answer, err := run("--provider", "m", "--model", "m", "--no-session", "-p", "Greet Ada")
-	if err == nil && !strings.Contains(answer, "Hello Ada") {
-		err = fmt.Errorf("the loop's tool call gave %q", answer)
-	}
-	return err
+	return sample{elapsed: time.Since(started), memory: memory}, nil
 }
