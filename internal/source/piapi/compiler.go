@@ -55,6 +55,8 @@ func (c Compiler) run(ctx context.Context, r request, read []string, answer any)
 	// The compiler is a Go program that lives for a moment, and collecting its garbage would take a third of its time.
 	// It gets one core, as it takes one place in the pool.
 	spec.Env = append(slices.Clone(spec.Env), "GOGC=off", "GOMEMLIMIT=512MiB", "GOMAXPROCS=1")
+	// The checker makes no request, and setting up a proxy doubles the time that Node takes to start.
+	spec.Env = append(spec.Env, "NODE_USE_ENV_PROXY=0")
 	if policy := spec.Confine; policy != nil {
 		spec.Confine = &proc.Policy{Read: slices.Concat(policy.Read, read, []string{c.Client, filepath.Dir(c.Executable)}), Write: policy.Write}
 	}

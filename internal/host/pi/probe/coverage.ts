@@ -53,11 +53,12 @@ function describeScript({ scriptId, url, functions }: Profiler.ScriptCoverage, r
     path = real(fileURLToPath(url));
     if (!path.startsWith(root + sep) || path.includes(`${sep}node_modules${sep}`, root.length)) return [];
     if (!scripts.has(scriptId)) scripts.set(scriptId, scriptOf(path, functions[0]?.ranges[0]?.endOffset ?? 0));
+    const script = scripts.get(scriptId);
+    return [{ path, unplaced: !script, called: script && functions.map((f) => positionIfCalled(script, f)).filter(Boolean) }];
   } catch {
     // The package has deleted the file, or made up the address.
+    return [{ path, unplaced: true }];
   }
-  const script = scripts.get(scriptId);
-  return [{ path, unplaced: !script, called: script && functions.map((f) => positionIfCalled(script, f)).filter(Boolean) }];
 }
 
 const arrowStart = /^(?:async\b\s*)?(?:\(|[^\s(=]+\s*=>)/;

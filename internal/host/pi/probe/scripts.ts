@@ -13,21 +13,24 @@ const mapComment = "\n//# sourceMappingURL=data:application/json;charset=utf-8;b
 
 /** The code of one file as V8 was given it. */
 export class Script {
-  private readonly lineStarts: number[];
-  private readonly map?: SourceMap;
+  private readonly start: number;
+  private readonly encodedMap?: string;
+  private lineStarts?: number[];
+  private map?: SourceMap;
   readonly code: string;
 
   /** The file's code begins at start, after any wrapper. If it was compiled, its source map begins at comment. */
   constructor(code: string, start: number, comment = -1) {
     this.code = comment < 0 ? code : code.slice(0, comment);
-    this.lineStarts = [start, ...[...this.code.matchAll(/\r\n|[\n\r\u2028\u2029]/g)].map((end) => end.index + end[0].length)];
-    if (comment < 0) return;
-    const encoded = code.slice(comment + mapComment.length).split(/\s/, 1)[0] ?? "";
-    this.map = new SourceMap(JSON.parse(Buffer.from(encoded, "base64").toString()) as SourceMapPayload);
+    this.start = start;
+    if (comment >= 0) this.encodedMap = code.slice(comment + mapComment.length);
   }
 
   /** Returns where the token at an offset stands in the author's file. One that the compiler added stands nowhere. */
   position(offset: number): Position | undefined {
+    // In a large package most files have no function that ran, and their maps are never read.
+    this.lineStarts ??= [this.start, ...[...this.code.matchAll(/\r\n|[\n\r\u2028\u2029]/g)].map((end) => end.index + end[0].length)];
+    if (this.encodedMap) this.map ??= new SourceMap(JSON.parse(Buffer.from(this.encodedMap.split(/\s/, 1)[0] ?? "", "base64").toString()) as SourceMapPayload);
     const line = this.lineStarts.findLastIndex((start) => start <= offset);
     if (line < 0) return undefined;
     const column = offset - (this.lineStarts[line] ?? 0);
