@@ -66,6 +66,9 @@ func TestCachedPiNeedsNoRegistry(t *testing.T) {
 	if !fsx.Exists(pi.DataDir) || !fsx.Exists(pi.NPM) {
 		t.Errorf("incomplete: %+v", pi)
 	}
+	if fsx.Exists(pi.Entry + ".map") {
+		t.Error("the cache keeps a source map")
+	}
 	asked := len(w.registry.Requests())
 	for spec, opts := range map[string]toolchain.Options{"1.1.0": online, "latest": offline, "1.1": offline} {
 		if again := w.get(spec, opts); again.Root != pi.Root {

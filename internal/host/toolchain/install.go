@@ -3,8 +3,10 @@ package toolchain
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -44,8 +46,21 @@ func (c *Cache) installPi(ctx context.Context, e entry, release Release) (record
 		if err := c.npmInstall(ctx, n, tree, release); err != nil {
 			return fmt.Errorf("cannot install Pi %s: %w", release.Version, err)
 		}
+		dropSourceMaps(tree)
 		_, err := entryOf(filepath.Join(tree, "node_modules", release.Package))
 		return err
+	})
+}
+
+var sourceMap = regexp.MustCompile(`\.[cm]?[jt]s\.map$`)
+
+// dropSourceMaps frees a quarter of a Pi's tree. Only a debugger reads those files.
+func dropSourceMaps(tree string) {
+	_ = filepath.WalkDir(tree, func(path string, file fs.DirEntry, err error) error {
+		if err == nil && sourceMap.MatchString(file.Name()) {
+			_ = os.Remove(path) // One that stays only costs space.
+		}
+		return nil
 	})
 }
 

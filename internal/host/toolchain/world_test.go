@@ -55,7 +55,8 @@ func (w world) publish(name, version, engines string) {
 	w.check(w.registry.PublishFiles(map[string]string{
 		"package.json": fmt.Sprintf(`{"name": %q, "version": %q, "engines": {"node": %q}, "bin": {"pi": "dist/cli.js"},
 			"scripts": {"postinstall": "exit 1"}, "dependencies": {"@earendil-works/pi-ai": "^1.0.0"}}`, name, version, engines),
-		"dist/cli.js": fmt.Sprintf("#!/usr/bin/env node\nconsole.log(%q)", version),
+		"dist/cli.js.map": "{}",
+		"dist/cli.js":     fmt.Sprintf("#!/usr/bin/env node\nconsole.log(%q)", version),
 	}))
 }
 
