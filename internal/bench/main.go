@@ -43,7 +43,7 @@ type sample struct {
 }
 
 func main() {
-	rounds := flag.Int("rounds", 5, "timed rounds of each work; the median counts")
+	rounds := flag.Int("rounds", 5, "rounds of each work after one to warm up; with 0, that one counts")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx, *rounds, flag.Args())
@@ -64,14 +64,14 @@ func run(ctx context.Context, rounds int, names []string) error {
 	if err := b.prepare(ctx); err != nil {
 		return err
 	}
-	fmt.Printf("%d CPUs, %s/%s, Node %s, median of %d\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, b.pis[0].NodeVersion, rounds)
+	fmt.Printf("%d CPUs, %s/%s, Node %s, median of %d\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, b.pis[0].NodeVersion, max(1, rounds))
 	fmt.Println("| Work | Reference | piverify | Ratio | Target | piverify's memory |\n|---|---|---|---|---|---|")
 	var missed []string
 	for _, c := range b.comparisons() {
 		if len(names) > 0 && !slices.Contains(names, c.name) {
 			continue
 		}
-		reference, measured, err := c.measure(ctx, max(1, rounds))
+		reference, measured, err := c.measure(ctx, max(0, rounds))
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
@@ -109,7 +109,7 @@ func (b *bench) comparisons() []comparison {
 	}
 }
 
-// measure takes the two tasks in turn, so that a change in the machine's load hits both. The first round is not counted.
+// measure takes the two tasks in turn, so that a change in the machine's load hits both. The first of several rounds is not counted.
 func (c comparison) measure(ctx context.Context, rounds int) (reference, measured sample, err error) {
 	var samples [2][]sample
 	for range rounds + 1 {
@@ -121,7 +121,8 @@ func (c comparison) measure(ctx context.Context, rounds int) (reference, measure
 			samples[i] = append(samples[i], s)
 		}
 	}
-	return summarize(samples[0][1:]), summarize(samples[1][1:]), nil
+	first := min(1, rounds)
+	return summarize(samples[0][first:]), summarize(samples[1][first:]), nil
 }
 
 // summarize returns the median time and the highest sizes.

@@ -117,7 +117,7 @@ func (t *tour) codeMatches(pattern *regexp.Regexp) bool {
 func (t *tour) visit(ctx context.Context, how launch, queue []stop) error {
 	for started := false; len(queue) > 0 && (!started || t.spent < t.Budget); started = true {
 		played := 0
-		walked, err := t.walk(ctx, how, func(p *player) error {
+		walked, err := t.walk(ctx, how, func(p *stopRunner) error {
 			if !started {
 				t.spent -= p.elapsed() // Only a start that the package made necessary counts against it.
 			}

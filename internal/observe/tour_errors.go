@@ -13,7 +13,7 @@ import (
 )
 
 // keepEvent notes the errors and refusals of the current visit.
-func (p *player) keepEvent(event pi.Event) {
+func (p *stopRunner) keepEvent(event pi.Event) {
 	p.locked(func(v *visit) {
 		v.timeline.AddEvent(event)
 		switch call := event.Call; {
@@ -44,7 +44,7 @@ func (p *player) keepEvent(event pi.Event) {
 func (v *visit) add(e evidence.Error) { v.errors = append(v.errors, stepError{e, len(v.played)}) }
 
 // keepShown looks for an error that the package caught and showed as text, its own or that of a program that it ran.
-func (p *player) keepShown(v *visit, text string, refuses bool) {
+func (p *stopRunner) keepShown(v *visit, text string, refuses bool) {
 	shown := evidence.FirstLine(text)
 	if refuses {
 		v.obstacle = "it refused: " + proc.Excerpt(shown, 1)
@@ -65,7 +65,7 @@ func (p *player) keepShown(v *visit, text string, refuses bool) {
 }
 
 // keepEnd adds to the last visit why Pi died. A command may be there to quit.
-func (p *player) keepEnd(ended evidence.Process) {
+func (p *stopRunner) keepEnd(ended evidence.Process) {
 	fatal := ended.From(evidence.Load, evidence.Uncaught, evidence.Exit)
 	if len(fatal) == 0 {
 		fatal = []evidence.Error{{Origin: evidence.Silence, Detail: ended.Stderr}}

@@ -30,7 +30,7 @@ var (
 )
 
 // follow returns the stops that a visit has shown a way to.
-func (t *tour) follow(p *player, v *visit) []stop {
+func (t *tour) follow(p *stopRunner, v *visit) []stop {
 	stops := t.otherAnswers(v)
 	if v.variant {
 		return stops
@@ -71,7 +71,7 @@ func (t *tour) follow(p *player, v *visit) []stop {
 }
 
 // newlyRegistered returns the first visits to what a command or a tool has added.
-func (t *tour) newlyRegistered(p *player) []stop {
+func (t *tour) newlyRegistered(p *stopRunner) []stop {
 	snapshot, err := p.Snapshot()
 	if err != nil {
 		return nil // If Pi has ended, the next stop says so.
@@ -80,7 +80,7 @@ func (t *tour) newlyRegistered(p *player) []stop {
 }
 
 // commandArguments follows a command's completions two words deep, and tries the words in its code and any text.
-func (t *tour) commandArguments(p *player, v *visit) (stops []stop) {
+func (t *tour) commandArguments(p *stopRunner, v *visit) (stops []stop) {
 	name := v.subject.Name
 	given := strings.TrimSpace(strings.TrimPrefix(v.steps[0].When, "/"+name))
 	if strings.Contains(given, " ") || given == "test" || v.steps[0].When == "" {

@@ -29,7 +29,7 @@ func (t *tour) visitProviders(ctx context.Context) error {
 		}
 		how := launch{print: true, args: []string{"--append-system-prompt", evidence.ProviderRule}, model: claim.Name}
 		t.reasons[claim] = "Pi ended before it could be selected"
-		walked, err := t.walk(ctx, how, func(p *player) error { return t.playProvider(p, claim) })
+		walked, err := t.walk(ctx, how, func(p *stopRunner) error { return t.playProvider(p, claim) })
 		if t.spent += walked.elapsed; err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func (t *tour) visitProviders(ctx context.Context) error {
 	return nil
 }
 
-func (t *tour) playProvider(p *player, claim evidence.Claim) error {
+func (t *tour) playProvider(p *stopRunner, claim evidence.Claim) error {
 	v, err := p.play(stop{steps: []evidence.Step{{When: evidence.ProviderPrompt}}})
 	if err != nil {
 		t.reasons[claim] = v.obstacle

@@ -48,7 +48,7 @@ func (t *tour) fewestVisits(ctx context.Context, how launch, visits []*visit, e 
 
 // replay does again, in another Pi, just what the visits did.
 func (t *tour) replay(ctx context.Context, how launch, visits []*visit) (walk, error) {
-	return t.walk(ctx, how, func(p *player) (err error) {
+	return t.walk(ctx, how, func(p *stopRunner) (err error) {
 		for _, v := range visits {
 			if _, err = p.play(stop{subject: v.subject, steps: v.played, answers: v.given, exact: true}); err != nil {
 				break

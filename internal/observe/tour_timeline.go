@@ -13,7 +13,7 @@ import (
 // maxPictured is how many stops of a tour keep their screens. Those that fail always do.
 const maxPictured = 60
 
-func (p *player) newVisit(s stop) *visit {
+func (p *stopRunner) newVisit(s stop) *visit {
 	v := &visit{stop: s}
 	if p.timelines {
 		v.timeline = &pi.Timeline{Mask: func(text string) string { return p.home.Mask(text) }} // There is no home yet for the start-up's.
@@ -21,7 +21,7 @@ func (p *player) newVisit(s stop) *visit {
 	return v
 }
 
-func (p *player) keepPicture(v *visit) {
+func (p *stopRunner) keepPicture(v *visit) {
 	if v.timeline != nil {
 		picture := p.Picture()
 		p.locked(func(*visit) { v.timeline.AddScreen(picture) })

@@ -2,8 +2,6 @@ package observe
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,8 +11,6 @@ import (
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/host/pi"
-	"github.com/piverify/piverify/internal/sys/proc"
-	"github.com/piverify/piverify/sandbox"
 )
 
 const (
@@ -27,26 +23,6 @@ const (
 	// maxExplored is how deep in a stop's dialogs other answers are tried. At maxDialogs it is given up.
 	maxExplored, maxDialogs = 5, 30
 )
-
-// A launch is a way to start Pi. The zero value is a terminal.
-type launch struct {
-	print bool
-	args  []string
-	// model is a provider or a model of the package's to select.
-	model string
-	// session is the file of a session to resume.
-	session string
-}
-
-func (l launch) String() string {
-	switch {
-	case l.args != nil:
-		return " with " + strings.Join(l.args, " ")
-	case l.print:
-		return " in `pi -p`"
-	}
-	return " in a terminal"
-}
 
 // A visit is what came of a stop.
 type visit struct {
@@ -72,8 +48,8 @@ type stepError struct {
 	after int
 }
 
-// A player plays stops in one Pi. The first of its visits is the start-up.
-type player struct {
+// A stopRunner plays stops in one Pi. The first of its visits is the start-up.
+type stopRunner struct {
 	*process
 	// mu guards the last visit, which Pi's events and dialogs add to.
 	mu     sync.Mutex
@@ -90,88 +66,15 @@ type player struct {
 }
 
 // elapsed leaves out the time that Pi waited for a core, so that a busy machine spends the budget about as an idle one does.
-func (p *player) elapsed() time.Duration {
+func (p *stopRunner) elapsed() time.Duration {
 	if p.Session != nil {
 		p.queued = max(p.queued, p.Queued())
 	}
 	return time.Since(p.began) - p.queued
 }
 
-// A walk is all that happened in one Pi of the tour.
-type walk struct {
-	evidence.Process
-	visits []*visit
-	// selected is the launch's model, unless Pi declined it.
-	selected pi.Selection
-	declined *pi.RefusedError
-	elapsed  time.Duration
-}
-
-var errStuck = fmt.Errorf("it did not end: %w", pi.ErrGone)
-
-func (t *tour) newProcess() *process {
-	return &process{homeOptions: sandbox.HomeOptions{Sealed: !t.Unsealed}, files: evidence.TourFiles, git: true}
-}
-
-func (t *tour) runProcess(ctx context.Context, p *process, options pi.Options, steps func(*process) error) (outcome, error) {
-	if t.used == nil {
-		return p.run(ctx, []*sandbox.Install{t.install}, options, steps)
-	}
-	if err := t.used.rewind(); err != nil {
-		return outcome{}, fmt.Errorf("cannot prepare the sandbox: %w", err)
-	}
-	return p.runIn(ctx, t.used.Home, options, steps)
-}
-
-// walk starts a Pi in the tour's project, and has it play.
-func (t *tour) walk(ctx context.Context, how launch, play func(*player) error) (walk, error) {
-	p := &player{began: time.Now(), timelines: t.Timelines}
-	p.visits = []*visit{p.newVisit(stop{})}
-	options := pi.Options{
-		Mode: pi.TUI, Size: proc.Size{Columns: 80, Rows: 24}, Args: how.args, Timeout: t.timeout, Setup: &pi.Setup{Watch: t.Timelines},
-		OnEvent: p.keepEvent, OnDialog: p.answer, OnCall: p.decide,
-	}
-	if how.print {
-		options.Mode, options.Prompt, options.Hold = pi.Print, greeting, true
-	}
-	if how.session != "" {
-		options.Args = append(slices.Clone(how.args), "--session", how.session)
-	}
-	var stopped error
-	var refused *pi.RefusedError
-	p.process = t.newProcess()
-	p.routesProviders = how.model != ""
-	o, err := t.runProcess(ctx, p.process, options, func(*process) error {
-		p.SetTimeout(min(cmp.Or(t.timeout, maxStep), maxStep))
-		p.SetPatience(patience)
-		if stopped = p.Settle(); stopped == nil {
-			stopped = p.recover(p.visits[0])
-		}
-		if stopped == nil && how.model != "" {
-			if p.selected, stopped = p.UseModel(how.model); errors.As(stopped, &refused) {
-				return nil
-			}
-		}
-		if stopped == nil {
-			stopped = play(p)
-		}
-		p.queued = max(p.queued, p.Queued()) // The count goes with the process.
-		return stopped
-	})
-	if err == nil && p.home.Seal == sandbox.ProcessSeal {
-		t.note("The tour was sealed from inside Pi's process, so no program that the package starts could run.")
-	}
-	if errors.Is(err, pi.ErrTooMuch) {
-		t.note("The tour gave up a stop, because " + evidence.FirstLine(err.Error()) + ".")
-		err = nil
-	} else if o.Process.Dead() && o.Process.Timeout == "" && !errors.Is(stopped, errStuck) {
-		p.keepEnd(o.Process)
-	}
-	return walk{o.Process, p.visits, p.selected, refused, p.elapsed()}, err
-}
-
 // play plays a stop, and then leaves Pi with nothing open or running, or else returns an error.
-func (p *player) play(s stop) (*visit, error) {
+func (p *stopRunner) play(s stop) (*visit, error) {
 	v := p.newVisit(s)
 	p.locked(func(*visit) { p.visits = append(p.visits, v) })
 	err := p.playSteps(v)
@@ -184,7 +87,7 @@ func (p *player) play(s stop) (*visit, error) {
 	return v, err
 }
 
-func (p *player) playSteps(v *visit) error {
+func (p *stopRunner) playSteps(v *visit) error {
 	for _, step := range v.steps {
 		if err := p.take(v, step); err != nil {
 			return err
@@ -202,7 +105,7 @@ func (p *player) playSteps(v *visit) error {
 }
 
 // recover works a component that a step has opened, and ends work that it has left in hand.
-func (p *player) recover(v *visit) error {
+func (p *stopRunner) recover(v *visit) error {
 	keys := slices.Concat(v.keys, closingKeys)
 	if v.keys == nil {
 		keys = slices.Concat(firstKeys, closingKeys)
@@ -232,7 +135,7 @@ func (p *player) recover(v *visit) error {
 }
 
 // take takes one step. That Pi declines it is no reason to stop.
-func (p *player) take(v *visit, step evidence.Step) (err error) {
+func (p *stopRunner) take(v *visit, step evidence.Step) (err error) {
 	step.Answers = nil
 	var script []model.Reply
 	p.locked(func(v *visit) {
@@ -261,7 +164,7 @@ func (p *player) take(v *visit, step evidence.Step) (err error) {
 	return err
 }
 
-func (p *player) submit(v *visit, step evidence.Step) error {
+func (p *stopRunner) submit(v *visit, step evidence.Step) error {
 	tool := ""
 	if v.subject.Kind == evidence.Tools {
 		tool = v.subject.Name
@@ -276,7 +179,7 @@ func (p *player) submit(v *visit, step evidence.Step) error {
 	return p.Submit(step.When)
 }
 
-func (p *player) modelReply(reply evidence.Reply) model.Reply {
+func (p *stopRunner) modelReply(reply evidence.Reply) model.Reply {
 	if reply.Tool == "" {
 		return model.Reply{Text: reply.Says, Status: reply.Status}
 	}
@@ -288,18 +191,18 @@ func (p *player) modelReply(reply evidence.Reply) model.Reply {
 	return model.Reply{Calls: []model.Call{call}}
 }
 
-func (p *player) locked(change func(last *visit)) {
+func (p *stopRunner) locked(change func(last *visit)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	change(p.visits[len(p.visits)-1])
 }
 
-func (p *player) decide(call pi.Call) (directive pi.Directive) {
+func (p *stopRunner) decide(call pi.Call) (directive pi.Directive) {
 	p.locked(func(*visit) { directive.Abort = call.ID == p.aborted })
 	return directive
 }
 
-func (p *player) answer(dialog pi.Dialog) (answer pi.Answer) {
+func (p *stopRunner) answer(dialog pi.Dialog) (answer pi.Answer) {
 	p.locked(func(v *visit) {
 		n := len(v.given)
 		given := evidence.Answer{Method: dialog.Method}
