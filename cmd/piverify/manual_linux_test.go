@@ -30,12 +30,14 @@ func TestTheGuide(t *testing.T) {
 
 	lines := strings.SplitAfter(code[0], "\n")
 	lines[4] = code[1]
+	// Pi refuses a line that is typed while it starts, and this says when that is over.
+	lines[0] += `pi.on("session_start", (_event, ctx) => ctx.ui.setStatus("shout", "shout ready"));` + "\n"
 	save(t, dir, "index.ts", strings.Join(lines, ""))
 	term.await("✓ verified")
 	term.Stop()
 
 	term = inTerminal(t, dir, "piverify init --pi 1.10.0 && exec piverify try --record shouts")
-	term.await("scripted")
+	term.await("shout ready")
 	term.enter("/shout hello", "HELLO")
 	term.press(ctrlD, `Added "shouts"`)
 	term.expect(contentOf(t, dir, "piverify.yaml"), blocksOf(t, page, "yaml")[:1], nil)
