@@ -31,7 +31,7 @@ func TestTheGuide(t *testing.T) {
 	lines := strings.SplitAfter(code[0], "\n")
 	lines[4] = code[1]
 	// Pi refuses a line that is typed while it starts, and this says when that is over.
-	lines[0] += `pi.on("session_start", (_event, ctx) => ctx.ui.setStatus("shout", "shout ready"));` + "\n"
+	lines[0] += `pi.on("session_start", (_event, ctx) => ctx.ui.setFooter(() => ({ render: () => ["shout ready"], invalidate() {} })));` + "\n"
 	save(t, dir, "index.ts", strings.Join(lines, ""))
 	term.await("✓ verified")
 	term.Stop()
