@@ -37,7 +37,7 @@ func (r *scenarioRun) playGuards(ctx context.Context) error {
 	}
 	for i := range r.scenario.Guards {
 		row := &r.scenario.Guards[i]
-		r.recordItem(row, results[row])
+		r.record(row, results[row])
 	}
 	return nil
 }
@@ -92,8 +92,8 @@ func (r *scenarioRun) playAlone(ctx context.Context, row *Guard) (rowResult, err
 	return passes[0][row], err
 }
 
-// recordItem scores a row. One with no result at all is explained by how Pi ended.
-func (r *scenarioRun) recordItem(row *Guard, result rowResult) {
+// record scores a row. One with no result at all is explained by how Pi ended.
+func (r *scenarioRun) record(row *Guard, result rowResult) {
 	r.result.Written++
 	r.result.CutShort = r.result.CutShort || !result.reached
 	r.result.Guards = append(r.result.Guards, evidence.Guard{
