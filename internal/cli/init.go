@@ -16,8 +16,8 @@ piverify.yaml: exact Pi versions, what Pi loaded, and a first scenario. In a
 monorepo's root it writes one file for all members.
 
 It runs none of the package's tools or commands: their scenarios are written as
-comments. It keeps the file only if the file passes, and never overwrites one. It
-adds to a file that has nothing but the key pack.`
+comments. It writes the file only once it has passed, and never overwrites one.
+It adds to a file that has nothing but the key pack.`
 
 func (a *app) initCommand() *cobra.Command {
 	var common runFlags

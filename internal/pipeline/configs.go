@@ -14,12 +14,22 @@ import (
 	"github.com/piverify/piverify/report"
 )
 
+// RunDraft is Run with a config that is not in its file yet.
+func RunDraft(ctx context.Context, options Options, draft *config.File) (Result, error) {
+	v := newVerifier(options)
+	defer v.cleanUp(ctx)
+	v.draft = draft
+	return v.verify(ctx)
+}
+
 // configs finds the config files that apply to a package, and reads each once.
 type configs struct {
 	// named is the file from --config, which stands in for the one beside each target.
 	named   string
 	targets []string
-	loaded  memo.Map[string, *config.File]
+	// draft stands in for the file at its path.
+	draft  *config.File
+	loaded memo.Map[string, *config.File]
 }
 
 func (c *configs) load(path string) (*config.File, error) {
@@ -30,6 +40,9 @@ func (c *configs) load(path string) (*config.File, error) {
 }
 
 func (c *configs) beside(dir string) (*config.File, error) {
+	if c.draft != nil && fsx.Real(filepath.Dir(c.draft.Path)) == fsx.Real(dir) {
+		return c.draft, nil
+	}
 	path, err := config.Find(dir)
 	if err != nil {
 		return nil, err

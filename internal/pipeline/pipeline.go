@@ -18,6 +18,7 @@ import (
 	"github.com/sourcegraph/conc"
 	concpool "github.com/sourcegraph/conc/pool"
 
+	"github.com/piverify/piverify/internal/config"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/host/toolchain"
@@ -88,6 +89,8 @@ type verifier struct {
 	checkout sync.RWMutex
 	// observed is the evidence that belongs to no one package.
 	observed evidence.Set
+	// draft is set by RunDraft.
+	draft *config.File
 	// watcher is nil for a single run.
 	watcher *Watcher
 }

@@ -31,7 +31,7 @@ func (v *verifier) plan(ctx context.Context) (err error) {
 	if v.shard, err = workspace.ParseShard(v.Shard); err != nil {
 		return err
 	}
-	v.configs = &configs{named: v.Config, targets: v.Targets}
+	v.configs = &configs{named: v.Config, targets: v.Targets, draft: v.draft}
 	members, err := v.configs.discover()
 	if err != nil {
 		return err

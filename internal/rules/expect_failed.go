@@ -110,7 +110,10 @@ func compareNames(r run, kind string, expected evidence.Names) (found []Diagnost
 	}
 	var names []string
 	for _, item := range expected.Include {
-		name := canonicalName(kind, item.Text)
+		name := item.Text
+		if !slices.Contains(loaded, name) { // A package may register a name with the prefix that users type.
+			name = canonicalName(kind, name)
+		}
 		if names = append(names, name); !slices.Contains(loaded, name) {
 			add(item.Line, name, name, fmt.Sprintf("Pi did not load the %s %s from this package.", singular(kind), name), absence)
 		}

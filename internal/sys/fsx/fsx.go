@@ -39,6 +39,15 @@ func WriteWith(path string, perm fs.FileMode, write func(io.Writer) error) error
 	return err
 }
 
+// Replace is WriteFile for a file of the user's. It writes through a link, and keeps the file's permissions.
+func Replace(path string, data []byte) error {
+	perm := fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		perm = info.Mode().Perm()
+	}
+	return WriteFile(Real(path), data, perm)
+}
+
 // IsTempOf reports whether name is a file that WriteWith makes on its way to path.
 func IsTempOf(path, name string) bool {
 	return strings.HasPrefix(name, filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."))
