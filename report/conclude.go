@@ -10,7 +10,7 @@ import (
 // that is already set stands, except that a fault outranks a failure to verify.
 func (r *Report) Conclude() {
 	r.SchemaVersion = SchemaVersion
-	r.Findings = Merge(r.Findings)
+	r.Findings, r.Ignored = Merge(r.Findings), Merge(r.Ignored)
 	r.Packages = append([]Package{}, r.Packages...)
 	r.Usage = Usage{}
 	failed := anyFails(r.Findings, r.Strict)
@@ -43,7 +43,7 @@ func (r *Report) ExitCode() int {
 }
 
 func (p *Package) conclude(strict bool) {
-	p.Findings = Merge(p.Findings)
+	p.Findings, p.Ignored = Merge(p.Findings), Merge(p.Ignored)
 	p.Runs = append([]Run{}, p.Runs...)
 	failed := anyFails(p.Findings, strict)
 	for i := range p.Runs {

@@ -40,6 +40,8 @@ type Finding struct {
 	Pi []string `json:"pi"`
 	// Advisory says that only advisory versions have the fault.
 	Advisory bool `json:"advisory"`
+	// Reason says why the config silences the finding. Only an ignored finding has one.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Fails reports whether the finding fails its package.

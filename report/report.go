@@ -27,6 +27,8 @@ type Report struct {
 	Confined bool `json:"confined"`
 	// Findings concern several packages.
 	Findings []Finding `json:"findings"`
+	// Ignored holds the findings about several packages that the config silenced.
+	Ignored  []Finding `json:"ignored,omitempty"`
 	Packages []Package `json:"packages"`
 	// Notes are facts that the reader should know and that are no fault.
 	Notes []string `json:"notes,omitempty"`
@@ -48,7 +50,9 @@ type Package struct {
 	Reason   string    `json:"reason,omitempty"`
 	Tarball  *Tarball  `json:"tarball,omitempty"`
 	Findings []Finding `json:"findings"`
-	Runs     []Run     `json:"runs"`
+	// Ignored holds the findings that the config silenced, by an ignore or by turning their rule off.
+	Ignored []Finding `json:"ignored,omitempty"`
+	Runs    []Run     `json:"runs"`
 	// Coverage is nil if Pi loaded none of its code.
 	Coverage  *Coverage `json:"coverage,omitempty"`
 	Unreached Unreached `json:"unreached,omitzero"`

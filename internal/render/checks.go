@@ -8,11 +8,13 @@ import (
 
 // A check is a part of a verification that a CI system shows as one test.
 type check struct {
-	name       string
-	status     report.Status
-	reason     string
-	advisory   bool
-	findings   []report.Finding
+	name     string
+	status   report.Status
+	reason   string
+	advisory bool
+	findings []report.Finding
+	// ignored findings are shown, and have no say in the status.
+	ignored    []report.Finding
 	durationMS int64
 }
 
@@ -85,6 +87,7 @@ func reportChecks(r *report.Report) []check {
 	if len(r.Findings) > 0 {
 		checks = append(checks, check{name: "packages together", status: report.Passed, findings: r.Findings})
 	}
+	checks = append(checks, ignoredChecks(r.Ignored)...)
 	switch reason := ownReason(r); {
 	case r.Status == report.Errored && (reason != "" || len(r.Packages) == 0):
 		checks = append(checks, check{name: "verify", status: report.Errored, reason: r.Reason})

@@ -27,11 +27,14 @@ func (p palette) sharedBody(s sharedFinding) []string {
 }
 
 func (p palette) heading(f report.Finding, at string) string {
-	paint := p.doubt
-	if f.Severity == report.Error && !f.Advisory {
+	paint, kind := p.doubt, string(f.Severity)
+	switch {
+	case f.Reason != "":
+		paint, kind = p.faint, ignoredLabel+" "+kind
+	case f.Severity == report.Error && !f.Advisory:
 		paint = p.bad
 	}
-	heading := paint(Plain(fmt.Sprintf("%s[%s]", f.Severity, f.Rule)))
+	heading := paint(Plain(fmt.Sprintf("%s[%s]", kind, f.Rule)))
 	if at != "" {
 		heading += "  " + p.bold(at)
 	}

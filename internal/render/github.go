@@ -44,6 +44,7 @@ func annotations(r *report.Report, opts Options) (string, error) {
 	for _, f := range r.Findings {
 		all = append(all, annotate(located{Finding: f}, r.Strict, opts))
 	}
+	all = append(all, ignoredNotices(r)...)
 	slices.SortStableFunc(all, func(a, b annotation) int { return cmp.Compare(a.level, b.level) })
 	var lines []string
 	perLevel, unshown := map[string]int{}, 0

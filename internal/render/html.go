@@ -30,6 +30,7 @@ type document struct {
 	Versions []string
 	Sections []htmlSection
 	Together []htmlFinding
+	Ignored  []htmlFinding
 	Remarks  []htmlRemark
 	Reruns   []string
 	Style    template.CSS
@@ -45,7 +46,7 @@ type htmlSection struct {
 	Mark                    htmlMark
 	Cells                   []htmlMark
 	Open                    bool
-	Findings                []htmlFinding
+	Findings, Ignored       []htmlFinding
 	Remarks                 []htmlRemark
 	// Failures are the timelines that ended badly, on any Pi. Each Pi's Runs have the others.
 	Failures []htmlTimeline
@@ -74,9 +75,7 @@ func htmlPage(r *report.Report, opts Options) (string, error) {
 		Remarks: htmlRemarks(slices.Concat(newDigest(r, false).skipped, reportRemarks(r, false))),
 		Script:  template.JS(pageScript), ScriptHash: base64.StdEncoding.EncodeToString(script[:]), //nolint:gosec // the script is embedded
 	}
-	for _, f := range r.Findings {
-		doc.Together = append(doc.Together, newHTMLFinding(f, nil))
-	}
+	doc.Together, doc.Ignored = htmlFindings(r.Findings, nil), htmlFindings(r.Ignored, nil)
 	packages := slices.Clone(m.packages)
 	slices.SortStableFunc(packages, func(a, b report.Package) int { return cmp.Compare(urgency(a), urgency(b)) })
 	for i, p := range packages {
@@ -122,14 +121,19 @@ func newHTMLSection(p report.Package, m matrix, screens int) htmlSection {
 	if t := p.Tarball; t != nil {
 		s.Size = count(len(t.Files), "file") + ", " + size(t.Size)
 	}
-	for _, f := range p.Findings {
-		s.Findings = append(s.Findings, newHTMLFinding(f, p.Source))
-	}
+	s.Findings, s.Ignored = htmlFindings(p.Findings, p.Source), htmlFindings(p.Ignored, p.Source)
 	for _, run := range slices.Backward(p.Runs) {
 		s.addRun(run, screens)
 		s.Cells[slices.Index(m.versions, run.Pi)] = htmlMarkOf(run.Status, warned(p, run))
 	}
 	return s
+}
+
+func htmlFindings(findings []report.Finding, source map[string]string) (shown []htmlFinding) {
+	for _, f := range findings {
+		shown = append(shown, newHTMLFinding(f, source))
+	}
+	return shown
 }
 
 // detailLines is how long a finding's detail may be before it is folded.

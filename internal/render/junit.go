@@ -68,7 +68,7 @@ func junit(r *report.Report, opts Options) (string, error) {
 		doc.Suites = append(doc.Suites, suite)
 	}
 	for _, p := range r.Packages {
-		add(packageName(p), p, []check{tarballCheck(p)})
+		add(packageName(p), p, append([]check{tarballCheck(p)}, ignoredChecks(p.Ignored)...))
 		for _, run := range p.Runs {
 			add(packageName(p)+" on Pi "+Plain(run.Pi), p, runChecks(p, run))
 		}
@@ -97,7 +97,7 @@ func (s *junitSuite) add(c junitCase) {
 func (c check) testCase(strict bool, inRepo func(file string) string) junitCase {
 	tc := junitCase{Name: Plain(c.name), Time: seconds(c.durationMS)}
 	var groups [][]string
-	for _, f := range c.findings {
+	for _, f := range slices.Concat(c.findings, c.ignored) {
 		groups = append(groups, newPalette(false).finding(f))
 	}
 	result := &junitResult{Message: strings.Join(plainLines(c.reason), " "), Text: strings.Join(paragraphs(groups...), "\n")}

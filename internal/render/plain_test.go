@@ -40,13 +40,15 @@ func saying(s string) *report.Report {
 	}
 	warning := finding
 	warning.Severity = report.Warning
+	ignored := []report.Finding{finding}
+	ignored[0].Reason = s
 	scenarios := []report.Scenario{
 		{Name: s, Status: report.Failed, Score: 0.5, Trace: s, Open: s, Guards: []report.Guard{{Name: s, Status: report.Failed, Expected: s, Actual: s}}},
 		{Name: s, Status: report.Skipped, Reason: s},
 	}
-	r := &report.Report{Notes: list, Findings: []report.Finding{finding}, Packages: []report.Package{
+	r := &report.Report{Notes: list, Findings: []report.Finding{finding}, Ignored: ignored, Packages: []report.Package{
 		{
-			Name: s, Version: s, Dir: s, Target: s, Findings: []report.Finding{finding, warning}, Notes: list,
+			Name: s, Version: s, Dir: s, Target: s, Findings: []report.Finding{finding, warning}, Ignored: ignored, Notes: list,
 			Unreached: report.Unreached{Tools: list, Commands: list},
 			Runs:      []report.Run{{Pi: "1.10.0", Open: s, Scenarios: scenarios, Phases: []report.Phase{{Name: s}}}},
 		},

@@ -63,7 +63,7 @@ func union(a, b []string) []string {
 	return slices.Concat(a, slices.DeleteFunc(slices.Clone(b), func(s string) bool { return slices.Contains(a, s) }))
 }
 
-// remarks returns what kept a package from a verdict, what was skipped, and
+// remarks returns what kept a package from a verdict, what was skipped or ignored, and
 // the scores that say more than the status does. Each is said once, with the
 // Pi versions that it holds for unless it holds for all.
 func remarks(p report.Package, verbose bool) []remark {
@@ -81,6 +81,7 @@ func remarks(p report.Package, verbose bool) []remark {
 	if p.Reason != "" && !said {
 		all = append(all, remark{label: noVerdict(p.Status), text: p.Reason})
 	}
+	all = append(all, ignoredRemarks(p.Ignored)...)
 	if need := p.NeedsPi; need != nil {
 		all = append(all, remark{label: "note", text: need.String(), general: "needs Pi ≥ " + need.Version})
 	}
@@ -168,7 +169,7 @@ func (p palette) remarks(all []remark) []string {
 
 // reportRemarks returns the remarks that concern no single package.
 func reportRemarks(r *report.Report, verbose bool) []remark {
-	var all []remark
+	all := ignoredRemarks(r.Ignored)
 	for _, note := range r.Notes {
 		all = append(all, remark{label: "note", text: note})
 	}

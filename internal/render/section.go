@@ -23,6 +23,7 @@ func (pg page) section(e *entry, withDir bool) []string {
 	for _, f := range e.own {
 		groups = append(groups, pg.finding(f))
 	}
+	groups = append(groups, pg.ignored(p.Ignored)...)
 	notes := slices.Concat(e.remarks, coverageRemarks(p, pg.Verbose), leftovers(p))
 	if pg.Verbose {
 		notes = append(notes, timings(p)...)

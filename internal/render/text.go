@@ -38,6 +38,7 @@ func text(r *report.Report, opts Options) (string, error) {
 	for _, f := range r.Findings {
 		groups = append(groups, pg.finding(f))
 	}
+	groups = append(groups, pg.ignored(r.Ignored)...)
 	closing = append(closing, d.remarks...)
 	if several {
 		m := newMatrix(r)

@@ -138,7 +138,7 @@ func findingCounts(r *report.Report) tally {
 	if r.Strict && warnings > 0 {
 		parts[len(parts)-1] += " (--strict)"
 	}
-	return parts.and(advisory, "advisory finding")
+	return parts.and(advisory, "advisory finding").and(len(allIgnored(r)), "ignored finding")
 }
 
 // A located finding knows its package, which is the zero value for a top-level finding.

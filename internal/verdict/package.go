@@ -26,11 +26,15 @@ func decidePackage(p *evidence.Package, found []rules.Diagnostic, policy Policy)
 	if p.Manifest != "" {
 		result.Tarball = &report.Tarball{Integrity: p.Integrity, Size: p.Size, Files: p.Files}
 	}
-	judged, overruled := applyPolicy(found, policy)
+	judged, silenced, overruled := applyPolicy(found, policy)
 	shown := DropConsequences(judged, isError)
 	result.Baseline = baseline(p, judged, policy)
 	for _, d := range shown {
 		result.Findings = append(result.Findings, d.Finding)
+	}
+	// One fault is one finding among the ignored too.
+	for _, d := range slices.DeleteFunc(silenced, isConsequence(slices.Concat(judged, silenced), isError)) {
+		result.Ignored = append(result.Ignored, d.Finding)
 	}
 	for _, r := range p.Runs {
 		result.Runs = append(result.Runs, decideRun(r, onPi(judged, r.Pi), onPi(shown, r.Pi), policy))
@@ -50,18 +54,20 @@ func decidePackage(p *evidence.Package, found []rules.Diagnostic, policy Policy)
 
 // applyPolicy keeps as an error whatever halted the checks, since silence would be a false pass.
 // It also returns the rules for which it overruled the policy.
-func applyPolicy(found []rules.Diagnostic, policy Policy) (judged []rules.Diagnostic, overruled map[report.RuleID]bool) {
+func applyPolicy(found []rules.Diagnostic, policy Policy) (judged, silenced []rules.Diagnostic, overruled map[report.RuleID]bool) {
 	overruled = map[report.RuleID]bool{}
 	for _, d := range found {
 		d, kept := policy.apply(d)
 		if d.Halted && (!kept || !isError(d)) {
-			d.Severity, kept, overruled[d.Rule] = report.Error, true, true
+			d.Severity, d.Reason, kept, overruled[d.Rule] = report.Error, "", true, true
 		}
 		if kept {
 			judged = append(judged, d)
+		} else {
+			silenced = append(silenced, d)
 		}
 	}
-	return judged, overruled
+	return judged, silenced, overruled
 }
 
 // onPi returns the diagnostics that hold for one Pi, which includes those that hold for all.

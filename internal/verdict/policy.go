@@ -38,16 +38,24 @@ type Ignore struct {
 	Line int
 }
 
-// apply gives a diagnostic the severity that its packages ask for, unless one of them silences it.
+// ruleIsOff is the reason of a finding that `rules` silences.
+const ruleIsOff = "the config turns this rule off"
+
+// apply gives a diagnostic the severity that its packages ask for. If one of them silences it, it gets the reason.
 func (p Policy) apply(d rules.Diagnostic) (_ rules.Diagnostic, kept bool) {
 	for _, target := range d.Targets {
 		settings := p.Packages[target]
 		level := settings.Rules[d.Rule]
-		if level == "off" || slices.ContainsFunc(settings.Ignore, func(ignore Ignore) bool { return ignore.matches(d) }) {
+		if level == "off" {
+			d.Reason = ruleIsOff
 			return d, false
 		}
 		if level != "" {
 			d.Severity = report.Severity(level)
+		}
+		if i := slices.IndexFunc(settings.Ignore, func(ignore Ignore) bool { return ignore.matches(d) }); i >= 0 {
+			d.Reason = settings.Ignore[i].Reason
+			return d, false
 		}
 	}
 	return d, true

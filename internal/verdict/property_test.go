@@ -95,7 +95,7 @@ func anyCase(t *rapid.T) (*evidence.Set, verdict.Policy) {
 			report.PackFailed, report.InstallFailed, report.LoadFailed, report.Crash, report.ExitHang, report.HandlerError, report.ImportMissing, report.NetworkAccess, report.SmokeFailed,
 		} {
 			if level := rapid.SampledFrom([]string{"", "off", "warning", "error", "ignore"}).Draw(t, string(rule)); level == "ignore" {
-				settings.Ignore = append(settings.Ignore, verdict.Ignore{Rule: rule})
+				settings.Ignore = append(settings.Ignore, verdict.Ignore{Rule: rule, Reason: "Known."})
 			} else if level != "" {
 				settings.Rules[rule] = level
 			}
@@ -192,6 +192,21 @@ func TestEveryFailureHasAFinding(t *testing.T) {
 		for _, p := range decide(set, policy).Packages {
 			if fails := slices.ContainsFunc(p.Findings, func(f report.Finding) bool { return f.Fails(policy.Strict) }); fails != (p.Status == report.Failed) {
 				t.Fatalf("the package is %s with %+v", p.Status, p.Findings)
+			}
+		}
+	})
+}
+
+func TestNoPolicyMakesAFindingVanish(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		set, policy := anyCase(t)
+		judged := decide(set, policy)
+		for i, p := range decide(set, verdict.Policy{}).Packages {
+			listed := slices.Concat(judged.Packages[i].Findings, judged.Packages[i].Ignored)
+			for _, f := range p.Findings {
+				if !slices.ContainsFunc(listed, func(other report.Finding) bool { return other.Rule == f.Rule && other.Message == f.Message }) {
+					t.Fatalf("%+v is not among %+v", f, listed)
+				}
 			}
 		}
 	})

@@ -36,13 +36,17 @@ func Decide(set *evidence.Set, found []rules.Diagnostic, policy Policy) *report.
 			own[d.Targets[0]] = append(own[d.Targets[0]], d)
 		} else if d, kept := policy.apply(d); kept {
 			r.Findings = append(r.Findings, d.Finding)
+		} else {
+			r.Ignored = append(r.Ignored, d.Finding)
 		}
 	}
 	for _, p := range set.Packages {
 		result := decidePackage(p, own[p.Target], policy)
-		for i, f := range result.Findings {
-			// The line is masked before it is cut, which could leave a part of a secret.
-			result.Findings[i].Source = cmp.Or(f.Source, proc.Excerpt(secrets.Text(p.SourceLine(f.File, f.Line)), 1))
+		for _, findings := range [][]report.Finding{result.Findings, result.Ignored} {
+			for i, f := range findings {
+				// The line is masked before it is cut, which could leave a part of a secret.
+				findings[i].Source = cmp.Or(f.Source, proc.Excerpt(secrets.Text(p.SourceLine(f.File, f.Line)), 1))
+			}
 		}
 		if policy.Source {
 			result.Source = source(p, result)
@@ -89,6 +93,11 @@ func compare(a, b rules.Diagnostic) int {
 // DropConsequences removes from one package's diagnostics those that a root cause explains.
 // Only a cause for which stands is true can take the place of its effects.
 func DropConsequences(found []rules.Diagnostic, stands func(rules.Diagnostic) bool) []rules.Diagnostic {
+	return slices.DeleteFunc(slices.Clone(found), isConsequence(found, stands))
+}
+
+// isConsequence returns a test of whether a root cause among found explains a diagnostic.
+func isConsequence(found []rules.Diagnostic, stands func(rules.Diagnostic) bool) func(rules.Diagnostic) bool {
 	explains := func(cause, d rules.Diagnostic) bool {
 		return slices.Contains(cause.Explains, d.Effect) && cause.Rule != d.Rule && (len(cause.Pi) == 0 || slices.Equal(cause.Pi, d.Pi))
 	}
@@ -100,5 +109,5 @@ func DropConsequences(found []rules.Diagnostic, stands func(rules.Diagnostic) bo
 	standing := slices.DeleteFunc(slices.Clone(found), func(d rules.Diagnostic) bool { return len(d.Explains) == 0 || !stands(d) })
 	// A root is explained by nothing, so it stays, and whatever is dropped leaves an error behind.
 	roots := slices.DeleteFunc(slices.Clone(standing), explainedBy(standing))
-	return slices.DeleteFunc(slices.Clone(found), explainedBy(roots))
+	return explainedBy(roots)
 }

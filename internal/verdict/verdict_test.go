@@ -43,6 +43,9 @@ func summary(r *report.Report) string {
 	for _, f := range p.Findings {
 		text += fmt.Sprintf(" %s[%s]", f.Severity, f.Rule)
 	}
+	for _, f := range p.Ignored {
+		text += fmt.Sprintf(" ignored[%s: %s]", f.Rule, f.Reason)
+	}
 	return text
 }
 
@@ -51,6 +54,7 @@ func TestPolicy(t *testing.T) {
 		return verdict.Settings{Rules: map[report.RuleID]string{rule: to}}
 	}
 	ignore := func(ignore verdict.Ignore) verdict.Settings {
+		ignore.Reason = "Known."
 		return verdict.Settings{Ignore: []verdict.Ignore{ignore}}
 	}
 	dies := func(cutShort bool) func(*evidence.Package) {
@@ -79,8 +83,8 @@ func TestPolicy(t *testing.T) {
 		"an early crash is ignored":         {dies(true), ignore(verdict.Ignore{Rule: report.Crash}), "1 failed failed error[crash]"},
 		"a crash at the end is softened":    {dies(false), level(report.Crash, "warning"), "0 passed passed warning[crash]"},
 		"a throw":                           {throws, verdict.Settings{}, "1 failed failed error[handler-error]"},
-		"a throw is turned off":             {throws, level(report.HandlerError, "off"), "0 passed passed"},
-		"a throw is ignored by its file":    {throws, ignore(verdict.Ignore{Rule: report.HandlerError, File: "*.ts"}), "0 passed passed"},
+		"a throw is turned off":             {throws, level(report.HandlerError, "off"), "0 passed passed ignored[handler-error: the config turns this rule off]"},
+		"a throw is ignored by its file":    {throws, ignore(verdict.Ignore{Rule: report.HandlerError, File: "*.ts"}), "0 passed passed ignored[handler-error: Known.]"},
 		"a cause replaces its effect":       {throwsOfAnImport, verdict.Settings{}, "1 failed failed error[import-missing]"},
 		"a softened cause does not":         {throwsOfAnImport, level(report.ImportMissing, "warning"), "1 failed failed error[handler-error] warning[import-missing]"},
 		"a miss":                            {misses(evidence.Scenario{}), verdict.Settings{}, "1 passed failed error[smoke-failed]"},
@@ -89,6 +93,12 @@ func TestPolicy(t *testing.T) {
 		"nothing forgives a miss that ends": {misses(evidence.Scenario{Threshold: 0.75, CutShort: true}), level(report.SmokeFailed, "off"), "1 passed failed error[smoke-failed]"},
 		"an ignore is unused":               {leavesOut(evidence.OfTour), ignore(verdict.Ignore{Rule: report.ToolSchema}), "0 passed warning[config-ineffective]"},
 		"an ignore's check did not run":     {leavesOut(evidence.OfTour), ignore(verdict.Ignore{Rule: report.HandlerError}), "0 passed"},
+		"an ignored cause brings back its effect": {
+			throwsOfAnImport, ignore(verdict.Ignore{Rule: report.ImportMissing}), "1 failed failed error[handler-error] ignored[import-missing: Known.]",
+		},
+		"the effect of a cause that stands is not counted as ignored": {
+			throwsOfAnImport, ignore(verdict.Ignore{Rule: report.HandlerError}), "1 failed passed error[import-missing]",
+		},
 		"an ignore's scenario was skipped": {
 			func(p *evidence.Package) { p.Runs[0].Scenarios = []evidence.Scenario{{Skip: "not selected"}} }, ignore(verdict.Ignore{Rule: report.SmokeFailed}), "0 passed skipped",
 		},
@@ -114,6 +124,19 @@ func TestAPackedSecretIsHiddenEverywhere(t *testing.T) {
 	r := decide(&evidence.Set{Packages: []*evidence.Package{p}}, verdict.Policy{})
 	if text := fmt.Sprintf("%+v", r); strings.Contains(text, secret) || r.Packages[0].Findings[1].Source != "connect('***');" {
 		t.Errorf("got %s", text)
+	}
+}
+
+func TestAnIgnoredFindingMergesAndHidesSecrets(t *testing.T) {
+	p := soundPackage(soundRun("1.9.0"), soundRun("1.10.0"))
+	for _, run := range p.Runs {
+		run.Processes = []evidence.Process{{End: evidence.Exited, Errors: []evidence.Error{thrown(evidence.Hook, "bad token "+secret)}}}
+	}
+	settings := verdict.Settings{Ignore: []verdict.Ignore{{Rule: report.HandlerError, Reason: "Known."}}}
+	set := &evidence.Set{Packages: []*evidence.Package{p}, Credentials: []string{secret}}
+	got := decide(set, verdict.Policy{Packages: map[string]verdict.Settings{".": settings}}).Packages[0].Ignored
+	if len(got) != 1 || fmt.Sprint(got[0].Pi) != "[1.9.0 1.10.0]" || got[0].Source != "connect('***');" || strings.Contains(got[0].Message, secret) {
+		t.Errorf("got %+v", got)
 	}
 }
 
