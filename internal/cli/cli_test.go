@@ -154,9 +154,15 @@ func TestAReportIsWrittenThroughALink(t *testing.T) {
 }
 
 func TestTheRerunLineKeepsTheFlagsThatBearOnTheVerdict(t *testing.T) {
-	got := run("ext --strict --jobs 2 --keep --offline=false --config it's.yaml", finds(crash))
-	if line := regexp.MustCompile(`rerun: .*`).FindString(got.stdout); line != `rerun: piverify ext --config 'it'\''s.yaml' --strict` {
-		t.Errorf("got %q in\n%s", line, got.stdout)
+	for flags, want := range map[string]string{
+		"--strict --jobs 2 --keep --offline=false --config it's.yaml": `--config 'it'\''s.yaml' --strict`,
+		"--run a|b --no-tour --verbose --since main":                  `--run 'a|b' --no-tour`,
+		"--baseline false --live a/b --timeout 5s":                    `--baseline false --live a/b --timeout 5s`,
+	} {
+		got := run("ext "+flags, finds(crash))
+		if line := regexp.MustCompile(`rerun: .*`).FindString(got.stdout); line != "rerun: piverify ext "+want {
+			t.Errorf("%s: got %q in\n%s", flags, line, got.stdout)
+		}
 	}
 }
 

@@ -4,10 +4,12 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/log"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/piverify/piverify"
@@ -80,18 +82,24 @@ func wantsColor(w io.Writer) bool {
 	return isTerminal(w) && os.Getenv("NO_COLOR") == ""
 }
 
+// notRerun are the flags that a rerun command leaves out. It keeps every other flag that was given.
+var notRerun = []string{
+	"pi", "since", "shard", "run", // The report says which of these each package needs.
+	"format", "report", "verbose", "trace", "keep", "watch", "jobs",
+	"out", // One package on one Pi must not replace a release.
+}
+
 // rerunFlags returns the flags that were given and that bear on the verdict, as shell words.
 func rerunFlags(command *cobra.Command) string {
 	var words []string
-	for _, name := range []string{"config", "strict", "no-tour", "exercise", "baseline", "live", "timeout", "node", "offline"} {
-		flag := command.Flags().Lookup(name)
+	command.Flags().Visit(func(flag *pflag.Flag) {
 		switch value := flag.Value.String(); {
-		case !flag.Changed || value == "false":
-		case flag.Value.Type() == "bool":
-			words = append(words, "--"+name)
-		default:
-			words = append(words, "--"+name, render.ShellQuote(value))
+		case slices.Contains(notRerun, flag.Name):
+		case flag.Value.Type() != "bool":
+			words = append(words, "--"+flag.Name, render.ShellQuote(value))
+		case value == "true":
+			words = append(words, "--"+flag.Name)
 		}
-	}
+	})
 	return strings.Join(words, " ")
 }

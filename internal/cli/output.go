@@ -18,6 +18,7 @@ import (
 
 // outputFlags say where a report goes, and in which formats.
 type outputFlags struct {
+	run    string // --run, for the rerun commands
 	format string
 	files  []string
 }
@@ -86,7 +87,7 @@ func isReplaceable(path string) bool {
 }
 
 func (o *outputFlags) write(stdout io.Writer, result *report.Report, verbose bool, rerun string) error {
-	options := render.Options{Verbose: verbose, RerunFlags: rerun, RepoPrefix: repoPrefix()}
+	options := render.Options{Verbose: verbose, RerunFlags: rerun, RerunPattern: o.run, RepoPrefix: repoPrefix()}
 	var failures error
 	for _, file := range o.files {
 		format, path, _ := strings.Cut(file, "=")

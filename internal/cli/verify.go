@@ -51,6 +51,7 @@ func (a *app) verifyCommand() *cobra.Command {
 				return err
 			}
 			options.Targets, options.Timelines = targets, outputs.wants("html")
+			outputs.run = run
 			if watch {
 				return a.watch(command.Context(), &common, &outputs, rerunFlags(command))
 			}

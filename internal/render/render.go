@@ -21,6 +21,8 @@ type Options struct {
 	RepoPrefix string
 	// RerunFlags ends each rerun command. It is already quoted for the shell.
 	RerunFlags string
+	// RerunPattern is the value of --run, for the rerun commands of the packages in which it matches.
+	RerunPattern string
 }
 
 var formats = []struct {

@@ -213,3 +213,13 @@ func savedReport(t *testing.T, name string) *report.Report {
 	t.Helper()
 	return saved(t)[filepath.Join("testdata", name+".json")]
 }
+
+func TestARerunHasThePatternOnlyWhereItMatches(t *testing.T) {
+	r := distinct(many(2, report.Crash.Finding("Pi died.", "")))
+	r.Packages[0].Runs[0].Scenarios = []report.Scenario{{Name: "greets", Status: report.Failed}}
+	r.Packages[1].Runs[0].Scenarios = []report.Scenario{{Name: "other", Status: report.Skipped}}
+	out := write(t, "text", r, render.Options{RerunPattern: "greets"})
+	if !strings.Contains(out, "piverify pi-0 --run greets\n") || !strings.HasSuffix(out, "piverify pi-1\n") {
+		t.Errorf("got:\n%s", out)
+	}
+}

@@ -31,12 +31,22 @@ func reruns(r *report.Report, opts Options) []string {
 		if versions := failingVersions(p, r.Strict); len(versions) > 0 {
 			words = append(words, "--pi", ShellQuote(strings.Join(versions, ",")))
 		}
+		// Among several packages, the pattern may match nothing in this one, which alone would be exit 2.
+		if opts.RerunPattern != "" && (len(d.packages) == 1 || playedAScenario(p)) {
+			words = append(words, "--run", ShellQuote(opts.RerunPattern))
+		}
 		if opts.RerunFlags != "" {
 			words = append(words, opts.RerunFlags)
 		}
 		commands = append(commands, Plain(strings.Join(words, " ")))
 	}
 	return commands
+}
+
+func playedAScenario(p report.Package) bool {
+	return slices.ContainsFunc(p.Runs, func(run report.Run) bool {
+		return slices.ContainsFunc(run.Scenarios, func(s report.Scenario) bool { return s.Status != report.Skipped })
+	})
 }
 
 // failingVersions returns a few versions that between them show every fault
