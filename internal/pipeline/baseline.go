@@ -3,10 +3,12 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/observe"
+	"github.com/piverify/piverify/internal/surface"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
@@ -82,14 +84,18 @@ func (j *job) compareWithBaseline(ctx context.Context, inspector *observe.Inspec
 	}
 	j.credentials = append(j.credentials, b.contents.SecretValues()...)
 	r.baseline = &evidence.Baseline{Version: b.tarball.Manifest.Version}
-	if j.tours() {
+	switch version := j.tarball.Manifest.Version; {
+	case j.baselineSpec() == latestTag && surface.IsAbove(r.baseline.Version, version):
+		j.notes = append(j.notes, fmt.Sprintf("No user upgrades from %s to %s, so that was not tried. "+
+			"For an older line of releases, give a range as the baseline.", r.baseline.Version, version))
+	case j.tours():
 		var phase report.Phase
 		phase, r.err = j.work(ctx, stageInspect, "upgrade", r.release.Version, func() (ok bool, err error) {
 			r.baseline.Upgrade, err = observe.Upgrade(ctx, b.Release, observe.Release{Inspector: inspector, Install: r.install, Seen: &r.inspection}, j.tourOptions())
 			return true, err
 		})
 		r.inspection.Phases = append(r.inspection.Phases, phase)
-	} else {
+	default:
 		j.notes = append(j.notes, "The upgrade from the baseline takes a tour, which this run leaves out.")
 	}
 	if r.baseline.Offer = b.Seen.Offer(&b.contents); r.err != nil {

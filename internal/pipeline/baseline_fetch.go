@@ -16,6 +16,9 @@ import (
 	"github.com/piverify/piverify/report"
 )
 
+// latestTag is the dist-tag that `pi install` takes.
+const latestTag = "latest"
+
 // A noBaseline is the reason why there is nothing to compare with. It is a note, and no fault.
 type noBaseline string
 
@@ -101,18 +104,24 @@ func (j *job) downloadBaseline(ctx context.Context) (*workspace.Member, error) {
 	case j.member.Spec == "":
 		settings = settings.ForPublishing(manifest.Raw)
 	}
-	packument, err := settings.Packument(ctx, manifest.Name)
-	if errors.Is(err, npm.ErrNotFound) {
+	packument, err := settings.PackumentOf(ctx, manifest.Raw)
+	switch {
+	case errors.Is(err, npm.ErrNotFound) && settings.MayHide(manifest.Raw):
+		return nil, noBaseline("the registry shows no package of this name. Either this is a first release, " +
+			"or the package is restricted and npm needs a login.")
+	case errors.Is(err, npm.ErrNotFound):
 		return nil, noBaseline("the registry has no package of this name, so this is a first release.")
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("cannot get the baseline: %w", err)
 	}
 	release, found := packument.Pick(j.baselineSpec())
-	if j.baselineSpec() == "latest" {
-		if release, found = packument.Before(manifest.Version); !found {
-			return nil, noBaseline("the registry has no release below " + manifest.Version + ".")
+	if !found && j.baselineSpec() == latestTag {
+		// With no such tag, npm installs the newest stable release.
+		if release, found = packument.Pick("*"); !found {
+			return nil, noBaseline("the registry has only prereleases, and no `latest` dist-tag.")
 		}
-	} else if !found {
+	}
+	if !found {
 		return nil, j.baselineMistake("is no published version or dist-tag of "+manifest.Name, "check it with `npm view "+manifest.Name+" versions`, or write a folder as a path, such as ./old.")
 	}
 	scratch, err := j.slot.Scratch()

@@ -58,7 +58,7 @@ func (v *verifier) noteUnpublished() {
 	var names []string
 	for _, j := range v.selected() {
 		for _, s := range j.siblings.Unpublished {
-			if slices.Contains(v.resolver.Released, s.Member) {
+			if slices.Contains(v.resolver.Released, s.Member) && !s.Hidden {
 				names = append(names, s.Member.Name+"@"+s.Member.Version)
 			}
 		}

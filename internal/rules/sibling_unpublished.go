@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
@@ -24,9 +25,13 @@ func init() {
 
 func checkSiblingsArePublished(p *evidence.Package) (found []Diagnostic) {
 	for _, s := range siblingsIn(p, evidence.Unpublished) {
+		fix := fmt.Sprintf("publish %s first, or verify the monorepo's root and publish both.", s.Name)
+		if strings.HasPrefix(s.Name, "@") {
+			fix += " If it is published as restricted, log in to the registry."
+		}
 		found = append(found, aboutSibling(s,
 			fmt.Sprintf("It needs the sibling %s@%s%s, which is not published. It was verified with the sibling's packed tarball.", s.Name, s.Version, through(s)),
-			fmt.Sprintf("publish %s first, or verify the monorepo's root and publish both.", s.Name)))
+			fix))
 	}
 	return found
 }

@@ -41,8 +41,15 @@ func NextBreaking(baseline string) string {
 	return v.IncPatch().String()
 }
 
-// PromisesNoBreak reports whether a version is the baseline's or a successor in its caret range, as a prerelease too.
-// A baseline that is a prerelease has promised nothing.
+// IsAbove reports whether the baseline is a later release than the version.
+func IsAbove(baseline, version string) bool {
+	old, errOld := semver.NewVersion(baseline)
+	current, errCurrent := semver.NewVersion(version)
+	return errOld == nil && errCurrent == nil && old.GreaterThan(current)
+}
+
+// PromisesNoBreak reports whether a version is a successor in the baseline's caret range, as a prerelease too.
+// A baseline that is a prerelease has promised nothing. Nor has a version that is still the baseline's: it is yet to be chosen.
 func PromisesNoBreak(baseline, version string) bool {
 	old, errOld := semver.NewVersion(baseline)
 	current, errCurrent := semver.NewVersion(version)
@@ -50,5 +57,5 @@ func PromisesNoBreak(baseline, version string) bool {
 		return false
 	}
 	release := semver.New(current.Major(), current.Minor(), current.Patch(), "", "")
-	return !current.LessThan(old) && release.LessThan(semver.MustParse(NextBreaking(baseline)))
+	return current.GreaterThan(old) && release.LessThan(semver.MustParse(NextBreaking(baseline)))
 }

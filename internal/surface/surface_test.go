@@ -100,7 +100,7 @@ func TestBump(t *testing.T) {
 
 func TestPromisesNoBreak(t *testing.T) {
 	for pair, want := range map[[2]string]bool{
-		{"1.2.3", "1.9.0"}: true, {"1.2.3", "1.2.3"}: true, {"1.2.3", "1.3.0-rc.1"}: true, {"0.2.3", "0.2.4"}: true,
+		{"1.2.3", "1.9.0"}: true, {"1.2.3", "1.2.3"}: false, {"1.2.3", "1.3.0-rc.1"}: true, {"0.2.3", "0.2.4"}: true,
 		{"1.2.3", "2.0.0"}: false, {"1.2.3", "2.0.0-rc.1"}: false, {"0.2.3", "0.3.0"}: false, {"0.0.3", "0.0.4"}: false,
 		{"2.0.0-rc.1", "2.0.0"}: false, {"1.2.3", "1.2.2"}: false, {"junk", "1.0.0"}: false,
 	} {

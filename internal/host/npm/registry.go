@@ -145,26 +145,6 @@ func (p *Packument) Pick(spec string) (Version, bool) {
 	return p.Versions[best.Original()], true
 }
 
-// Before returns the newest release below a version. It is a prerelease only if there is no other, since few users have those.
-func (p *Packument) Before(version string) (Version, bool) {
-	limit, err := semver.NewVersion(Published(version))
-	isStable := func(v *semver.Version) bool { return v.Prerelease() == "" }
-	var best *semver.Version
-	for published := range p.Versions {
-		v, invalid := semver.NewVersion(published)
-		if err != nil || invalid != nil || !v.LessThan(limit) {
-			continue
-		}
-		if best == nil || isStable(v) && !isStable(best) || isStable(v) == isStable(best) && v.GreaterThan(best) {
-			best = v
-		}
-	}
-	if best == nil {
-		return Version{}, false
-	}
-	return p.Versions[best.Original()], true
-}
-
 // Download saves a published tarball as the file dst, which appears only if it
 // matches the registry's digest. The version is anything that Pick takes; the
 // error wraps ErrNotFound when none fits.

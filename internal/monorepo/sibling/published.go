@@ -37,7 +37,7 @@ func (r *Resolver) IsPublished(ctx context.Context, m *workspace.Member, tarball
 	if err != nil {
 		return false, err
 	}
-	packument, err := settings.ForPublishing(tarball.Manifest.Raw).Packument(ctx, tarball.Manifest.Name)
+	packument, err := settings.ForPublishing(tarball.Manifest.Raw).PackumentOf(ctx, tarball.Manifest.Raw)
 	if errors.Is(err, npm.ErrNotFound) {
 		return false, nil
 	}
@@ -51,7 +51,7 @@ func (r *Resolver) IsPublished(ctx context.Context, m *workspace.Member, tarball
 // published returns nil when the registry lacks the packed version.
 func (r *Resolver) published(ctx context.Context, m *workspace.Member, local *pack.Tarball) (*publishedCopy, error) {
 	return r.copies.Get(ctx, m, func() (*publishedCopy, error) {
-		packument, err := r.packument(ctx, m, local.Manifest.Name)
+		packument, err := r.packument(ctx, m, local.Manifest)
 		if err != nil {
 			return nil, err
 		}
@@ -141,7 +141,7 @@ func digest(path string) ([]byte, error) {
 }
 
 // packument returns what the registry has under the member's name, which may be nothing.
-func (r *Resolver) packument(ctx context.Context, m *workspace.Member, name string) (*npm.Packument, error) {
+func (r *Resolver) packument(ctx context.Context, m *workspace.Member, manifest *pack.Manifest) (*npm.Packument, error) {
 	return r.packuments.Get(ctx, m, func() (*npm.Packument, error) {
 		if r.Offline {
 			return &npm.Packument{}, nil
@@ -150,8 +150,8 @@ func (r *Resolver) packument(ctx context.Context, m *workspace.Member, name stri
 		if err != nil {
 			return nil, err
 		}
-		packument, err := settings.Packument(ctx, name)
-		if errors.Is(err, npm.ErrNotFound) {
+		packument, err := settings.PackumentOf(ctx, manifest.Raw)
+		if errors.Is(err, npm.ErrNotFound) || manifest.Private && errors.Is(err, npm.ErrHidden) {
 			return &npm.Packument{}, nil
 		}
 		return packument, err

@@ -4,6 +4,7 @@ package sibling
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,6 +51,8 @@ func (s Set) Blocked() bool { return slices.ContainsFunc(s.Seen, evidence.Siblin
 type Sibling struct {
 	Member  *workspace.Member
 	Tarball *pack.Tarball
+	// Hidden says that it may be published, since the registry shows it only to those who are logged in.
+	Hidden bool
 }
 
 // Resolve follows the packed manifest's dependencies through the member's monorepo.
@@ -116,7 +119,8 @@ func (w *walk) need(ctx context.Context, n *need) error {
 // choose gives users the published copy where there is one, and else the packed one.
 func (w *walk) choose(ctx context.Context, n *need, local *pack.Tarball) error {
 	published, err := w.published(ctx, n.member, local)
-	if err != nil {
+	hidden := errors.Is(err, npm.ErrHidden)
+	if err != nil && !hidden {
 		return fmt.Errorf("cannot tell whether the sibling %s is published: %w", n.member.Name, err)
 	}
 	if published != nil {
@@ -128,10 +132,12 @@ func (w *walk) choose(ctx context.Context, n *need, local *pack.Tarball) error {
 	if err := w.manifest(ctx, local.Manifest, n); err != nil {
 		return err
 	}
-	w.set.Unpublished = append(w.set.Unpublished, Sibling{n.member, local})
+	w.set.Unpublished = append(w.set.Unpublished, Sibling{Member: n.member, Tarball: local, Hidden: hidden})
 	switch {
 	case w.Offline:
 		w.note("used the packed %s@%s: offline, it cannot be compared with what is published", n.member.Name, n.member.Version)
+	case hidden:
+		w.note("used the packed %s@%s, and could not compare it with what is published: %v", n.member.Name, n.member.Version, err)
 	case slices.Contains(w.Released, n.member):
 	case w.isPublishedElsewhere(ctx, n.member, local):
 		w.note("used the packed %s@%s: the registry in its publishConfig has that version, and the one that npm installs from does not", n.member.Name, n.member.Version)
@@ -155,7 +161,7 @@ func (w *walk) private(ctx context.Context, n *need) error {
 		return nil
 	}
 	w.seen[n.member] = true
-	packument, err := w.packument(ctx, n.member, n.member.Name)
+	packument, err := w.packument(ctx, n.member, n.member.Manifest)
 	if err != nil {
 		return fmt.Errorf("cannot tell whether the sibling %s is published: %w", n.member.Name, err)
 	}

@@ -209,3 +209,20 @@ func TestASiblingOnItsOwnRegistryIsNotCalledUnpublished(t *testing.T) {
 		}
 	}
 }
+
+func TestA404WithoutALoginDoesNotMakeARestrictedSiblingUnpublished(t *testing.T) {
+	_, loggedIn := userRegistry(t)
+	anonymous := npm.Restore([]byte("registry="+testkit.Registry(t).URL), nil)
+	for _, c := range []struct {
+		settings *npm.Settings
+		access   string
+		hidden   bool
+	}{{anonymous, "restricted", true}, {anonymous, "public", false}, {loggedIn, "restricted", false}} {
+		kit := pkg("@a/kit", "1.0.0", fmt.Sprintf(`"publishConfig": {"access": %q}`, c.access))
+		set, err := resolve(t, c.settings, false, pkg("ext", "1.0.0", needs("@a/kit", "1")), kit)
+		unpublished := strings.Contains(summary(set), "sibling-unpublished")
+		if err != nil || len(set.Unpublished) != 1 || unpublished == c.hidden || strings.Contains(fmt.Sprint(set.Notes), "logged in") != c.hidden {
+			t.Errorf("%s, hidden %t: got %q, %q and %v", c.access, c.hidden, summary(set), set.Notes, err)
+		}
+	}
+}
