@@ -93,7 +93,10 @@ func (t *Tarball) clone(ctx context.Context, dir string) error {
 		return err
 	}
 	for _, args := range [][]string{
-		{"clone", "--quiet", "--no-local", "--no-checkout", "--depth=1", "--template=", "--config=core.hooksPath=" + os.DevNull, "--", dir, "."},
+		{
+			"clone", "--quiet", "--no-local", "--no-checkout", "--depth=1", "--template=",
+			"--config=core.hooksPath=" + os.DevNull, "--upload-pack=" + git.UploadPack(dir), "--", dir, ".",
+		},
 		{"checkout", "--quiet", "-B", "main", t.Commit},
 	} {
 		if _, err := git.Run(ctx, t.Repository, args...); err != nil {

@@ -38,6 +38,22 @@ func TestGitTakesTheCommittedTree(t *testing.T) {
 	}
 }
 
+func TestGitInAContainerJob(t *testing.T) {
+	dir := testtree.New(t, testtree.Files{"package.json": demo})
+	testtree.Commit(t, dir)
+	if os.Chown(dir, os.Getuid()+1, -1) != nil || os.Chown(filepath.Join(dir, ".git"), os.Getuid()+1, -1) != nil {
+		t.Skip("only root can give a checkout to another user")
+	}
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	for workspace, trusted := range map[string]bool{dir: true, filepath.Dir(dir): true, t.TempDir(): false, "": false} {
+		t.Setenv("GITHUB_WORKSPACE", workspace)
+		if tree, _, err := pack.Git(t.Context(), dir, pack.Options{Scratch: t.TempDir()}); (tree != nil) != trusted {
+			t.Errorf("with the workspace %q: %v", workspace, err)
+		}
+	}
+}
+
 func TestGitRefusals(t *testing.T) {
 	dir := testtree.New(t, testtree.Files{"sub/package.json": demo})
 	take := func(dir string) error {

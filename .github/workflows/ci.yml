@@ -24,6 +24,7 @@ jobs:
       - uses: actions/setup-node@v6
         with:
           node-version: 20 # too old for current Pi, so that the tests also fetch a Node
+      - run: npm install --global npm@11.19.1 # Node 20 comes with npm 10, which has no trusted publishing
       - uses: goreleaser/goreleaser-action@v7
         with:
           version: v2.11.2

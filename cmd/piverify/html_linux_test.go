@@ -2,7 +2,6 @@ package main
 
 import (
 	"html"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -66,9 +65,7 @@ scenarios: [{mode: tui, steps: [{when: /leak}]}]
 	args := []string{
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--user-data-dir=" + t.TempDir(), "--allow-file-access-from-files", "--dump-dom", "file://" + filepath.Join(dir, "viewer.html"),
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // Chromium does not start as root with it.
+		"--no-sandbox", // Its sandbox starts neither as root nor on GitHub's Ubuntu, and the pages are the test's own.
 	}
 	result, err := proc.Run(t.Context(), proc.Spec{Path: names[i], Args: args})
 	check(t, err)

@@ -29,7 +29,7 @@ func Run(ctx context.Context, dir string, args ...string) (string, error) {
 	result, err := proc.Run(ctx, proc.Spec{
 		Name:   "git " + args[0],
 		Path:   "git",
-		Args:   args,
+		Args:   append(trust(dir), args...),
 		Dir:    dir,
 		Env:    append(slices.DeleteFunc(os.Environ(), hookState.MatchString), "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C"),
 		Stdout: &output,
