@@ -96,7 +96,7 @@ func (p *publisher) checkRecipe(t *testing.T, script string, env ...string) {
 	} {
 		releases = append(releases, gate.Release{Tarball: tarballOf(t, manifest)})
 	}
-	if err := gate.Write(filepath.Join(p.dir, "release"), releases); err != nil {
+	if err := gate.Write(filepath.Join(p.dir, "release"), releases, nil); err != nil {
 		t.Fatal(err)
 	}
 	if code := p.run(t, script, env...).ExitCode; code != 0 {

@@ -23,15 +23,28 @@ var errNotPackage = errors.New("is not an npm package's tarball")
 // File reads a ready tarball. It works on a copy, so the bytes that are
 // verified stay the bytes that were hashed.
 func File(ctx context.Context, path string, options Options) (*Tarball, []report.Finding, error) {
-	const fix = "name a file that `npm pack` wrote."
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || (err == nil && !info.Mode().IsRegular()) {
-		return nil, nil, &report.InputError{Message: "there is no file " + path, Fix: fix}
+	if err := checkRegular(path); err != nil {
+		return nil, nil, err
 	}
 	tarball, findings, err := adopt(ctx, path, path, options)
-	if errors.Is(err, errNotPackage) {
-		err = &report.InputError{Message: err.Error(), Fix: fix}
+	return tarball, findings, asMistake(err)
+}
+
+const fileFix = "name a file that `npm pack` wrote."
+
+func checkRegular(path string) error {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || (err == nil && !info.Mode().IsRegular()) {
+		return &report.InputError{Message: "there is no file " + path, Fix: fileFix}
 	}
-	return tarball, findings, err
+	return nil
+}
+
+// asMistake blames the caller for naming a file that is no package.
+func asMistake(err error) error {
+	if errors.Is(err, errNotPackage) {
+		return &report.InputError{Message: err.Error(), Fix: fileFix}
+	}
+	return err
 }
 
 // adopt copies the archive at source into the scratch folder, unpacks it and
@@ -46,7 +59,7 @@ func adopt(ctx context.Context, source, label string, options Options) (*Tarball
 		return nil, nil, describe(label, err)
 	}
 	if _, found := slices.BinarySearch(t.Files, manifestFile); !found {
-		return nil, nil, fmt.Errorf("%s %w: its top folder has no package.json", label, errNotPackage)
+		return nil, nil, lacksManifest(label)
 	}
 	manifest, findings, err := ReadManifest(t.Dir)
 	if manifest != nil {

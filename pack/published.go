@@ -20,12 +20,10 @@ var notPublished = regexp.MustCompile(`\bcode (E404|ETARGET|ENOVERSIONS|EINVALID
 // Published fetches npm:NAME[@VERSION] from the user's registry, with npm and
 // its settings in the working folder. VERSION may be a range or a dist-tag.
 func Published(ctx context.Context, spec string, options Options) (*Tarball, []report.Finding, error) {
-	name, version := SplitSpec(strings.TrimPrefix(spec, "npm:"))
-	// npm would take these for a path, a URL or a flag, and run what it found there.
-	if !namePattern.MatchString(name) || strings.HasPrefix(name, "-") ||
-		strings.ContainsAny(version, `:/\`) || strings.HasPrefix(version, ".") || IsArchive(version) {
-		return nil, nil, &report.InputError{Message: spec + " names no published package", Fix: "write npm:NAME or npm:NAME@VERSION."}
+	if err := CheckSpec(spec); err != nil {
+		return nil, nil, err
 	}
+	name, version := SplitSpec(strings.TrimPrefix(spec, "npm:"))
 	output := filepath.Join(fsx.Real(options.Scratch), "output")
 	if err := os.MkdirAll(output, 0o755); err != nil {
 		return nil, nil, fmt.Errorf("cannot fetch %s: %w; %s", spec, err, diskFix)
@@ -39,6 +37,16 @@ func Published(ctx context.Context, spec string, options Options) (*Tarball, []r
 		return nil, nil, fmt.Errorf("npm wrote no tarball for %s; check that `npm pack %s` works", spec, name)
 	}
 	return adopt(ctx, written[0], spec, options)
+}
+
+// CheckSpec refuses what npm would take for a path, a URL or a flag, since it would run what it found there.
+func CheckSpec(spec string) error {
+	name, version := SplitSpec(strings.TrimPrefix(spec, "npm:"))
+	if !namePattern.MatchString(name) || strings.HasPrefix(name, "-") ||
+		strings.ContainsAny(version, `:/\`) || strings.HasPrefix(version, ".") || IsArchive(version) {
+		return &report.InputError{Message: spec + " names no published package", Fix: "write npm:NAME or npm:NAME@VERSION."}
+	}
+	return nil
 }
 
 func download(ctx context.Context, spec, output string, options Options) error {

@@ -20,6 +20,7 @@ import (
 
 // The exit codes that no report decides.
 const (
+	exitFault      = 1
 	exitInput      = 2
 	exitUnverified = 3
 )

@@ -3,7 +3,6 @@ package cli_test
 import (
 	"context"
 	"errors"
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -15,7 +14,7 @@ import (
 
 	"github.com/piverify/piverify"
 	"github.com/piverify/piverify/internal/cli"
-	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/testkit"
 	"github.com/piverify/piverify/internal/testkit/testtree"
 	"github.com/piverify/piverify/report"
 )
@@ -114,45 +113,6 @@ func TestMistakesAreRefusedBeforeAnyWork(t *testing.T) {
 	}
 }
 
-func TestExit2LeavesNoEarlierReport(t *testing.T) {
-	t.Chdir(t.TempDir())
-	const reports = "--report json=out/r.json --report=junit=r.xml"
-	for _, line := range []string{
-		reports, // The config has the mistake.
-		reports + " --format yaml", reports + " --run (", reports + " --jobs 0", reports + " --report json",
-		reports + " --frmat json", "--frmat json " + reports, "--frmat " + reports, "-x " + reports,
-		"--jobs many " + reports, "--strict=maybe " + reports, reports + " --pi", "---strict " + reports,
-	} {
-		if got := run(reports, finds()); got.code != 0 || !fsx.Exists("out/r.json") || !fsx.Exists("r.xml") {
-			t.Fatalf("the earlier run gave %+v", got)
-		}
-		got := run(line, fails(&report.InputError{Message: "the config is wrong"}))
-		if got.code != 2 || fsx.Exists("out/r.json") || fsx.Exists("r.xml") {
-			t.Errorf("%s: a report is left after %+v", line, got)
-		}
-	}
-}
-
-func TestOnlyReportsAreRemoved(t *testing.T) {
-	t.Chdir(testtree.New(t, testtree.Files{"notes.txt": "mine"}))
-	for _, line := range []string{"--report notes.txt", "--report yaml=notes.txt", "list --report json=notes.txt", "--help --report json=notes.txt"} {
-		if run(line, finds()); !fsx.Exists("notes.txt") {
-			t.Fatalf("%s removed the file", line)
-		}
-	}
-}
-
-func TestAReportIsWrittenThroughALink(t *testing.T) {
-	t.Chdir(testtree.New(t, testtree.Files{"real.json": "old"}))
-	if err := os.Symlink("real.json", "link.json"); err != nil {
-		t.Skip(err)
-	}
-	run("--report json=link.json", finds(crash))
-	if data, err := os.ReadFile("real.json"); !strings.Contains(string(data), `"status": "failed"`) {
-		t.Errorf("the link's target has %q: %v", data, err)
-	}
-}
-
 func TestTheRerunLineKeepsTheFlagsThatBearOnTheVerdict(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--strict --jobs 2 --keep --offline=false --config it's.yaml": `--config 'it'\''s.yaml' --strict`,
@@ -195,6 +155,36 @@ func TestList(t *testing.T) {
 	got := run("list --format json", nil)
 	if plan := gjson.Get(got.stdout, "[packages.#.target,packages.0.needs,skipped.#.name]|@ugly").Raw; plan != `[["a"],["kit"],["kit"]]` {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestListAgreesWithTheRun(t *testing.T) {
+	archive := func(files map[string]string) string {
+		data, err := testkit.Archive("package", files)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(data)
+	}
+	t.Chdir(testtree.New(t, testtree.Files{
+		"broken/package.json": `{"name": "pi-a",}`, "mine.ts": "export default () => {};",
+		"by-git/package.json": "{}", "by-git/piverify.yaml": "route: git",
+		"good.tgz":     archive(map[string]string{"package.json": `{"name": "pi-a", "version": "1.0.0"}`}),
+		"nameless.tgz": archive(map[string]string{"package.json": "{}"}),
+		"other.tgz":    archive(map[string]string{"notes.txt": ""}),
+	}))
+	for target, want := range map[string]struct {
+		code int
+		text string
+	}{
+		"good.tgz": {0, "verify  good.tgz"}, "npm:pi-a@1": {0, "verify  pi-a"},
+		"broken": {1, "fail  broken"}, "broken --format json": {1, `"fault": "package.json`}, "nameless.tgz": {1, "fail  "},
+		"mine.ts": {2, "is not an npm package's tarball"}, "other.tgz": {2, "has no package.json"},
+		"npm:./x": {2, "names no published package"}, "by-git": {2, "in no Git repository"},
+	} {
+		if got := run("list "+target, nil); got.code != want.code || !strings.Contains(got.stdout+got.stderr, want.text) {
+			t.Errorf("%s: got %+v, want %+v", target, got, want)
+		}
 	}
 }
 

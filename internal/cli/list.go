@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/piverify/piverify"
-	"github.com/piverify/piverify/internal/monorepo/workspace"
 	"github.com/piverify/piverify/internal/pipeline"
 	"github.com/piverify/piverify/internal/render"
 	"github.com/piverify/piverify/report"
@@ -30,6 +30,8 @@ type listed struct {
 	Target  string   `json:"target"`
 	Needs   []string `json:"needs"`
 	Reason  string   `json:"reason,omitempty"`
+	// Fault says why the package is sure to fail.
+	Fault string `json:"fault,omitempty"`
 }
 
 func (a *app) listCommand() *cobra.Command {
@@ -48,6 +50,9 @@ func (a *app) listCommand() *cobra.Command {
 			members, err := pipeline.Plan(command.Context(), pipeline.Options(options))
 			if err != nil {
 				return err
+			}
+			if slices.ContainsFunc(members, func(m pipeline.Planned) bool { return len(m.Faults) > 0 }) {
+				a.exit = exitFault
 			}
 			if format == "json" {
 				return listingOf(members).writeJSON(a.stdout)
@@ -68,12 +73,15 @@ func registerSelection(command *cobra.Command, options *piverify.Options) {
 	command.Flags().StringVar(&options.Shard, "shard", "", "select only part `I/N` of the packages")
 }
 
-func listingOf(members []*workspace.Member) listing {
+func listingOf(members []pipeline.Planned) listing {
 	l := listing{SchemaVersion: report.SchemaVersion, Packages: []listed{}, Skipped: []listed{}}
 	for _, m := range members {
 		item := listed{Name: m.Name, Version: m.Version, Target: m.Alone(), Needs: []string{}, Reason: m.Skip}
 		for _, sibling := range m.Installs() {
 			item.Needs = append(item.Needs, sibling.Name)
+		}
+		if len(m.Faults) > 0 {
+			item.Fault = m.Faults[0].Message
 		}
 		if m.Skip == "" {
 			l.Packages = append(l.Packages, item)
@@ -102,11 +110,14 @@ func (l listing) writeText(w io.Writer) error {
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	for _, p := range l.Packages {
-		remark := ""
-		if len(p.Needs) > 0 {
-			remark = "needs " + strings.Join(p.Needs, ", ")
+		switch {
+		case p.Fault != "":
+			row("fail", p, p.Fault)
+		case len(p.Needs) > 0:
+			row("verify", p, "needs "+strings.Join(p.Needs, ", "))
+		default:
+			row("verify", p, "")
 		}
-		row("verify", p, remark)
 	}
 	for _, p := range l.Skipped {
 		row("skip", p, p.Reason)

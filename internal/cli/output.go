@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -8,9 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/piverify/piverify"
+	"github.com/piverify/piverify/internal/monorepo/gate"
+	"github.com/piverify/piverify/internal/pipeline"
 	"github.com/piverify/piverify/internal/render"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/report"
@@ -42,10 +47,10 @@ func (o *outputFlags) check() error {
 		if info, err := os.Stat(path); path == "" || err == nil && info.IsDir() {
 			return &report.InputError{Message: fmt.Sprintf("--report %s names no file", file), Fix: "give FORMAT=PATH, as in --report junit=results.xml."}
 		}
-		if slices.Contains(paths, fsx.Real(path)) {
+		if slices.Contains(paths, fsx.Destination(path)) {
 			return &report.InputError{Message: fmt.Sprintf("two reports would go to %s", path), Fix: "give each its own file."}
 		}
-		formats, paths = append(formats, format), append(paths, fsx.Real(path))
+		formats, paths = append(formats, format), append(paths, fsx.Destination(path))
 	}
 	for _, format := range formats {
 		if !slices.Contains(render.Formats(), format) {
@@ -55,30 +60,33 @@ func (o *outputFlags) check() error {
 	return nil
 }
 
-// removeEarlier removes the reports of an earlier run, so that none says passed if this one ends without a report.
-func (o *outputFlags) removeEarlier() {
+// checkInputs refuses a report in place of a file that the run reads, or of the list that --out writes.
+// Every file in a package's folder counts as read, since its build or its tarball may take it.
+func (o *outputFlags) checkInputs(options piverify.Options) error {
+	inputs := sync.OnceValue(func() []string { return pipeline.Inputs(pipeline.Options(options)) })
 	for _, file := range o.files {
-		format, path, _ := strings.Cut(file, "=")
-		if !slices.Contains(render.Formats(), format) || !isReplaceable(path) {
+		_, path, _ := strings.Cut(file, "=")
+		if options.Out != "" && fsx.Destination(path) == fsx.Real(filepath.Join(options.Out, gate.ListFile)) {
+			return &report.InputError{Message: "--report and --out would both write " + path, Fix: "give the report another name."}
+		}
+		if info, err := os.Stat(path); err != nil || info.Size() == 0 || !isReplaceable(path) || isReport(path) {
 			continue
 		}
-		// What cannot be removed cannot be replaced, which is reported then.
-		if _, err := os.Readlink(path); err == nil {
-			_ = os.Truncate(path, 0) // A link must still lead to the file that is written later.
-		} else {
-			_ = os.Remove(path)
+		// A link in a package is a file of that package, wherever it leads.
+		if liesIn(fsx.Real(path), inputs()) || liesIn(fsx.Real(filepath.Dir(path)), inputs()) {
+			return &report.InputError{
+				Message: fmt.Sprintf("--report %s would replace a file that is among this run's inputs, and is no report", file),
+				Fix:     "name another file, or remove that one first.",
+			}
 		}
 	}
+	return nil
 }
 
-// reportFlags finds the values of --report in a command line that does not parse.
-func reportFlags(args []string) (files []string) {
-	for i, arg := range args {
-		if file, found := strings.CutPrefix(arg, "--report="); found || i > 0 && args[i-1] == "--report" {
-			files = append(files, file)
-		}
-	}
-	return files
+// liesIn reports whether a real path is one of the places, or below one.
+func liesIn(path string, places []string) bool {
+	parent := filepath.Dir(path)
+	return fsx.IsAmong(path, places) || parent != path && liesIn(parent, places)
 }
 
 func isReplaceable(path string) bool {
@@ -91,7 +99,12 @@ func (o *outputFlags) write(stdout io.Writer, result *report.Report, verbose boo
 	var failures error
 	for _, file := range o.files {
 		format, path, _ := strings.Cut(file, "=")
-		if err := writeReport(path, func(w io.Writer) error { return render.Write(w, format, result, options) }); err != nil {
+		var content bytes.Buffer
+		err := render.Write(&content, format, result, options)
+		if err == nil {
+			err = writeReport(path, content.Bytes())
+		}
+		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("cannot write the report %s: %w", path, err))
 		}
 	}
@@ -100,15 +113,16 @@ func (o *outputFlags) write(stdout io.Writer, result *report.Report, verbose boo
 }
 
 // writeReport replaces a file in one step, but writes through a link, and into a pipe or a device.
-func writeReport(path string, write func(io.Writer) error) error {
+func writeReport(path string, content []byte) error {
 	if isReplaceable(path) {
-		return fsx.WriteWith(fsx.Real(path), 0o644, write)
+		return fsx.Replace(path, content)
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
-	return errors.Join(write(file), file.Close())
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
 }
 
 // repoPrefix returns the working folder relative to its repository, as annotations need it.

@@ -43,7 +43,7 @@ func (a *app) verifyCommand() *cobra.Command {
 				_, _ = fmt.Fprintln(a.stderr, "piverify: this script was started by piverify's own packing, so there is nothing to do here")
 				return nil
 			}
-			outputs.removeEarlier()
+			withdrawEarlier(&outputs, options.Out)
 			if options.Run, err = compileRun(run); err != nil {
 				return err
 			}
@@ -52,6 +52,9 @@ func (a *app) verifyCommand() *cobra.Command {
 			}
 			options.Targets, options.Timelines = targets, outputs.wants("html")
 			outputs.run = run
+			if err := outputs.checkInputs(*options); err != nil {
+				return err
+			}
 			if watch {
 				return a.watch(command.Context(), &common, &outputs, rerunFlags(command))
 			}
@@ -60,8 +63,12 @@ func (a *app) verifyCommand() *cobra.Command {
 	}
 	command.SetFlagErrorFunc(func(failed *cobra.Command, err error) error {
 		if failed == command {
-			outputs.files = reportFlags(a.args) // Parsing stopped at the mistake.
-			outputs.removeEarlier()
+			// Parsing stopped at the mistake.
+			outputs.files = flagValues(a.args, "--report")
+			for _, out := range flagValues(a.args, "--out") {
+				options.Out = out
+			}
+			withdrawEarlier(&outputs, options.Out)
 		}
 		return err
 	})
@@ -74,7 +81,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.BoolVar(&watch, "watch", false, "verify again on each save, beginning with what failed last")
 	flags.StringVar(&run, "run", "", "play only the scenarios whose names match `REGEX`")
 	common.registerTour(command)
-	flags.StringVar(&options.Baseline, "baseline", "", "compare with, and upgrade from, the release `SPEC`: latest, a version, a dist-tag, a .tgz or a ./folder")
+	flags.StringVar(&options.Baseline, "baseline", "", "compare with, and upgrade from, the release `SPEC`: a dist-tag such as latest, a version, a range, a .tgz or a ./folder")
 	flags.StringVar(&options.Live, "live", "", "play the live scenarios against the real `PROVIDER/MODEL`")
 	flags.StringVar(&options.TraceDir, "trace", "", "save each scenario's events and model requests in `DIR`")
 	flags.StringVar(&options.Out, "out", "", "if all pass, write the tarballs and their publish order to `DIR`")

@@ -2,18 +2,29 @@ package pipeline
 
 import (
 	"context"
+	"os"
 	"slices"
 
 	"github.com/piverify/piverify/internal/monorepo/gate"
 	"github.com/piverify/piverify/report"
 )
 
-// clearOut removes the last run's tarballs before anything is packed, unless they are this run's targets.
-func (v *verifier) clearOut() error {
+// planWithOut is plan, and takes the last run's release out of the --out folder. Its list goes whatever
+// comes of the plan. Its tarballs go only once the configs have shown which of them this run reads.
+func (v *verifier) planWithOut(ctx context.Context) error {
 	if v.Out == "" {
-		return nil
+		return v.plan(ctx)
 	}
-	return gate.Clear(v.Out, v.Targets)
+	if err := gate.Withdraw(v.Out); err != nil {
+		return err
+	}
+	if err := v.makeJobs(); err != nil {
+		return err
+	}
+	if err := gate.Clear(v.Out, v.inputs()); err != nil { // --since would take those files for changes.
+		return err
+	}
+	return v.narrow(ctx)
 }
 
 // shipped returns the verified packages that have a tarball, and the unpublished siblings that they need.
@@ -33,27 +44,35 @@ func (v *verifier) shipped() (all []*packing) {
 	return all
 }
 
-// writeOut fills the --out folder if the report is a pass.
-func (v *verifier) writeOut(ctx context.Context, decided *report.Report) {
+// writeOut fills the --out folder if the report is a pass. Its only error is a *report.InputError.
+func (v *verifier) writeOut(ctx context.Context, decided *report.Report) error {
 	if decided.ExitCode() != 0 {
 		v.note("Nothing was written to %s, because not every package passed.", v.Out)
-		return
+		return nil
 	}
 	var releases []gate.Release
 	for _, p := range v.shipped() {
 		published, err := v.resolver.IsPublished(ctx, p.member, p.tarball)
-		if err != nil {
+		if err != nil && !p.tarball.Manifest.Private {
 			v.note("%s is listed to be published, though the registry could not say whether it is already: %v", p.member.Name, err)
 		}
-		releases = append(releases, gate.Release{Tarball: p.tarball, Verified: v.isSelected(p.member), Published: published})
+		release := gate.Release{Tarball: p.tarball, Verified: v.isSelected(p.member), Published: published}
+		if warning := release.RepositoryWarning(os.Getenv("GITHUB_REPOSITORY")); warning != "" {
+			v.note("%s", warning)
+		}
+		releases = append(releases, release)
 	}
 	err := context.Cause(ctx)
 	if err == nil {
-		err = gate.Write(v.Out, releases)
+		err = gate.Write(v.Out, releases, v.inputs())
 	}
-	if err != nil {
+	switch {
+	case isInput(err):
+		return err
+	case err != nil:
 		v.observed.Trouble = err.Error()
-		return
+	default:
+		v.note("Wrote %s and its tarballs (%d) to %s.", gate.ListFile, len(releases), v.Out)
 	}
-	v.note("Wrote %s and its tarballs (%d) to %s.", gate.ListFile, len(releases), v.Out)
+	return nil
 }

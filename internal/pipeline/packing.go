@@ -152,6 +152,22 @@ func (p *packing) packMember(ctx context.Context, member *workspace.Member, sett
 	return pack.Dir(ctx, member.Dir, options)
 }
 
+// preview returns what packMember would say of the package before it runs or fetches anything.
+func (p *packing) preview(ctx context.Context) ([]report.Finding, error) {
+	switch member := p.member; {
+	case member.Skip != "":
+		return nil, nil
+	case member.Spec != "":
+		return nil, pack.CheckSpec(member.Spec)
+	case member.File != "":
+		return pack.CheckFile(member.File)
+	case p.config.Route == routeGit:
+		return nil, pack.CheckGit(ctx, member.Dir)
+	}
+	_, faults, err := pack.ReadManifest(p.member.Dir)
+	return faults, err
+}
+
 func runsScripts(member *workspace.Member, settings config.Package) bool {
 	return settings.Pack.Command != "" || member.Manifest != nil && member.Manifest.RunsScripts()
 }

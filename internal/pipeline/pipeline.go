@@ -121,7 +121,9 @@ func (v *verifier) verify(ctx context.Context) (Result, error) {
 	}
 	if v.Out != "" {
 		// What came of the gate is evidence too, and a failure to write must not pass.
-		v.writeOut(ctx, result.Report)
+		if err := v.writeOut(ctx, result.Report); err != nil {
+			return Result{}, err
+		}
 		result.decide()
 	}
 	result.Report.DurationMS = time.Since(started).Milliseconds()
@@ -141,10 +143,7 @@ func newVerifier(options Options) *verifier {
 }
 
 func (v *verifier) run(ctx context.Context) error {
-	if err := v.clearOut(); err != nil {
-		return err
-	}
-	if err := v.plan(ctx); err != nil {
+	if err := v.planWithOut(ctx); err != nil {
 		return err
 	}
 	if v.watcher != nil {

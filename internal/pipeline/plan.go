@@ -16,15 +16,40 @@ import (
 // routeGit is the config's word for packages that users install from their repository.
 const routeGit = "git"
 
-// Plan returns the packages that Run would report on, in order, and does none of the work.
-func Plan(ctx context.Context, options Options) ([]*workspace.Member, error) {
-	v := newVerifier(options)
-	err := v.plan(ctx)
-	return v.members(), err
+// A Planned is a package that Run would report on.
+type Planned struct {
+	*workspace.Member
+	// Faults would fail it before it is packed.
+	Faults []report.Finding
 }
 
-// plan makes a job for every package that the targets mean, with its settings.
-func (v *verifier) plan(ctx context.Context) (err error) {
+// Plan returns the packages that Run would report on, in order, and does none of the work.
+func Plan(ctx context.Context, options Options) ([]Planned, error) {
+	v := newVerifier(options)
+	if err := v.plan(ctx); err != nil {
+		return nil, err
+	}
+	var planned []Planned
+	for _, j := range v.jobs {
+		faults, err := j.preview(ctx)
+		if err != nil {
+			return nil, err
+		}
+		planned = append(planned, Planned{j.member, faults})
+	}
+	return planned, nil
+}
+
+// plan makes the jobs, and selects among them.
+func (v *verifier) plan(ctx context.Context) error {
+	if err := v.makeJobs(); err != nil {
+		return err
+	}
+	return v.narrow(ctx)
+}
+
+// makeJobs makes a job for every package that the targets mean, with its settings.
+func (v *verifier) makeJobs() (err error) {
 	if err := v.check(); err != nil {
 		return err
 	}
@@ -59,10 +84,7 @@ func (v *verifier) plan(ctx context.Context) (err error) {
 		return err
 	}
 	v.noteUnreadConfigs()
-	if err := v.narrow(ctx); err != nil {
-		return err
-	}
-	return v.checkPlayable()
+	return nil
 }
 
 // planMember reads no config of a skipped package: a fixture's may be broken on purpose.

@@ -49,7 +49,7 @@ func TestARunThatCannotBeginPassesNothingAndShutsTheGate(t *testing.T) {
 	interrupt(errors.New("interrupted"))
 	for cause, ctx := range map[string]context.Context{"npm is not on PATH": t.Context(), "interrupted": interrupted} {
 		t.Run(cause, func(t *testing.T) {
-			enterMonorepo(t, testtree.Files{"out/" + gate.ListFile: `{"schemaVersion": 1, "packages": [{"file": "old.tgz"}]}`, "out/old.tgz": ""})
+			enterMonorepo(t, testtree.Files{"out/" + gate.ListFile: listOf("old.tgz", ""), "out/old.tgz": ""})
 			t.Setenv("PATH", "")
 			result, err := Run(ctx, Options{Out: "out"})
 			if err != nil || result.Report.ExitCode() != 3 || !strings.Contains(result.Report.Reason, cause) {

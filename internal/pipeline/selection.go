@@ -34,7 +34,7 @@ func (v *verifier) narrow(ctx context.Context) error {
 	case len(v.selected()) == 0:
 		v.note("Shard %s has no package: the other shards verify all %d.", v.shard, len(changed))
 	}
-	return nil
+	return v.checkPlayable()
 }
 
 // changeSettings returns what a member's config adds to the things whose change --since must notice.
@@ -46,16 +46,20 @@ func (v *verifier) changeSettings(member *workspace.Member) workspace.Settings {
 			paths = append(paths, spec)
 		}
 	}
-	if folder := settings.Pack.Dir; filepath.IsAbs(folder) {
-		paths = append(paths, folder)
-	} else {
-		paths = append(paths, filepath.Join(member.Dir, folder))
-	}
+	paths = append(paths, packFolder(member, settings))
 	result := workspace.Settings{PackCommand: settings.Pack.Command}
 	for _, path := range paths {
 		result.Paths = append(result.Paths, fsx.Real(path))
 	}
 	return result
+}
+
+// packFolder returns the folder that is packed.
+func packFolder(member *workspace.Member, settings config.Package) string {
+	if filepath.IsAbs(settings.Pack.Dir) {
+		return settings.Pack.Dir
+	}
+	return filepath.Join(member.Dir, settings.Pack.Dir)
 }
 
 // configFiles returns the real paths of the named config, and of what a member's scenarios are made from.

@@ -18,12 +18,8 @@ import (
 	"github.com/piverify/piverify/internal/sys/memo"
 )
 
-// The cache's folder may be shared, so everything here lies under one name.
-// Its number changes with the layout, and other layouts are never read.
-const (
-	layoutPrefix = "toolchain-v"
-	layout       = layoutPrefix + "1"
-)
+// layout is the one name in the cache's folder that piverify reads, writes or removes, since that folder may be shared.
+const layout = "toolchain-v1"
 
 // Options configure a Cache.
 type Options struct {

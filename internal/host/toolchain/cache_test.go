@@ -208,16 +208,16 @@ func TestCleanSparesWhatIsInUseOrForeign(t *testing.T) {
 	w := newWorld(t)
 	w.get("1.0.0", online)
 	w.get("1.1.0", online)
-	foreign, oldLayout := filepath.Join(w.dir, "notes.txt"), filepath.Join(w.dir, "toolchain-v0", "pi")
+	foreign, alike := filepath.Join(w.dir, "notes.txt"), filepath.Join(w.dir, "toolchain-video", "cut.mp4")
 	w.write(foreign, "mine")
-	w.write(oldLayout, "")
+	w.write(alike, "mine")
 	running, err := w.open(online).Get(t.Context(), first)
 	w.check(err)
 
 	removed, inUse, err := w.open(online).Clean()
 	w.check(err)
-	if versionsOf(removed) != "[1.1.0]" || versionsOf(inUse) != "[1.0.0]" || !fsx.Exists(foreign) || fsx.Exists(oldLayout) {
-		t.Errorf("removed %v, in use %v, foreign file kept: %t, old layout kept: %t", removed, inUse, fsx.Exists(foreign), fsx.Exists(oldLayout))
+	if versionsOf(removed) != "[1.1.0]" || versionsOf(inUse) != "[1.0.0]" || !fsx.Exists(foreign) || !fsx.Exists(alike) {
+		t.Errorf("removed %v, in use %v, foreign files kept: %t and %t", removed, inUse, fsx.Exists(foreign), fsx.Exists(alike))
 	}
 	w.mustRun(running)
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/piverify/piverify/internal/sys/fsx"
@@ -119,7 +118,7 @@ func (e entry) remove() (bool, error) {
 	return true, fsx.RemoveAll(e.path())
 }
 
-// removeNotes removes the chosen ones of all that is no Pi, Node or compiler of this layout.
+// removeNotes removes the chosen ones of all that is no Pi, Node or compiler.
 func (c *Cache) removeNotes(chosen func(path string) bool) error {
 	var err error
 	for _, e := range c.entries(kindLocal) {
@@ -129,11 +128,6 @@ func (c *Cache) removeNotes(chosen func(path string) bool) error {
 		}
 	}
 	paths := slices.Concat(children(c.path("releases")), children(c.path("probes")), children(c.path(indexFolder)))
-	for _, path := range children(c.opts.Dir) {
-		if name := filepath.Base(path); strings.HasPrefix(name, layoutPrefix) && name != layout {
-			paths = append(paths, path)
-		}
-	}
 	if fsx.Exists(c.path(scratchName)) {
 		lock := c.newLock(kindNode + ".build")
 		if idle, _ := lock.TryLock(); idle {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -50,63 +49,39 @@ type Release struct {
 	Published bool
 }
 
-// Clear removes what an earlier run wrote to dir, so that a run that fails
-// leaves nothing to publish. It spares other files, and the files in keep.
-func Clear(dir string, keep []string) error {
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		return &report.InputError{Message: "--out " + dir + " is a file", Fix: "name a folder for the verified tarballs."}
-	}
-	path := filepath.Join(dir, ListFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("cannot use --out %s: %w", dir, err)
-	}
-	var earlier list
-	if json.Unmarshal(data, &earlier) != nil || earlier.SchemaVersion == 0 || earlier.Packages == nil {
-		return &report.InputError{File: path, Message: "piverify did not write this file, and --out would replace it", Fix: "move it, or name another folder."}
-	}
-	if err := remove(dir, earlier.Packages, keep); err != nil {
-		return fmt.Errorf("cannot clear --out %s: %w", dir, err)
-	}
-	return os.Remove(path)
-}
-
-func remove(dir string, entries []entry, keep []string) error {
-	for _, e := range entries {
-		path := filepath.Join(dir, filepath.Base(e.File))
-		if !pack.IsArchive(path) || slices.ContainsFunc(keep, func(kept string) bool { return fsx.Real(kept) == fsx.Real(path) }) {
-			continue
-		}
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
-}
-
 // Write copies the releases into dir, each after those that it depends on. The
-// list comes last, so a folder that has one is complete.
-func Write(dir string, releases []Release) (err error) {
+// list comes last, so a folder that has one is complete. It changes none of the run's inputs.
+func Write(dir string, releases []Release, inputs []string) (err error) {
 	written := list{SchemaVersion: 1, Packages: []entry{}}
-	var created []entry
-	defer func() {
-		if err != nil {
-			err = errors.Join(fmt.Errorf("cannot write to --out %s: %w", dir, err), remove(dir, created, nil))
-		}
-	}()
-	for _, r := range inPublishOrder(releases) {
+	releases = inPublishOrder(releases)
+	for _, r := range releases {
 		e := r.entry(written.Packages)
-		path := filepath.Join(dir, e.File)
-		if !fsx.Exists(path) {
-			created = append(created, e)
-		}
-		if err := copyFile(r.Tarball.Path, path); err != nil {
-			return err
+		if path := filepath.Join(dir, e.File); fsx.IsAmong(path, inputs) && !e.isAt(path) {
+			return &report.InputError{
+				Message: fmt.Sprintf("--out %s would replace %s, which this run reads", dir, path),
+				Fix:     "raise the version, move that file, or name another folder.",
+			}
 		}
 		written.Packages = append(written.Packages, e)
+	}
+	var created []string
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("cannot write to --out %s: %w", dir, err)
+			for _, path := range created {
+				err = errors.Join(err, os.Remove(path))
+			}
+		}
+	}()
+	for i, e := range written.Packages {
+		path := filepath.Join(dir, e.File)
+		existed := fsx.Exists(path)
+		if err := copyFile(releases[i].Tarball.Path, path); err != nil {
+			return err
+		}
+		if !existed {
+			created = append(created, path)
+		}
 	}
 	data, err := json.MarshalIndent(written, "", "  ")
 	if err != nil {

@@ -1,6 +1,8 @@
 package gate_test
 
 import (
+	"crypto/sha512"
+	"encoding/base64"
 	"errors"
 	"os"
 	"path/filepath"
@@ -18,7 +20,18 @@ import (
 func tarball(t *testing.T, name string) *pack.Tarball {
 	t.Helper()
 	dir := testtree.New(t, testtree.Files{"x.tgz": "bytes of " + name})
-	return &pack.Tarball{Path: filepath.Join(dir, "x.tgz"), Integrity: "sha512-" + name, Manifest: &pack.Manifest{Name: name, Version: "1.0.0"}}
+	sum := sha512.Sum512([]byte("bytes of " + name))
+	return &pack.Tarball{
+		Path: filepath.Join(dir, "x.tgz"), Integrity: "sha512-" + base64.StdEncoding.EncodeToString(sum[:]),
+		Manifest: &pack.Manifest{Name: name, Version: "1.0.0"},
+	}
+}
+
+func withdrawAndClear(t *testing.T, dir string, inputs ...string) {
+	t.Helper()
+	if err := errors.Join(gate.Withdraw(dir), gate.Clear(dir, inputs)); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func wantFolder(t *testing.T, dir, want string) {
@@ -37,23 +50,65 @@ func TestWriteThenClear(t *testing.T) {
 	dir := testtree.New(t, testtree.Files{"mine.tgz": ""})
 	dependent := tarball(t, "a-b")
 	dependent.Manifest.Dependencies = map[string]string{"@a/b": "1"}
-	err := gate.Write(dir, []gate.Release{{Tarball: dependent, Verified: true, Published: true}, {Tarball: tarball(t, "@a/b")}})
+	err := gate.Write(dir, []gate.Release{{Tarball: dependent, Verified: true, Published: true}, {Tarball: tarball(t, "@a/b")}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	data, _ := os.ReadFile(filepath.Join(dir, gate.ListFile))
-	const want = `[["@a/b","a-b-1.0.0.tgz","sha512-@a/b",false,true],["a-b","2-a-b-1.0.0.tgz","sha512-a-b",true,false]]`
-	if got := gjson.GetBytes(data, "packages.#.[name,file,integrity,verified,publish]").Raw; got != want {
+	const want = `[["@a/b","a-b-1.0.0.tgz",false,true],["a-b","2-a-b-1.0.0.tgz",true,false]]`
+	if got := gjson.GetBytes(data, "packages.#.[name,file,verified,publish]").Raw; got != want {
 		t.Errorf("list = %s", got)
 	}
 	kept := filepath.Join(dir, "2-a-b-1.0.0.tgz")
 	if text, _ := os.ReadFile(kept); string(text) != "bytes of a-b" {
 		t.Errorf("tarball = %q", text)
 	}
-	if err := gate.Clear(dir, []string{kept}); err != nil {
+	withdrawAndClear(t, dir, kept)
+	wantFolder(t, dir, "2-a-b-1.0.0.tgz mine.tgz")
+}
+
+func TestALaterRunClearsWhatWasOnlyWithdrawn(t *testing.T) {
+	dir := t.TempDir()
+	releases := []gate.Release{{Tarball: tarball(t, "a")}, {Tarball: tarball(t, "b")}}
+	if err := errors.Join(gate.Write(dir, releases, nil), gate.Withdraw(dir)); err != nil {
 		t.Fatal(err)
 	}
-	wantFolder(t, dir, "2-a-b-1.0.0.tgz mine.tgz")
+	wantFolder(t, dir, ".piverify-withdrawn.json a-1.0.0.tgz b-1.0.0.tgz")
+	testtree.Write(t, dir, testtree.Files{"b-1.0.0.tgz": "the author's own"})
+	withdrawAndClear(t, dir)
+	wantFolder(t, dir, "b-1.0.0.tgz")
+}
+
+func TestWriteChangesNoInput(t *testing.T) {
+	dir := testtree.New(t, testtree.Files{"b-1.0.0.tgz": "an earlier build", "c-1.0.0.tgz": "bytes of c"})
+	inputs := []string{filepath.Join(dir, "b-1.0.0.tgz"), filepath.Join(dir, "c-1.0.0.tgz")}
+	err := gate.Write(dir, []gate.Release{{Tarball: tarball(t, "a")}, {Tarball: tarball(t, "b")}}, inputs)
+	if text, _ := os.ReadFile(inputs[0]); !errors.As(err, new(*report.InputError)) || string(text) != "an earlier build" {
+		t.Errorf("got %v, and the input has %q", err, text)
+	}
+	wantFolder(t, dir, "b-1.0.0.tgz c-1.0.0.tgz")
+	if err := gate.Write(dir, []gate.Release{{Tarball: tarball(t, "c")}}, inputs); err != nil {
+		t.Errorf("with the input's own bytes: %v", err)
+	}
+}
+
+func TestRepositoryWarning(t *testing.T) {
+	for field, refused := range map[string]bool{
+		`"Acme/kit.js"`: false, `"github:Acme/kit.js"`: false, `"git@github.com:Acme/kit.js.git"`: false,
+		`{"url": "git+https://github.com/Acme/kit.js.git", "directory": "a"}`: false,
+		`{"url": "git+ssh://git@github.com/Acme/kit.js.git#main"}`:            false, `"https://github.com/Acme/kit.js/"`: false,
+		`null`: true, `{"type": "git"}`: true, `"acme/kit.js"`: true, `"https://github.com/Acme/old.git"`: true,
+		`"https://gitlab.com/Acme/kit.js"`: true, `"gitlab:Acme/kit.js"`: true,
+	} {
+		release := gate.Release{Tarball: &pack.Tarball{Manifest: &pack.Manifest{Raw: []byte(`{"repository": ` + field + `}`)}}}
+		if got := release.RepositoryWarning("Acme/kit.js"); strings.Contains(got, "github.com/Acme/kit.js.git.") != refused {
+			t.Errorf("%s: got %q", field, got)
+		}
+		outsideGitHub := release.RepositoryWarning("")
+		if release.Published = true; outsideGitHub+release.RepositoryWarning("Acme/kit.js") != "" {
+			t.Errorf("%s: there is a warning where nothing would be published from GitHub", field)
+		}
+	}
 }
 
 func TestDistTags(t *testing.T) {
@@ -70,7 +125,7 @@ func TestDistTags(t *testing.T) {
 	} {
 		dir, release := t.TempDir(), gate.Release{Tarball: tarball(t, "a")}
 		release.Tarball.Manifest.Version, release.Tarball.Manifest.Raw = tc.version, []byte(tc.manifest)
-		err := gate.Write(dir, []gate.Release{release})
+		err := gate.Write(dir, []gate.Release{release}, nil)
 		data, _ := os.ReadFile(filepath.Join(dir, gate.ListFile))
 		if got := gjson.GetBytes(data, "packages.0.tag").Str; got != tc.want || err != nil {
 			t.Errorf("%s with %s has the tag %q (%v), want %q", tc.version, tc.manifest, got, err, tc.want)
@@ -82,7 +137,7 @@ func TestAFailedWriteLeavesNothingToPublish(t *testing.T) {
 	dir := t.TempDir()
 	lost := tarball(t, "b")
 	lost.Path += ".gone"
-	if err := gate.Write(dir, []gate.Release{{Tarball: tarball(t, "a")}, {Tarball: lost}}); err == nil {
+	if err := gate.Write(dir, []gate.Release{{Tarball: tarball(t, "a")}, {Tarball: lost}}, nil); err == nil {
 		t.Error("no error")
 	}
 	wantFolder(t, dir, "")
@@ -95,13 +150,11 @@ func TestClearSparesWhatIsNotOurs(t *testing.T) {
 	})
 	for _, name := range []string{"foreign", "outside.tgz"} {
 		var input *report.InputError
-		if err := gate.Clear(filepath.Join(dir, name), nil); !errors.As(err, &input) {
+		if err := gate.Withdraw(filepath.Join(dir, name)); !errors.As(err, &input) {
 			t.Errorf("%s: error = %v", name, err)
 		}
 	}
-	if err := gate.Clear(filepath.Join(dir, "edited"), nil); err != nil {
-		t.Fatal(err)
-	}
+	withdrawAndClear(t, filepath.Join(dir, "edited"))
 	wantFolder(t, dir, "edited foreign outside.tgz")
 	wantFolder(t, filepath.Join(dir, "edited"), "notes.txt")
 	wantFolder(t, filepath.Join(dir, "foreign"), gate.ListFile)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -45,7 +46,33 @@ func Replace(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil {
 		perm = info.Mode().Perm()
 	}
-	return WriteFile(Real(path), data, perm)
+	return WriteFile(Destination(path), data, perm)
+}
+
+// Destination is Real, but also follows a link to a file that does not exist yet.
+func Destination(path string) string {
+	const maxLinks = 40
+	path = Real(path)
+	for range maxLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(path), target)
+		}
+		path = Real(target)
+	}
+	return path
+}
+
+// IsAmong reports whether path is the same file or folder as one of the others, under whatever name.
+func IsAmong(path string, others []string) bool {
+	info, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(others, func(other string) bool {
+		otherInfo, err := os.Stat(other)
+		return err == nil && os.SameFile(info, otherInfo)
+	})
 }
 
 // IsTempOf reports whether name is a file that WriteWith makes on its way to path.
