@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -18,6 +19,7 @@ func init() {
 			Summary: "The code uses a member that this Pi's API lacks.",
 			Explanation: "The TypeScript compiler compares all the code that Pi can load with that Pi's declarations, so the line need not run. " +
 				"It is an error where the use throws, and a warning where it reads `undefined` or only some forms of an object have the member. " +
+				"A member of some forms may be compared, and may be read unless every form once had it. " +
 				"A use that is guarded by `?.`, `typeof`, `in`, a fallback, an early return or `try` is not a fault. The exception is a member " +
 				"that Pi has removed, in a `try` that holds other work: that work is always lost, which is a warning.",
 			Example: `pi.on("turn_end", (event, ctx) => ctx.modelRegistry.authStorage.get("demo"));`,
@@ -63,8 +65,9 @@ func isMissing(m evidence.Mismatch) bool {
 	case piapi.NoMember:
 		return !m.Live && (m.Listed || !m.Cast) && (m.Throws || !m.Optional)
 	case piapi.PartialMember:
-		// Elsewhere the code may know the side by means that the compiler cannot follow.
-		return m.Unnarrowed || m.Removed
+		// Code that was written when every form had the member is not ready for undefined. Other code
+		// may expect it, or may know the form by means that the compiler cannot follow.
+		return m.Removed || m.Unnarrowed && m.Throws
 	}
 	return m.Kind == piapi.NotCallable
 }
@@ -73,7 +76,7 @@ func describeMissing(m evidence.Mismatch) string {
 	cause := fmt.Sprintf("%s does not exist in these Pi versions", m.Name)
 	switch m.Kind {
 	case piapi.PartialMember:
-		cause = fmt.Sprintf("In these Pi versions only some forms of %s have %s", m.Owner, m.Member)
+		cause = fmt.Sprintf("In these Pi versions only some forms of %s have %s", cmp.Or(m.Owner, "this object"), m.Member)
 		if m.Throws {
 			return fmt.Sprintf("%s. For the others, this use of %s throws.", cause, m.Name)
 		}

@@ -40,6 +40,7 @@ func TestWhatAMismatchAmountsTo(t *testing.T) {
 		"cast, on an unlisted object":   {evidence.Mismatch{Mismatch: cast}, ""},
 		"one side of an event":          {evidence.Mismatch{Mismatch: declared{Kind: piapi.PartialMember, Throws: true, Unnarrowed: true}}, "api-missing warning"},
 		"one side, where all had it":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.PartialMember}, Removed: true}, "api-missing warning"},
+		"one side of an event, read":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.PartialMember, Unnarrowed: true}}, ""},
 		"one side, as it always was":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.PartialMember}}, ""},
 		"called, and not a function":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.NotCallable, Throws: true}, Live: true}, "api-missing error"},
 		"an option that is not read":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.UnknownOption}}, "api-changed warning"},

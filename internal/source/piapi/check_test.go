@@ -77,6 +77,9 @@ func TestCheck(t *testing.T) {
 
 func describe(m piapi.Mismatch) string {
 	text := fmt.Sprintf("%s:%d %s %s", m.File, m.Line, m.Kind, m.Name)
+	if m.Kind == piapi.PartialMember {
+		text += fmt.Sprintf(" of %q", m.Owner)
+	}
 	for i, set := range []bool{m.Throws, m.Caught, m.Cast, m.Unnarrowed} {
 		if set {
 			text += []string{" throws", " caught", " cast", " unnarrowed"}[i]

@@ -20,6 +20,7 @@ type Use struct {
 	// Name is what the author wrote, as in ctx.ui.notify.
 	Name string `json:"name"`
 	// Owner is the type that has the Member, or the module that exports it, or "events".
+	// It is empty for a PartialMember of a union that has no name of its own.
 	Owner  string `json:"owner"`
 	Member string `json:"member"`
 }

@@ -32,14 +32,18 @@ export class Guards {
     this.code = code;
   }
 
-  /** Returns the worst that comes of a use if its value is undefined, or nothing if the code copes. */
-  consequence(node: ts.Node, member: string): { throws: boolean; caught: boolean } | undefined {
-    const found = outcomes(node, this.code).filter(({ effect }) => effect === "throws" || effect === "reads");
+  /**
+   * Returns the worst that comes of a use if its value is undefined, or nothing if the code copes.
+   * Code that tolerates undefined is right for a member that some forms have. If none has it, that code never does its work.
+   */
+  consequence(node: ts.Node, member: string, inSomeForms = false): { throws: boolean; caught: boolean } | undefined {
+    const harms = ({ effect }: Outcome) => effect === "throws" || effect === "reads" || (effect === "tolerated" && !inSomeForms);
+    const found = outcomes(node, this.code).filter(harms);
     if (found.length === 0 || this.of(node, member, false) === "guarded") return undefined;
     const guard = ({ effect, at }: Outcome) => this.of(at, member, effect === "throws");
     const throwing = found.filter(({ effect }) => effect === "throws").map(guard);
     if (throwing.includes("none") || throwing.includes("caught")) return { throws: true, caught: !throwing.includes("none") };
-    return found.some((outcome) => outcome.effect === "reads" && guard(outcome) === "none") ? { throws: false, caught: false } : undefined;
+    return found.some((outcome) => outcome.effect !== "throws" && guard(outcome) === "none") ? { throws: false, caught: false } : undefined;
   }
 
   /** Returns what protects a node. A `try` counts only for a use that throws. */

@@ -20,7 +20,7 @@ export function checkMembers(file: File, code: Code, guards: Guards, result: Res
     const use = (): Use => ({ ...siteOf(access.name), name: label(node), owner, member });
     const kind = mismatchOf(access, type, code);
     if (kind) {
-      const consequence = guards.consequence(node, member);
+      const consequence = guards.consequence(node, member, kind.kind === "partial");
       // An author who casts in order to read a member knows that it may be absent.
       if (consequence && (consequence.throws || !kind.cast)) result.mismatches.push({ ...use(), ...consequence, ...kind });
     } else if (!listed.has(`${owner}.${member}`) && isRequired(type, member, code)) {
@@ -40,7 +40,9 @@ function isRequired(type: Type, member: string, code: Code): boolean {
   });
 }
 
-function mismatchOf(access: Access, type: Type, code: Code): Pick<Mismatch, "kind" | "known" | "cast" | "unnarrowed"> | undefined {
+type Difference = Pick<Mismatch, "kind" | "known" | "cast" | "unnarrowed"> & { owner?: string };
+
+function mismatchOf(access: Access, type: Type, code: Code): Difference | undefined {
   const { pi } = code;
   const { member, receiver } = access;
   const sides = pi.sides(type);
@@ -48,12 +50,21 @@ function mismatchOf(access: Access, type: Type, code: Code): Pick<Mismatch, "kin
   if (lacking.length === 0) return isUncallable(access, code) ? { kind: "uncallable" } : undefined;
   if (lacking.some(pi.isOpen) || isAssigned(member, code)) return undefined;
   const exact = comesFromPi(receiver, code);
-  if (lacking.length < sides.length) return { kind: "partial", unnarrowed: exact && isUnnarrowed(receiver, type, code) };
+  if (lacking.length < sides.length) return { kind: "partial", owner: unionName(type, code), unnarrowed: exact && isUnnarrowed(receiver, type, code) };
   // An object may be of a class that has more than its interface says. A type that the author chose may also be a base of the real one.
   const fits = (subtype: Type) => !exact || isClass(subtype);
   if (sides.some((side) => pi.subtypesWith(side, member).some(fits))) return undefined;
   const known = new Set(sides.flatMap((side) => [...pi.members(side).keys()]));
   return { kind: "member", known: [...known], cast: isUntyped(code.declaredType(receiver)) };
+}
+
+/**
+ * Returns the name that stands for a whole union and for none of its forms, or "". Under a
+ * form's name, an older Pi's index would make it seem that every form once had the member.
+ */
+function unionName(union: Type, { pi }: Code): string {
+  const name = pi.owner(union);
+  return pi.sides(union).some((side) => pi.owner(side) === name) ? "" : name;
 }
 
 /** Reports whether the package sets a member of that name on one of Pi's objects, which then has it. */

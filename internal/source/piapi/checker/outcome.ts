@@ -10,9 +10,10 @@ const { SyntaxKind } = ts;
  * - tested: the code is ready for undefined.
  * - written: it sets the value, and does not read it.
  * - throws: it calls the value, or takes something from it.
+ * - tolerated: it compares the value with another, or passes it to a function that tests it.
  * - reads: it goes on with undefined.
  */
-export type Effect = "tested" | "written" | "throws" | "reads";
+export type Effect = "tested" | "written" | "throws" | "tolerated" | "reads";
 
 export interface Outcome {
   effect: Effect;
@@ -38,7 +39,11 @@ export function outcomes(node: ts.Node, code: Code): Outcome[] {
   const passesOn = ts.isConditionalExpression(parent)
     ? parent.condition !== value
     : ts.isBinaryExpression(parent) && defaulting.has(parent.operatorToken.kind) && parent.right === value;
-  return passesOn ? outcomes(parent, code) : [{ effect: effectIn(parent, value), at: node }];
+  return passesOn ? outcomes(parent, code) : [{ effect: effectOf(value, code), at: node }];
+}
+
+function effectOf(value: ts.Node, code: Code): Effect {
+  return isTestedByCallee(value, code) ? "tolerated" : effectIn(value.parent, value);
 }
 
 /** In `{ signal: options?.signal }` the code expects undefined, and only hands on whatever Pi gave. */
@@ -46,7 +51,19 @@ function forwardsOption(node: ts.Node, parent: ts.Node): boolean {
   return ts.isPropertyAccessExpression(node) && node.questionDotToken !== undefined && ts.isPropertyAssignment(parent) && parent.name.getText() === node.name.text;
 }
 
-function stored(variable: ts.VariableDeclaration | ts.BindingElement, code: Code): Outcome[] {
+/** Reports whether a value is an argument of one of the package's functions, which is ready for it to be undefined. */
+function isTestedByCallee(value: ts.Node, code: Code): boolean {
+  const call = value.parent;
+  if (!ts.isCallExpression(call) || call.expression === value || !ts.isIdentifier(call.expression)) return false;
+  const declaration = code.pi.ownDeclaration(call.expression);
+  const fn = declaration && ts.isVariableDeclaration(declaration) && declaration.initializer ? bare(declaration.initializer) : declaration;
+  if (!fn || !ts.isFunctionLikeDeclaration(fn)) return false;
+  const parameter = fn.parameters[Array.from<ts.Node>(call.arguments).indexOf(value)];
+  if (!parameter || parameter.dotDotDotToken) return false;
+  return parameter.initializer !== undefined || stored(parameter, code)[0]?.effect === "tested";
+}
+
+function stored(variable: ts.VariableDeclaration | ts.BindingElement | ts.ParameterDeclaration, code: Code): Outcome[] {
   const { name } = variable;
   if (!name || !ts.isIdentifier(name)) return [{ effect: "throws", at: variable }];
   const { checker } = code.pi;
@@ -55,8 +72,9 @@ function stored(variable: ts.VariableDeclaration | ts.BindingElement, code: Code
   const uses = code.references(name.text).filter((other) => other.getSourceFile() === source);
   const symbols = uses.length > 0 ? checker.getSymbolAtLocation(uses) : [];
   const own = uses.filter((use, i) => (ts.isShorthandPropertyAssignment(use.parent) ? checker.getShorthandAssignmentValueSymbol(use.parent) : symbols[i]) === symbol);
-  // A copy into a second variable is not followed, so two variables cannot lead to each other.
-  const found = own.map((use): Outcome => ({ effect: effectIn(wrapped(use).parent, wrapped(use)), at: use }));
+  // A copy into a second variable is not followed, so two variables cannot lead to each other. The same goes for a second function.
+  const effect = (value: ts.Node) => (ts.isParameterDeclaration(variable) ? effectIn(value.parent, value) : effectOf(value, code));
+  const found = own.map((use): Outcome => ({ effect: effect(wrapped(use)), at: use }));
   return found.some(({ effect }) => effect === "tested" || effect === "written") ? [{ effect: "tested", at: variable }] : found;
 }
 
@@ -79,13 +97,15 @@ function effectIn(parent: ts.Node, value: ts.Node): Effect {
     case SyntaxKind.IfStatement:
     case SyntaxKind.WhileStatement:
       return "tested";
+    case SyntaxKind.SwitchStatement:
+      return "tolerated";
     default:
       return ts.isConditionalExpression(parent) && parent.condition === value ? "tested" : "reads";
   }
 }
 
 function effectInBinary({ left, operatorToken: { kind }, right }: ts.BinaryExpression, value: ts.Node): Effect {
-  if (equalities.has(kind)) return /^(undefined|null|void 0|true|false)$/.test(bare(left === value ? right : left).getText()) ? "tested" : "reads";
+  if (equalities.has(kind)) return /^(undefined|null|void 0|true|false)$/.test(bare(left === value ? right : left).getText()) ? "tested" : "tolerated";
   if (kind === SyntaxKind.InKeyword) return right === value ? "throws" : "reads";
   if (kind === SyntaxKind.InstanceOfKeyword) return right === value ? "throws" : "tested";
   if (left !== value) return "reads";
