@@ -19,9 +19,11 @@ func init() {
 			Summary: "A reachable import will not resolve for users.",
 			Explanation: "The import graph is walked through the installed copy, with lazy imports, `require`, re-exports, and the scripts " +
 				"of workers and child processes. So are the scripts that a skill has the model run with Node or tsx, but not their " +
-				"modules if the skill says to install them. Letter case counts on every system. Pi's own modules are out of reach of " +
-				"`createRequire`, workers, children, and `import()` in JavaScript that Node loads by itself. Types, unused " +
-				"TypeScript imports, optional dependencies, and imports whose failure is caught are not faults.",
+				"modules if the skill or the script installs them. Letter case counts on every system. Pi's own modules are out of reach of " +
+				"`createRequire`, workers, children, and `import()` in JavaScript that the runtime loads by itself. Types, unused " +
+				"TypeScript imports, optional dependencies, and imports whose failure is caught are not faults. A catch in another file, or " +
+				"several calls away, counts only if it goes on without the error. A fallback for an import that resolves is no fault, nor is a second " +
+				"try after the code has run `npm install`.",
 			Example: `const { show } = await import("./report.ts");    // and "files" leaves report.ts out`,
 			Fix:     "Ship the file, or put the module in `dependencies`: Pi installs neither peers nor devDependencies.",
 		},
@@ -69,8 +71,8 @@ func describeImport(p *evidence.Package, bad imports.Fault) (message, fix string
 	case imports.NotSupplied:
 		return "Pi does not supply " + quoted + ".", "import from a module that this Pi supplies, or narrow the peer range to the versions that have this one."
 	case imports.Unmapped:
-		return "Pi supplies " + quoted + " only to the imports that its own loader handles. Node handles this one, and will not find it.",
-			"use a static import in a file that the extension imports. Pi's mapping does not reach createRequire, resolve(), workers, child processes, or import() in JavaScript that Node loads by itself."
+		return "Pi supplies " + quoted + " only to the imports that its own loader handles. The runtime handles this one, and will not find it.",
+			"use a static import in a file that the extension imports. Pi's mapping does not reach createRequire, resolve(), workers, child processes, or import() in JavaScript that the runtime loads by itself."
 	case imports.NeedsJiti:
 		return "Node handles this import, not Pi's loader, and Node will not take " + quoted + " to mean " + bad.Detail + ".",
 			"name a JavaScript file in full, with its extension."

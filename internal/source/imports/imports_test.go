@@ -73,6 +73,24 @@ import.meta.resolve("@pi/pi-ai");
 	}
 }
 
+func TestBunRunsAWorkerInTypeScript(t *testing.T) {
+	root := install(t, txtar.Parse([]byte(`-- index.ts --
+new Worker(new URL("./worker.ts", import.meta.url));
+spawn("node", [fileURLToPath(new URL("./child.ts", import.meta.url))]);
+-- worker.ts --
+-- child.ts --
+`)))
+	for bun, want := range map[bool][]string{true: {"child.ts"}, false: {"child.ts", "worker.ts"}} {
+		var got []string
+		for _, fault := range new(imports.Walker).Walk(root, []imports.Entry{{File: "index.ts"}}, imports.Host{Bun: bun}).Faults {
+			got = append(got, fault.Specifier)
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Errorf("Bun %v: got %q, want %q", bun, got, want)
+		}
+	}
+}
+
 func TestScriptsRunWithoutPi(t *testing.T) {
 	root := install(t, txtar.Parse([]byte(`-- run.js --
 import "ms";
@@ -93,6 +111,40 @@ import "typebox";
 		graph := new(imports.Walker).Walk(root, nil, host, script)
 		if diff := cmp.Diff(want, describe(graph)); diff != "" || !graph.Faults[0].InScript {
 			t.Errorf("%+v: %+v\n%s", script, graph.Faults, diff)
+		}
+	}
+}
+
+func TestAScriptThatInstallsItsOwnModules(t *testing.T) {
+	retry := func(repair, name string) string {
+		return fmt.Sprintf("try { require(%q) } catch { %s; require(%[1]q) }", name, repair)
+	}
+	const declared = `execFileSync("npm", ["install", "--silent"], { cwd: __dirname })`
+	for code, works := range map[string]bool{
+		retry(declared, "ms"):                                     true,
+		retry(declared, "undeclared"):                             false,
+		retry(`execSync("npm i other")`, "other"):                 true,
+		retry("execSync(`npm add ${name}`)", "other"):             true,
+		retry(`spawnSync(win ? "npm.cmd" : "npm", ["ci"])`, "ms"): true,
+		retry(`require("./setup.cjs")()`, "ms"):                   true,
+		retry(`execSync("npm install -g ms")`, "ms"):              false,
+		retry(`execSync("npm test")`, "ms"):                       false,
+		retry(`console.error("npm install")`, "ms"):               false,
+		declared + `; import("./main.mjs")`:                       true,
+		declared + `; require("./gone.js")`:                       false,
+		`import "./main.mjs"; ` + declared:                        false,
+	} {
+		root := install(t, txtar.Parse([]byte("-- s/run.js --\n"+code+`
+-- s/package.json --
+{"dependencies": {"ms": "2"}}
+-- s/main.mjs --
+import "ms";
+-- s/setup.cjs --
+const npm = "npm";
+module.exports = () => require("node:child_process").execFileSync(npm, ["install"]);
+`)))
+		if graph := new(imports.Walker).Walk(root, nil, host, skill.Script{File: "s/run.js"}); (len(graph.Faults) == 0) != works {
+			t.Errorf("%s: got %+v", code, graph.Faults)
 		}
 	}
 }

@@ -35,6 +35,8 @@ type visit struct {
 	apart bool
 	// script is the script of a skill that leads to it, if any.
 	script skill.Script
+	// installed is what the code has had a package manager install before it loads the file.
+	installed syntax.Install
 	// origin is the package's own import that leads to a file of a dependency.
 	origin Site
 }
@@ -53,6 +55,10 @@ type walk struct {
 	hooked bool
 	// disproved are the imports that Pi has resolved, whatever this package thinks of them.
 	disproved map[Fault]bool
+	// importers has the requests that lead to each file, and failing those that give each fault.
+	importers map[string][]request
+	failing   map[Fault][]request
+	reread    map[string]syntax.Callers
 }
 
 // Walk returns the graph of the package that is installed at root, from its extensions and its skills' scripts.
@@ -61,6 +67,7 @@ func (w *Walker) Walk(root string, entries []Entry, host Host, scripts ...skill.
 		Walker: w, root: root, host: host, disk: newDisk(root),
 		graph:   &Graph{Files: map[string]bool{}, Apart: map[string]bool{}},
 		visited: map[visit]bool{}, modules: map[string]parsed{}, native: map[string]bool{}, disproved: map[Fault]bool{},
+		importers: map[string][]request{}, failing: map[Fault][]request{}, reread: map[string]syntax.Callers{},
 	}
 	for _, entry := range entries {
 		k.visit(visit{file: filepath.Join(root, entry.File), loader: jitiImport, proven: entry.Loaded})
@@ -68,7 +75,10 @@ func (w *Walker) Walk(root string, entries []Entry, host Host, scripts ...skill.
 	for _, script := range scripts {
 		k.visitScript(script)
 	}
-	k.graph.Faults = slices.DeleteFunc(k.graph.Faults, func(f Fault) bool { return k.disproved[f] })
+	k.graph.Faults = slices.DeleteFunc(k.graph.Faults, func(f Fault) bool {
+		isExposed := func(r request) bool { return !k.isDropped(r) }
+		return k.disproved[f] || len(k.failing[f]) > 0 && !slices.ContainsFunc(k.failing[f], isExposed)
+	})
 	for i, fault := range k.graph.Faults {
 		k.graph.Faults[i].Doubtful = fault.Doubtful || k.hooked && slices.Contains([]Problem{Unmapped, NeedsJiti, NeedsCompiler}, fault.Problem)
 	}
@@ -158,10 +168,16 @@ func (k *walk) follow(v visit, imp *syntax.Import) {
 	if v.script.Installs && PackageName(specifier) != "" {
 		return
 	}
+	next.installed = k.installedBefore(v, imp)
 	var fault Fault
 	if next.file, fault = k.resolve(v.file, specifier, next.loader, imp); next.file == "" {
-		if !next.guarded && !k.probedFor(v.file, imp) {
+		switch {
+		case next.guarded || k.probedFor(v.file, imp) || k.installs(next.installed, v.file, PackageName(specifier)):
+		case k.isSpare(v, imp):
+			k.followUnguarded(v, imp.FallbackFor)
+		default:
 			fault = k.report(v, imp.Line, fault)
+			k.failing[fault] = appendNew(k.failing[fault], request{v.file, imp})
 			k.disproved[fault] = k.disproved[fault] || next.proven && fault.Problem != WrongCase
 		}
 		return
@@ -176,6 +192,7 @@ func (k *walk) follow(v visit, imp *syntax.Import) {
 	if next.origin = v.origin; name != "" && !k.isOwn(next.file) {
 		next.origin = k.site(v, imp.Line)
 	}
+	k.importers[next.file] = appendNew(k.importers[next.file], request{v.file, imp})
 	k.checkUses(v, imp)
 	k.visit(next)
 }

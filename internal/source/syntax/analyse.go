@@ -9,7 +9,8 @@ import (
 // An analysis is the state of reading one file.
 type analysis struct {
 	*Module
-	lines *lineIndex
+	lines      *lineIndex
+	references *references
 	// values holds what variables were declared with, unless they are assigned again.
 	values map[symbol]js.IExpr
 	// bindings holds the variables that stand for an imported module or name.
@@ -19,18 +20,25 @@ type analysis struct {
 	assets map[Path]*Asset
 	// exported maps exported names to their variables.
 	exported map[string]symbol
-	lazy     []lazyImport
+	// passedOnWhole lists the imports of `export * as name from`.
+	passedOnWhole []*Import
+	lazy          []lazyImport
+	// requests holds the import that each call makes.
+	requests  map[js.INode]*Import
+	fallbacks []fallback
 }
 
 // analyse makes a pass for each layer of facts, as a use may precede its declaration.
-func analyse(tree *js.AST, lines *lineIndex) *Module {
+func analyse(tree *js.AST, lines *lineIndex) *analysis {
 	a := &analysis{
-		Module:   &Module{Exports: map[string]*Origin{}, Paths: map[string]Path{}, Catches: map[string][]int{}},
-		lines:    lines,
-		values:   map[symbol]js.IExpr{},
-		bindings: map[symbol]*binding{},
-		assets:   map[Path]*Asset{},
-		exported: map[string]symbol{},
+		Module:     &Module{Exports: map[string]*Origin{}, Paths: map[string]Path{}, Catches: map[string][]int{}},
+		lines:      lines,
+		references: &references{tree: tree},
+		requests:   map[js.INode]*Import{},
+		values:     map[symbol]js.IExpr{},
+		bindings:   map[symbol]*binding{},
+		assets:     map[Path]*Asset{},
+		exported:   map[string]symbol{},
 	}
 	for _, statement := range tree.List {
 		switch s := statement.(type) {
@@ -46,11 +54,13 @@ func analyse(tree *js.AST, lines *lineIndex) *Module {
 	walk(tree, func(node js.INode, up ancestors) {
 		a.findImport(node, up)
 		a.findAsset(node, up)
+		a.findInstall(node)
 	})
 	a.findUses(tree)
-	a.findGuardedClosures(tree)
+	a.findGuardedClosures()
+	a.linkFallbacks()
 	a.describeExports()
-	return a.Module
+	return a
 }
 
 func (a *analysis) static(specifier []byte) *Import {
@@ -121,7 +131,9 @@ func (a *analysis) reexport(s *js.ExportStmt) {
 		switch name := cmp.Or(unquote(alias.Name), exported); {
 		case exported == "*":
 			a.Stars = append(a.Stars, imp)
-		case name == "*" || name == "default":
+		case name == "*":
+			a.Exports[exported], a.passedOnWhole = nil, append(a.passedOnWhole, imp)
+		case name == "default":
 			a.Exports[exported] = nil
 		default:
 			a.Exports[exported] = &Origin{Import: imp, Name: name, Line: a.lines.of(alias.Binding)}

@@ -26,7 +26,7 @@ func (a *analysis) findAsset(node js.INode, up ancestors) {
 	case *js.NewExpr:
 		a.mention(n, up)
 		if a.callee(n.X) == "Worker" {
-			a.script(argument(n.Args, 0), n.Args)
+			a.script(argument(n.Args, 0), n.Args, true)
 		}
 	case *js.TemplateExpr:
 		a.mention(n, up)
@@ -93,9 +93,9 @@ func (a *analysis) fileCall(call *js.CallExpr, up ancestors) {
 	case writers.MatchString(name):
 		a.made(first)
 	case name == "fork":
-		a.script(first, &call.Args)
+		a.script(first, &call.Args, false)
 	case spawners.MatchString(name) && a.isNode(first):
-		a.script(a.mainScript(argument(&call.Args, 1)), &call.Args)
+		a.script(a.mainScript(argument(&call.Args, 1)), &call.Args, false)
 	}
 	if copiers.MatchString(name) {
 		a.made(argument(&call.Args, 1))
@@ -140,12 +140,12 @@ func (a *analysis) mainScript(args js.IExpr) js.IExpr {
 }
 
 // script records a file that Node is asked to run, by a call with these arguments.
-func (a *analysis) script(path js.IExpr, args *js.Args) {
+func (a *analysis) script(path js.IExpr, args *js.Args, worker bool) {
 	asset, exact := a.asset(path)
 	if asset == nil || !exact {
 		return
 	}
-	asset.Read, asset.Script = true, true
+	asset.Read, asset.Script, asset.Worker = true, true, worker
 	walk(args, func(node js.INode, _ ancestors) {
 		if key, ok := node.(*js.PropertyName); ok {
 			if slices.Contains([]string{"execArgv", "execPath", "NODE_OPTIONS", "NODE_PATH"}, unquote(key.Literal.Data)) {

@@ -14,16 +14,15 @@ type lazyImport struct {
 }
 
 // findGuardedClosures marks the imports of the functions whose every call is guarded.
-func (a *analysis) findGuardedClosures(tree *js.AST) {
-	index := &references{tree: tree}
+func (a *analysis) findGuardedClosures() {
 	for _, lazy := range a.lazy {
-		lazy.Guarded = a.newFlow(index).function(lazy.function, lazy.up)
+		lazy.Guarded = a.newFlow().function(lazy.function, lazy.up)
 		lazy.PassedTo = a.importedCallee(lazy.function, lazy.up)
 	}
 	for name, variable := range a.exported {
 		params, body := function(a.values[variable])
 		for i := 0; body != nil && i < len(params.List); i++ {
-			if v, ok := params.List[i].Binding.(*js.Var); ok && calls(body, v) && a.newFlow(index).variable(v, nil) {
+			if v, ok := params.List[i].Binding.(*js.Var); ok && calls(body, v) && a.newFlow().variable(v, nil) {
 				a.Catches[name] = append(a.Catches[name], i)
 			}
 		}
@@ -70,41 +69,51 @@ func (n nesting) inList() bool             { return len(n) > 0 && n[0] == anyIte
 // there is guarded. Whatever a flow cannot follow may call it anywhere.
 type flow struct {
 	*analysis
-	references *references
-	seen       map[symbol]bool
+	seen map[symbol]bool
+	// far is set on a flow that goes on to the callers of callers, and notes there what it meets.
+	far *Calls
 }
 
-func (a *analysis) newFlow(index *references) *flow {
-	return &flow{analysis: a, references: index, seen: map[symbol]bool{}}
+func (a *analysis) newFlow() *flow {
+	return &flow{analysis: a, seen: map[symbol]bool{}}
 }
 
 func (f *flow) function(fn js.INode, up ancestors) bool {
 	if declared, ok := fn.(*js.FuncDecl); ok && declared.Name != nil {
-		switch up[len(up)-1].(type) {
+		switch parent := up[len(up)-1].(type) {
 		case *js.BlockStmt, *js.CaseClause:
 			return f.variable(declared.Name, nil)
+		case *js.ExportStmt:
+			return !parent.Default && f.variable(declared.Name, nil)
 		}
 	}
 	return f.value(fn, up, nil)
 }
 
 func (f *flow) variable(v *js.Var, at nesting) bool {
-	variable := symbolOf(v)
+	return symbolOf(v).declared != nil && f.symbol(symbolOf(v), at)
+}
+
+func (f *flow) symbol(variable symbol, at nesting) bool {
 	if f.seen[variable] {
 		return true
 	}
 	f.seen[variable] = true
-	for _, exported := range f.exported {
-		if exported == variable {
+	for name, exported := range f.exported {
+		if exported != variable {
+			continue
+		}
+		if f.far == nil || name == "default" || len(at) > 0 {
 			return false
 		}
+		f.far.Exports = append(f.far.Exports, name)
 	}
 	for node, up := range f.references.to(variable) {
 		if !f.value(node, up, at) {
 			return false
 		}
 	}
-	return variable.declared != nil
+	return true
 }
 
 func (f *flow) binding(target js.IBinding, at nesting) bool {
@@ -138,7 +147,7 @@ func (f *flow) value(node js.INode, up ancestors, at nesting) bool {
 	switch p := parent.(type) {
 	case *js.CallExpr:
 		if is(p.X, node) {
-			return guarded(p, outer)
+			return f.call(p, outer)
 		}
 		return f.argument(p, outer, argumentIndex(p, node), at)
 	case *js.BindingElement:
@@ -161,6 +170,19 @@ func (f *flow) value(node js.INode, up ancestors, at nesting) bool {
 		return isLogical(p.Op) && f.value(p, outer, at)
 	}
 	return false
+}
+
+func (f *flow) call(call *js.CallExpr, up ancestors) bool {
+	guard := guardOf(call, up)
+	switch {
+	case f.far == nil:
+		return guard != nil
+	case guard != nil:
+		f.far.Dropped = true
+		return dropsFailure(guard)
+	}
+	fn, outer := enclosingFunction(up)
+	return fn != nil && f.function(fn, outer)
 }
 
 // asksWhetherSet reports whether parent tests a value and does not pass it on.
@@ -216,7 +238,7 @@ func (f *flow) argument(call *js.CallExpr, up ancestors, i int, at nesting) bool
 	if list, ok := object.(*js.Var); ok && (string(name) == "push" || string(name) == "unshift") {
 		return i >= 0 && f.variable(list, at.under(anyItem))
 	}
-	return i >= 0 && f.parameter(bare(call.X), i, at) || f.definition(call.X) != nil && guarded(call, up)
+	return i >= 0 && f.parameter(bare(call.X), i, at) || f.definition(call.X) != nil && f.call(call, up)
 }
 
 // parameter follows the i-th parameter of a function.

@@ -9,28 +9,54 @@ import (
 // guarded reports whether the code around a node is ready for it to fail: it
 // catches the failure, or first tests what the runtime has.
 func guarded(node js.INode, up ancestors) bool {
+	return guardOf(node, up) != nil
+}
+
+// guardOf returns the nearest try, call or branch that guards a node, or nil.
+func guardOf(node js.INode, up ancestors) js.INode {
 	for i, parent := range slices.Backward(up) {
 		switch p := parent.(type) {
 		case *js.TryStmt:
 			if p.Catch != nil && node == js.INode(p.Body) {
-				return true
+				return parent
 			}
 		case *js.CallExpr:
 			if catches(p, node) {
-				return true
+				return parent
 			}
 		case *js.FuncDecl, *js.ArrowFunc, *js.MethodDecl:
 			if !runsInPlace(parent, up[:i]) {
-				return false
+				return nil
 			}
 		default:
 			if condition := conditionOf(parent); condition != nil && js.INode(condition) != node && testsRuntime(condition) {
-				return true
+				return parent
 			}
 		}
 		node = parent
 	}
-	return false
+	return nil
+}
+
+// dropsFailure reports whether a guard goes on without the error. One that shows it or throws has lost its work.
+func dropsFailure(guard js.INode) bool {
+	switch g := guard.(type) {
+	case *js.TryStmt:
+		caught, _ := g.Binding.(*js.Var)
+		return !contains(g.Catch, func(node js.INode) bool {
+			v, isVar := node.(*js.Var)
+			return isThrow(node) || isVar && caught != nil && symbolOf(v) == symbolOf(caught)
+		})
+	case *js.CallExpr:
+		params, body := function(argument(&g.Args, max(len(g.Args.List)-1, 0)))
+		return body != nil && len(params.List) == 0 && !contains(body, isThrow)
+	}
+	return guard != nil
+}
+
+func isThrow(node js.INode) bool {
+	_, throws := node.(*js.ThrowStmt)
+	return throws
 }
 
 // catches reports whether a call handles the rejection of a promise within its child.

@@ -31,6 +31,10 @@ func (a *analysis) findImport(node js.INode, up ancestors) {
 	imp.AtLoad = !imp.Guarded && topLevel(up) && (imp.Kind != Dynamic || awaited(up))
 	imp.Eager = imp.AtLoad && unconditional(up)
 	a.Imports = append(a.Imports, imp)
+	a.requests[call] = imp
+	if attempt := attemptBefore(call, up); attempt != nil {
+		a.fallbacks = append(a.fallbacks, fallback{imp, attempt})
+	}
 	if fn, outer := enclosingFunction(up); fn != nil && !imp.Guarded {
 		a.lazy = append(a.lazy, lazyImport{imp, fn, slices.Clone(outer)})
 	}
@@ -56,10 +60,13 @@ func (a *analysis) registersHooks(call *js.CallExpr) bool {
 	return false
 }
 
-// callLine is the line of a call's first literal or, failing that, of the constant that it is given.
+// callLine is the line of a call's first literal or its method or, failing that, of the constant that it is given.
 func (a *analysis) callLine(call *js.CallExpr) int {
 	if line := a.lines.first(call); line != 0 {
 		return line
+	}
+	if _, name := member(bare(call.X)); name != nil {
+		return a.lines.of(name)
 	}
 	if v, ok := argument(&call.Args, 0).(*js.Var); ok && a.values[symbolOf(v)] != nil {
 		return a.lines.first(a.values[symbolOf(v)])

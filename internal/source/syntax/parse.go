@@ -18,6 +18,14 @@ import (
 // Parse analyses the code of the file called name. The error is a
 // [*Error] only when no runtime would accept the code.
 func Parse(name string, code []byte) (*Module, error) {
+	a, err := read(name, code)
+	if err != nil {
+		return nil, err
+	}
+	return a.Module, nil
+}
+
+func read(name string, code []byte) (*analysis, error) {
 	if !IsTypeScript(name) {
 		// Plain JavaScript is often a large bundle, and seldom needs esbuild.
 		if tree, lines, err := parseJS(code); err == nil {

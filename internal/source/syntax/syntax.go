@@ -11,6 +11,8 @@ type Module struct {
 	Assets  []*Asset
 	// Hooks says that the file changes how Node resolves modules.
 	Hooks bool
+	// Installs says what the file has a package manager install.
+	Installs Install
 	// Exports has every exported name. The value is nil unless the name is passed on from an import.
 	Exports map[string]*Origin
 	// Stars are the imports of `export * from`.
@@ -20,6 +22,16 @@ type Module struct {
 	// Catches lists, by exported function, the parameters that it calls only where it is ready for them to fail.
 	Catches map[string][]int
 }
+
+// An Install says which modules a command such as `npm install` adds. A greater one adds more.
+type Install int
+
+// The kinds of install.
+const (
+	InstallsNothing  Install = iota
+	InstallsDeclared         // those of a package.json
+	InstallsAny              // the command has more arguments, which may name any
+)
 
 // Kind is the way in which a module is asked for.
 type Kind int
@@ -47,6 +59,8 @@ type Import struct {
 	AtLoad, Eager bool
 	// Guarded says that the code expects it to fail.
 	Guarded bool
+	// FallbackFor is set when it runs only if one of these imports has failed.
+	FallbackFor []*Import
 	// PassedTo is set when it lies in a closure that is given to an imported function, which may guard it.
 	PassedTo *Parameter
 	// Uses are the names that the code relies on without testing for them.
@@ -96,6 +110,8 @@ type Asset struct {
 	Guarded bool
 	// Script says that Node runs it, with no loader, as a child or a worker.
 	Script bool
+	// Worker says that it is a worker, which runs on the same runtime as the code that starts it.
+	Worker bool
 }
 
 // An Error says that a file is not a program.
