@@ -36,7 +36,7 @@ func seldom(t *rapid.T, label string) bool { return rapid.IntRange(0, 15).Draw(t
 func anyProcess(t *rapid.T, purpose evidence.Purpose) evidence.Process {
 	p := evidence.Process{Purpose: purpose, End: evidence.Exited}
 	if seldom(t, "throws") {
-		p.Errors = append(p.Errors, thrown(evidence.Hook, "Cannot find module 'left-pad' with "+secret))
+		p.Errors = append(p.Errors, thrown("Cannot find module 'left-pad' with "+secret))
 	}
 	if seldom(t, "ends badly") {
 		p.End = rapid.SampledFrom([]evidence.End{evidence.Died, evidence.Hung, evidence.Lingered, evidence.NeverStarted}).Draw(t, "end")
