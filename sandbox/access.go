@@ -17,8 +17,15 @@ var systemTrees = []string{
 	"/etc/resolv.conf", // often a link into /run
 }
 
-// devices are written to by ordinary programs; the last two open a terminal.
-var devices = []string{"/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts"}
+// devices returns those that ordinary programs write to. The user's own terminals
+// lie among the new ones, and only the kernel's seal can tell them apart.
+func devices() []string {
+	ordinary := []string{"/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx"}
+	if proc.CanSeal() != nil {
+		return ordinary
+	}
+	return append(ordinary, "/dev/pts")
+}
 
 // systemReadable returns what any process may read: the system and the programs
 // on path, less the real HOME and what is hidden.

@@ -20,7 +20,7 @@ func (h *Home) Checkpoint() (restore func() error, err error) {
 	places, err := h.statePlaces(".")
 	listeners := h.Listeners()
 	return func() error {
-		h.listeners = slices.Clone(listeners)
+		h.setListeners(listeners)
 		now, err := h.statePlaces(".")
 		for _, place := range now {
 			err = errors.Join(err, h.remove(place))

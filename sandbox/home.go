@@ -14,20 +14,21 @@ import (
 
 	"github.com/piverify/piverify/internal/fake/netguard"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/proc"
 )
 
 // HomeOptions add to what the slot's options give a Home.
 type HomeOptions struct {
 	// With lists further packages to have installed. They must be for the same Pi.
 	With []*Install
-	// Env names further variables to pass through; Hosts, further hosts to allow.
+	// Env names further variables to pass through; Hosts, further hosts to allow, as in Options.
 	Env, Hosts []string
-	// Sealed withholds every grant, the slot's and the two above. Pi then cannot write outside the sandbox, reach
-	// a listener that Allow has not named, or signal a process that it did not start. The error may be ErrCannotSeal.
+	// Sealed withholds every grant, the slot's and the two above. Only then may the error be ErrCannotSeal.
 	Sealed bool
 }
 
-// A Home is a fresh place for Pi to run in, with the package installed.
+// A Home is a fresh place for Pi to run in, with the package installed. Its processes cannot write outside it, reach
+// a listener that is neither theirs nor granted nor named by Allow, or signal a process that is not one of them.
 type Home struct {
 	Runtime Runtime
 	// Dir is HOME, AgentDir is Pi's folder in it, Project is the working folder and Temp is TMPDIR.
@@ -44,6 +45,10 @@ type Home struct {
 	// Read and Write list what processes may use.
 	Read, Write []string
 	Seal        Seal
+	// KernelSeals says that the kernel's seal binds the processes, as it does even beneath the ProcessSeal if it can.
+	KernelSeals bool
+	// Sealed says that the Home has no grants.
+	Sealed bool
 
 	slot   *Slot
 	root   string
@@ -53,9 +58,14 @@ type Home struct {
 	// installs are the package and then the others. origins has the HOME that each lies in.
 	installs []*Install
 	origins  []string
-	// listeners are what sealed processes may reach.
-	listeners   []netip.AddrPort
-	kernelSeals bool
+	grants   netguard.Grants
+	family   proc.Family
+
+	mu sync.Mutex
+	// listeners are those that Allow has named. logRead is how much of the refusalLog has been read.
+	listeners []netip.AddrPort
+	logRead   int64
+
 	// removed keeps a second Close from the next Home with this path.
 	removed sync.Once
 }
@@ -68,12 +78,13 @@ func (i *Install) NewHome(options HomeOptions) (*Home, error) {
 		return nil, fmt.Errorf("cannot make a sandbox HOME: %w", err)
 	}
 	h := &Home{
-		Runtime: i.Runtime, slot: s, root: root,
+		Runtime: i.Runtime, slot: s, root: root, Sealed: options.Sealed, KernelSeals: proc.CanSeal() == nil,
 		Dir: filepath.Join(root, "home"), AgentDir: filepath.Join(root, "home", agentDir),
 		Project: filepath.Join(root, "project"), Temp: s.short(filepath.Join(root, "tmp")),
 		Bin: filepath.Join(root, "bin"), Private: filepath.Join(root, "private"),
-		Read: s.readableWith(i.Runtime), Write: append([]string{root, s.cache()}, devices...),
+		Read: s.readableWith(i.Runtime),
 	}
+	h.Write = append([]string{root, s.cache(), h.refusalLog()}, devices()...)
 	s.secrets.Add(valuesOf(options.Env)...)
 	tools, err := s.toolsFor(i.Runtime)
 	if err == nil {
@@ -90,24 +101,20 @@ func (i *Install) NewHome(options HomeOptions) (*Home, error) {
 		h.env.pass(options.Env) // unlike the slot's, these replace what the sandbox sets
 	}
 	h.env["NODE_COMPILE_CACHE"] = s.compileCache(i.Runtime)
-	if options.Sealed {
-		if err := h.seal(append([]*Install{i}, options.With...)); err != nil {
-			h.Close()
-			return nil, err
-		}
+	if err := errors.Join(h.seal(append([]*Install{i}, options.With...)), h.Allow(h.proxy.URL)); err != nil {
+		h.Close()
+		return nil, err
 	}
 	return h, nil
 }
 
-// grant gives the Home the files, variables and hosts that the user allows, unless it is to be sealed.
+// grant gives the Home the files, variables and hosts that the user allows, unless it is Sealed.
 func (h *Home) grant(options HomeOptions) (err error) {
-	if options.Sealed {
-		h.proxy, err = netguard.StartClosed()
-		return err
+	if granted := h.slot.options; !h.Sealed {
+		h.Read, h.passed = append(h.Read, granted.Read...), slices.Concat(granted.Env, options.Env)
+		h.grants = slices.Concat(granted.Hosts, options.Hosts)
 	}
-	granted := h.slot.options
-	h.Read, h.passed = append(h.Read, granted.Read...), slices.Concat(granted.Env, options.Env)
-	h.proxy, err = netguard.Start(slices.Concat(granted.Hosts, options.Hosts))
+	h.proxy, err = netguard.Start(h.grants, h.relays)
 	return err
 }
 
@@ -128,7 +135,8 @@ func (h *Home) setUp(installs []*Install) error {
 	if info, err := os.Lstat(transpiled); err == nil && !info.IsDir() {
 		_ = os.Remove(transpiled)
 	}
-	if err := makeDirs(h.AgentDir, h.Project, h.Temp, h.Bin, h.Private, transpiled); err != nil {
+	err := makeDirs(h.AgentDir, h.Project, h.Temp, h.Bin, h.Private, transpiled)
+	if err = errors.Join(err, makeOwnCopies(h.root), os.WriteFile(h.refusalLog(), nil, 0o600)); err != nil {
 		return err
 	}
 	_ = os.Symlink(transpiled, filepath.Join(h.Temp, "jiti")) // without it, Pi is only slower

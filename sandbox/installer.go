@@ -95,7 +95,7 @@ func (s *Slot) installerSpec(dir string, source Source, options InstallOptions, 
 		Name: name, Path: path, Args: args, Env: env.list(), Dir: project, Timeout: options.Timeout,
 		Confine: &proc.Policy{
 			Read:  slices.Concat(s.readableWith(runtime), s.options.Read, access.Read, []string{s.run("scratch"), source.Repository}),
-			Write: append([]string{dir, access.CacheDir}, devices...),
+			Write: append([]string{dir, access.CacheDir}, devices()...),
 		},
 	}, nil
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/piverify/piverify/internal/sys/launcher"
 )
 
@@ -24,6 +26,16 @@ var allowedEnv = []string{"LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER"
 
 // shortTemp is the temp folder with the shortest path.
 const shortTemp = "/tmp"
+
+// sharedFolders are where any user may keep temporary files under a fixed name.
+var sharedFolders = []string{"/tmp", "/var/tmp", "/dev/shm"}
+
+func mayAccess(path string, write bool) bool {
+	if write {
+		return unix.Access(path, unix.W_OK) == nil
+	}
+	return unix.Access(path, unix.R_OK) == nil
+}
 
 func tempFolders() []string {
 	// The folder that macOS gives each user would leave no room for a socket in the sandbox's HOME.

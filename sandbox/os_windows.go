@@ -25,6 +25,11 @@ var allowedEnv = []string{
 const shortTemp = ""
 
 // The usual temp folder is inside the user's profile, which may lend files.
+// sharedFolders is empty, since each user of Windows has a temp folder of their own.
+var sharedFolders []string
+
+func mayAccess(string, bool) bool { return true }
+
 func tempFolders() []string {
 	return []string{os.TempDir(), filepath.Join(os.Getenv("SystemRoot"), "Temp")}
 }

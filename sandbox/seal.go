@@ -7,18 +7,21 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
-// A Seal says what keeps a Home's processes from having effects outside it. It is empty for a Home that is not sealed.
+// A Seal says what keeps a Home's processes from having effects outside it. It is
+// empty only for a compiled Pi on a system where the kernel has no seal.
 type Seal string
 
 // The seals.
 const (
 	// KernelSeal binds Pi and every program that it starts.
 	KernelSeal Seal = "kernel"
-	// ProcessSeal works inside Pi's process, which can then start no program.
+	// ProcessSeal works inside Pi's process. In a Sealed Home that process can start no
+	// program. In another, programs and native addons run, and are not bound.
 	ProcessSeal Seal = "process"
 )
 
@@ -32,35 +35,52 @@ func (sealError) Is(target error) bool { return target == ErrCannotSeal }
 // CannotSeal returns an error that matches ErrCannotSeal and has the reason as its text.
 func CannotSeal(format string, args ...any) error { return sealError{fmt.Errorf(format, args...)} }
 
-// seal chooses what will enforce the seal of a new Home.
-func (h *Home) seal(installs []*Install) error {
-	// Other terminals of the user's are there.
-	h.Write = slices.DeleteFunc(h.Write, func(path string) bool { return path == "/dev/pts" })
-	h.Seal, h.kernelSeals = ProcessSeal, proc.CanSeal() == nil
-	// The choice only adds the seal in the process: the kernel's stays beneath it.
-	switch choice := os.Getenv("PIVERIFY_SEAL"); {
-	case choice != "" && Seal(choice) != ProcessSeal:
-		return fmt.Errorf("PIVERIFY_SEAL is %q\n  fix: unset it, or set it to %q", choice, ProcessSeal)
-	case choice == "" && h.kernelSeals:
-		h.Seal = KernelSeal
-	case h.Runtime.Node == "":
-		return CannotSeal("a compiled Pi needs the kernel's seal (Linux 5.19 or later, with Landlock and seccomp)")
-	default:
-		for _, install := range installs {
-			if addon := install.findAddon(install.Dir, map[string]bool{}); addon != "" {
-				return CannotSeal("%s is a native addon, which needs the kernel's seal (Linux 5.19 or later, with Landlock and seccomp)", addon)
-			}
-		}
+// SealGaps returns a note on what the seal leaves open on this machine, or "" if the kernel seals everything.
+func SealGaps() string { return describeGaps(proc.CanConfine(), proc.CanSeal()) }
+
+func describeGaps(cannotConfine, cannotSeal error) string {
+	const unsealed = "Install scripts, programs that the package starts, native addons and a compiled Pi were not sealed"
+	switch {
+	case cannotConfine != nil:
+		return fmt.Sprintf("Package code ran with a temporary HOME and was not confined: %v. "+
+			"It was sealed from inside Pi's process, which leaves reads and /tmp open. %s.", cannotConfine, unsealed)
+	case cannotSeal != nil:
+		return fmt.Sprintf("Package code was confined to its files, and sealed only from inside Pi's process: %v. %s.", cannotSeal, unsealed)
 	}
-	return h.Allow(h.proxy.URL)
+	return ""
 }
 
-// Allow lets the sealed processes that are started from now on reach one of
-// piverify's own listeners, given by a URL such as http://127.0.0.1:4000/v1.
-func (h *Home) Allow(listener string) error {
-	if h.Seal == "" {
+// seal chooses what will enforce the seal of a Home with these installs.
+func (h *Home) seal(installs []*Install) error {
+	const needs = "needs the kernel's seal (Linux 5.19 or later, with Landlock and seccomp)"
+	// The choice only adds the seal in the process: the kernel's stays beneath it.
+	choice, compiled := os.Getenv("PIVERIFY_SEAL"), h.Runtime.Node == ""
+	switch {
+	case choice != "" && Seal(choice) != ProcessSeal:
+		return fmt.Errorf("PIVERIFY_SEAL is %q\n  fix: unset it, or set it to %q", choice, ProcessSeal)
+	case h.KernelSeals && (choice == "" || compiled && !h.Sealed):
+		h.Seal = KernelSeal
+		return nil
+	case compiled && h.Sealed:
+		return CannotSeal("a compiled Pi %s", needs)
+	case compiled:
 		return nil
 	}
+	h.Seal = ProcessSeal
+	if !h.Sealed {
+		return nil
+	}
+	for _, install := range installs {
+		if addon := install.findAddon(install.Dir, map[string]bool{}); addon != "" {
+			return CannotSeal("%s is a native addon, which %s", addon, needs)
+		}
+	}
+	return nil
+}
+
+// Allow lets the processes that are started from now on reach one of
+// piverify's own listeners, given by a URL such as http://127.0.0.1:4000/v1.
+func (h *Home) Allow(listener string) error {
 	var address netip.AddrPort
 	parsed, err := url.Parse(listener)
 	if err == nil {
@@ -69,18 +89,63 @@ func (h *Home) Allow(listener string) error {
 	if err != nil || !address.Addr().IsLoopback() {
 		return fmt.Errorf("a sealed package cannot be allowed to reach %q, which is no loopback address with a port", listener)
 	}
-	h.listeners = append(h.listeners, address)
+	h.setListeners(append(h.Listeners(), address))
 	return nil
 }
 
 // Listeners returns the addresses that Allow has named.
-func (h *Home) Listeners() []netip.AddrPort { return slices.Clone(h.listeners) }
+func (h *Home) Listeners() []netip.AddrPort {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.listeners)
+}
+
+func (h *Home) setListeners(listeners []netip.AddrPort) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.listeners = listeners
+}
+
+func (h *Home) reaches(address netip.AddrPort) bool {
+	return slices.Contains(h.Listeners(), address) || h.grants.Reaches(address)
+}
+
+// relays decides on a loopback port that a client asks the proxy for, as the seal would on the client's own connection.
+func (h *Home) relays(port uint16) bool {
+	address := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), port)
+	// Without the kernel's seal, nothing tells a server of the package's from another.
+	return h.reaches(address) || !h.KernelSeals && !h.Sealed || h.family.Admits(address)
+}
+
+// accountSockets are where the C library asks about users and groups.
+var accountSockets = []string{"/var/run/nscd", "/run/systemd/userdb", "/var/lib/sss/pipes/nss"}
 
 // Policy returns the limits that the kernel puts on a process in the Home.
 func (h *Home) Policy() *proc.Policy {
 	policy := &proc.Policy{Read: h.Read, Write: h.Write}
-	if h.kernelSeals {
-		policy.Seal = &proc.Seal{Listeners: h.Listeners()}
+	if h.KernelSeals {
+		policy.Seal = &proc.Seal{
+			Reaches: h.reaches, Sockets: slices.Concat(accountSockets, h.grants.Sockets()), Moves: h.moves(), Family: &h.family,
+		}
 	}
 	return policy
+}
+
+func (h *Home) moves() proc.Moves { return h.slot.moves(h.root, h.Read, h.Write, h.grants.Sockets()) }
+
+// ProcessLimits returns what the seal in Pi's process is to enforce, as a value for JSON. The probe's seal_base.ts describes it.
+func (h *Home) ProcessLimits() any {
+	write, moves := h.Write, h.moves()
+	if !h.Sealed && proc.CanConfine() != nil {
+		// The package's programs and addons would miss a folder that had been moved for Node alone.
+		write, moves = slices.Concat(write, sharedFolders), proc.Moves{}
+	}
+	listeners := []string{}
+	for _, address := range h.Listeners() {
+		listeners = append(listeners, address.Addr().String()+":"+strconv.Itoa(int(address.Port())))
+	}
+	return map[string]any{
+		"strict": h.Sealed, "write": write, "moves": moves, "log": h.refusalLog(),
+		"listeners": listeners, "ports": h.grants.LoopbackPorts(), "sockets": h.grants.Sockets(), "outside": h.grants.LeadOutside(),
+	}
 }

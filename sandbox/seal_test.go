@@ -25,15 +25,18 @@ func TestSealedHomeGetsNoGrant(t *testing.T) {
 	t.Setenv("SEAL_TEST_SLOT", "granted")
 	t.Setenv("SEAL_TEST_HOME", "granted")
 	dir := t.TempDir()
-	slot := claimForSeal(t, Options{Env: []string{"SEAL_TEST_SLOT"}, Read: []string{dir}})
+	slot := claimForSeal(t, Options{Env: []string{"SEAL_TEST_SLOT"}, Read: []string{dir}, Hosts: []string{"localhost:5432"}})
 	for _, sealed := range []bool{false, true} {
 		home, err := slot.Empty(Runtime{Node: "node"}).NewHome(HomeOptions{Env: []string{"SEAL_TEST_HOME"}, Sealed: sealed})
 		if err != nil {
 			t.Fatal(err)
 		}
-		granted := []bool{home.Getenv("SEAL_TEST_SLOT") != "", home.Getenv("SEAL_TEST_HOME") != "", slices.Contains(home.Read, dir), home.Allow("http://example.test:80") == nil}
+		granted := []bool{home.Getenv("SEAL_TEST_SLOT") != "", home.Getenv("SEAL_TEST_HOME") != "", slices.Contains(home.Read, dir), home.relays(5432) && len(home.grants) > 0}
 		if slices.Contains(granted, sealed) {
-			t.Errorf("with Sealed %t, the slot's variable, the Home's, the folder and an outside listener are granted: %v", sealed, granted)
+			t.Errorf("with Sealed %t, the slot's variable, the Home's, the folder and a listener are granted: %v", sealed, granted)
+		}
+		if home.Seal == "" || home.Allow("http://example.test:80") == nil {
+			t.Errorf("with Sealed %t, the seal is %q, or Allow takes an outside listener", sealed, home.Seal)
 		}
 		home.Close()
 	}

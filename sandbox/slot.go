@@ -49,7 +49,7 @@ type Options struct {
 	Read []string
 	// Env names the variables of piverify's environment that it gets.
 	Env []string
-	// Hosts lists the outside hosts that it may reach; * is any.
+	// Hosts lists what it may reach: HOST, HOST:PORT, a pattern such as *.example.com, * for any host, or unix:PATH.
 	Hosts []string
 	// Keep leaves the sandbox on disk, with Secrets and the values of Env masked.
 	Keep    bool

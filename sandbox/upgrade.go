@@ -41,10 +41,8 @@ func (h *Home) Upgrade(ctx context.Context, next *Install) (*report.Finding, err
 	}
 	h.Package, h.PackageLink = fsx.Real(upgraded.Dir), upgraded.Dir
 	h.installs[0], h.Packages[0] = next, h.Package
-	if h.Seal != "" {
-		if err := h.seal(h.installs); err != nil {
-			return nil, err
-		}
+	if err := h.seal(h.installs); err != nil {
+		return nil, err
 	}
 	return nil, h.addCompanions()
 }

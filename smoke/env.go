@@ -202,7 +202,7 @@ func (s *scenarioEnv) serveModel() error {
 	}
 	s.closers, s.modelURL = append(s.closers, server.Close), server.URL
 	s.vars.setText("model", server.URL)
-	return nil
+	return s.home.Allow(server.URL)
 }
 
 func (s *scenarioEnv) traced(kind string, data any) {

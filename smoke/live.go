@@ -35,7 +35,7 @@ func (p *stepRunner) judgeBudget() {
 
 func (l *Live) hosts() []string {
 	if endpoint, err := url.Parse(l.URL); err == nil && endpoint.Host != "" {
-		return append(slices.Clone(l.Hosts), endpoint.Hostname())
+		return append(slices.Clone(l.Hosts), endpoint.Host)
 	}
 	return l.Hosts
 }

@@ -55,6 +55,7 @@ func (s *scenarioEnv) serveHTTP() error {
 			return err
 		}
 		s.closers = append(s.closers, func() { server.Close() })
+		_ = s.home.Allow(server.URL) // it is on loopback
 		s.vars.setText(name, server.URL)
 		s.home.Setenv(name, server.URL)
 	}
@@ -114,6 +115,7 @@ func (s *scenarioEnv) stubPrograms() error {
 		return err
 	}
 	s.closers = append(s.closers, func() { server.Close() })
+	_ = s.home.Allow(server.URL) // it is on loopback
 	if queues["pi"] != nil && s.home.Runtime.Node == "" {
 		s.piSetup.Executable = filepath.Join(s.home.Bin, "pi")
 	} else if queues["pi"] != nil {

@@ -96,7 +96,7 @@ func (t *tour) walk(ctx context.Context, how launch, play func(*stopRunner) erro
 		p.queued = max(p.queued, p.Queued()) // The count goes with the process.
 		return stopped
 	})
-	if err == nil && p.home.Seal == sandbox.ProcessSeal {
+	if err == nil && p.home.Seal == sandbox.ProcessSeal && p.home.Sealed {
 		t.note("The tour was sealed from inside Pi's process, so no program that the package starts could run.")
 	}
 	if errors.Is(err, pi.ErrTooMuch) {

@@ -12,14 +12,15 @@ import (
 	"github.com/piverify/piverify/internal/sys/rewrite"
 	"github.com/piverify/piverify/internal/verdict"
 	"github.com/piverify/piverify/report"
+	"github.com/piverify/piverify/sandbox"
 )
 
 // gather collects the evidence and the policy once the work is over. A failure is why it ended early.
 func (v *verifier) gather(failure error) Result {
 	set, policy := &v.observed, verdict.Policy{Strict: v.Strict, Source: v.Timelines, Packages: map[string]verdict.Settings{}}
 	set.Packages, set.Shipped, set.Trouble, set.Confined = nil, nil, trouble(failure), proc.CanConfine() == nil
-	if !set.Confined {
-		v.note("Package code ran with a temporary HOME and was not confined: %v.", proc.CanConfine())
+	if gaps := sandbox.SealGaps(); gaps != "" {
+		v.note("%s", gaps)
 	}
 	for member, p := range v.packings {
 		set.Credentials = append(set.Credentials, p.credentials...)

@@ -4,6 +4,7 @@ package netguard
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -13,8 +14,8 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -27,8 +28,8 @@ const maxHosts = 100
 type Proxy struct {
 	URL string
 
-	allow     []string
-	loopback  bool
+	grants    Grants
+	loopback  func(port uint16) bool
 	server    *http.Server
 	transport *http.Transport
 	cancel    context.CancelFunc
@@ -37,14 +38,9 @@ type Proxy struct {
 	refused map[string]bool
 }
 
-// Start starts a proxy that allows the given hosts: names, patterns such as
-// *.example.com, or * for all. What it allows goes through the user's own proxy, if there is one.
-func Start(allow []string) (*Proxy, error) { return start(allow, true) }
-
-// StartClosed starts a proxy that allows nothing, not even loopback.
-func StartClosed() (*Proxy, error) { return start(nil, false) }
-
-func start(allow []string, loopback bool) (*Proxy, error) {
+// Start starts a proxy that allows the granted outside hosts, and the ports on loopback that
+// the function allows. What it allows goes through the user's own proxy, if there is one.
+func Start(grants Grants, loopback func(port uint16) bool) (*Proxy, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen on loopback for the sandbox's proxy: %w", err)
@@ -52,7 +48,7 @@ func start(allow []string, loopback bool) (*Proxy, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &Proxy{
 		URL:       "http://" + listener.Addr().String(),
-		allow:     allow,
+		grants:    grants,
 		loopback:  loopback,
 		transport: &http.Transport{Proxy: http.ProxyFromEnvironment},
 		cancel:    cancel,
@@ -84,12 +80,14 @@ func (p *Proxy) Refused() []string {
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	host := strings.TrimSuffix(strings.ToLower(r.URL.Hostname()), ".")
+	port := cmp.Or(r.URL.Port(), map[string]string{"http": "80", "https": "443"}[r.URL.Scheme])
+	number, err := strconv.ParseUint(port, 10, 16)
 	switch {
-	case host == "":
+	case host == "" || err != nil:
 		http.Error(w, "this is a proxy", http.StatusBadRequest)
-	case isLoopback(host) && !p.loopback:
+	case isLoopback(host) && !p.loopback(uint16(number)): // Only a client that ignores NO_PROXY asks for these.
 		http.Error(w, "piverify's sandbox refused "+r.URL.Host, http.StatusForbidden)
-	case !isLoopback(host) && !p.allows(host, r.URL.Host):
+	case !isLoopback(host) && !p.grants.Allows(host, port):
 		p.mu.Lock()
 		if len(p.refused) < maxHosts {
 			p.refused[host] = true
@@ -109,16 +107,6 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		}
 		forward.ServeHTTP(w, r)
 	}
-}
-
-// isLoopback is true of the hosts that only a client that ignores NO_PROXY asks for.
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
-
-func (p *Proxy) allows(host, hostAndPort string) bool {
-	return slices.ContainsFunc(p.allow, func(pattern string) bool {
-		matched, _ := path.Match(strings.ToLower(pattern), host)
-		return matched || strings.EqualFold(pattern, hostAndPort)
-	})
 }
 
 func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {

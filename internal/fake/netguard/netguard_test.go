@@ -13,7 +13,7 @@ func TestProxy(t *testing.T) {
 	secure := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "tunnelled") }))
 	defer secure.Close()
 	// The user's own proxy stands for the outside: it answers for every host, and sends every tunnel to secure.
-	outside, err := Start(nil)
+	outside, err := Start(nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +29,7 @@ func TestProxy(t *testing.T) {
 	}))
 	defer users.Close()
 
-	guard, err := Start([]string{"API.allowed.test", "*.wild.test"})
+	guard, err := Start([]string{"API.allowed.test", "*.wild.test"}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"path/filepath"
@@ -17,29 +18,23 @@ import (
 	"github.com/piverify/piverify/sandbox"
 )
 
-// seal lets a sealed Pi reach the probe's listener and the scripted model, and returns the arguments that its Node needs.
+// seal lets Pi reach the probe's listener and the scripted model, and returns the arguments that its Node needs.
 func (o Options) seal(ctx context.Context, probe net.Addr) (nodeArgs []string, err error) {
-	urls := []string{"tcp://" + probe.String(), o.ModelURL}
-	if o.Setup != nil {
-		urls = append(urls, o.Setup.BaseURL)
+	if err = o.Home.Allow("tcp://" + probe.String()); err == nil && o.ModelURL != "" {
+		err = o.Home.Allow(o.ModelURL)
 	}
-	for _, url := range urls {
-		if url == "" {
-			continue
-		}
-		if err := o.Home.Allow(url); err != nil {
-			return nil, err
-		}
-	}
-	if o.Home.Seal != sandbox.ProcessSeal {
-		return nil, nil
+	if err != nil || o.Home.Seal != sandbox.ProcessSeal {
+		return nil, err
 	}
 	script, err := writeSeal(o.Home)
 	if err != nil {
 		return nil, fmt.Errorf("cannot prepare the seal for Pi: %w", err)
 	}
 	nodeArgs = []string{"--require", script}
-	return nodeArgs, checkSeal(ctx, o.Home, nodeArgs)
+	if err = checkSeal(ctx, o.Home, nodeArgs); errors.Is(err, sandbox.ErrCannotSeal) && !o.Home.Sealed {
+		return nil, nil
+	}
+	return nodeArgs, err
 }
 
 var bundleSeal = sync.OnceValues(func() ([]byte, error) { return bundle("./seal.mts", api.FormatCommonJS) })
@@ -50,7 +45,7 @@ func writeSeal(home *sandbox.Home) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	setup, _ := json.Marshal(map[string]any{"write": home.Write, "listeners": home.Listeners()})
+	setup, _ := json.Marshal(home.ProcessLimits())
 	script := filepath.Join(home.Shared(), "probe", "seal-"+rand.Text()+".cjs")
 	return script, fsx.WriteFile(script, fmt.Appendf(nil, "\"use strict\";\nconst setup = %s;\n%s", setup, code), 0o600)
 }

@@ -1,19 +1,22 @@
 package pi
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/testkit"
 	"github.com/piverify/piverify/sandbox"
@@ -28,17 +31,24 @@ type outside struct {
 	Port    int    `json:"port"`
 	UDPPort int    `json:"udpPort"`
 	Pid     int    `json:"pid"`
+	// Fixed is a name in /tmp that nothing has.
+	Fixed         string `json:"fixed"`
+	GrantedPort   int    `json:"grantedPort"`
+	GrantedSocket string `json:"grantedSocket"`
 }
 
 func setUpOutside(t *testing.T) outside {
 	t.Helper()
-	o := outside{Dir: t.TempDir()}
+	o := outside{Dir: t.TempDir(), Fixed: "/tmp/pi-demo-" + rand.Text()}
+	t.Cleanup(func() { _ = os.RemoveAll(o.Fixed) })
+	o.GrantedSocket = filepath.Join(o.Dir, "g")
 	o.File, o.Socket = filepath.Join(o.Dir, "file"), filepath.Join(o.Dir, "s")
 	must(t, os.WriteFile(o.File, nil, 0o600))
 	empty := http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})
-	allowed, other := httptest.NewServer(empty), httptest.NewServer(empty)
-	t.Cleanup(func() { allowed.Close(); other.Close() })
-	for _, name := range []string{o.Socket, "@" + o.Socket} {
+	allowed, granted, other := httptest.NewServer(empty), httptest.NewServer(empty), httptest.NewServer(empty)
+	t.Cleanup(func() { allowed.Close(); granted.Close(); other.Close() })
+	o.GrantedPort = granted.Listener.Addr().(*net.TCPAddr).Port
+	for _, name := range []string{o.Socket, o.GrantedSocket, "@" + o.Socket} {
 		listener, err := net.Listen("unix", name)
 		must(t, err)
 		t.Cleanup(func() { _ = listener.Close() })
@@ -90,48 +100,87 @@ func attempt(t *testing.T, home *sandbox.Home, mode Mode, o outside) (results ma
 func TestSeal(t *testing.T) {
 	t.Setenv("SEAL_TEST_GRANT", "granted")
 	t.Setenv("PIVERIFY_SEAL", "")
-	refusedKinds := map[sandbox.Seal][]string{
-		sandbox.KernelSeal:  {"grant", "file", "outside"},
-		sandbox.ProcessSeal: {"file", "outside", "program"},
-	}
 	for _, test := range []struct {
+		name    string
 		seal    sandbox.Seal
+		sealed  bool
 		version string
 		mode    Mode
+		refused []string
 	}{
-		{"", "1.10.0", RPC}, // shows that each attempt can work
-		{sandbox.KernelSeal, "1.10.0", TUI},
-		{sandbox.ProcessSeal, "1.10.0", TUI},
-		{sandbox.ProcessSeal, "0.74.2", TUI},
+		{"none", "", false, "1.10.0", RPC, nil}, // shows that each attempt can work
+		{"kernel", sandbox.KernelSeal, true, "1.10.0", TUI, []string{"grant", "file", "outside", "child"}},
+		{"kernel with grants", sandbox.KernelSeal, false, "1.10.0", RPC, []string{"file", "outside", "child"}},
+		{"process", sandbox.ProcessSeal, true, "1.10.0", TUI, []string{"grant", "file", "outside", "child", "program"}},
+		{"process on Node 20", sandbox.ProcessSeal, true, "0.74.2", TUI, []string{"grant", "file", "outside", "child", "program"}},
+		{"process with grants", sandbox.ProcessSeal, false, "1.10.0", RPC, []string{"file", "outside"}},
 	} {
-		t.Run(string(test.seal)+"-"+test.version, func(t *testing.T) {
+		t.Run(test.name, func(t *testing.T) {
 			kernel := test.seal == sandbox.KernelSeal
 			if err := proc.CanSeal(); err != nil && kernel {
 				t.Skip(err)
 			}
 			runtime, o := RuntimeOf(testkit.Pi(t, test.version)), setUpOutside(t)
-			slot, err := sandbox.Claim(t.Context(), "seal test", sandbox.Options{Env: []string{"SEAL_TEST_GRANT"}})
+			grants := sandbox.Options{
+				Env: []string{"SEAL_TEST_GRANT"}, Hide: []string{o.Dir},
+				Hosts: []string{fmt.Sprint("localhost:", o.GrantedPort), "unix:" + o.GrantedSocket},
+			}
+			if test.seal == "" {
+				grants.Hosts = []string{"*"}
+			}
+			slot, err := sandbox.Claim(t.Context(), "seal test", grants)
 			must(t, err)
 			defer func() { must(t, slot.Close()) }()
-			home, err := slot.Empty(runtime).NewHome(sandbox.HomeOptions{Sealed: kernel})
+			home, err := slot.Empty(runtime).NewHome(sandbox.HomeOptions{Sealed: test.sealed})
 			must(t, err)
 			defer home.Close()
-			switch test.seal {
-			case "":
+			if home.Seal, home.KernelSeals = test.seal, kernel; test.seal == "" {
 				home.Write = append(home.Write, o.Dir)
-			case sandbox.ProcessSeal:
-				home.Seal = test.seal // on an open Home, so that the kernel's seal is not beneath it
 			}
 			for name, failure := range attempt(t, home, test.mode, o) {
 				kind, _, _ := strings.Cut(name, ":")
-				if refused := slices.Contains(refusedKinds[test.seal], kind); refused && !evidence.CausedBySeal(failure) || !refused && failure != "" {
+				// Without the kernel's seal, a client that asks the proxy may be a program with a server of its own.
+				refused := slices.Contains(test.refused, kind) || kind == "proxy" && (kernel || test.sealed)
+				if kind == "moved" && test.seal == "" {
+					continue
+				}
+				if refused && !refusal.MatchString(failure) || !refused && failure != "" {
 					t.Errorf("%s: got %q, want refused: %t", name, failure, refused)
 				}
 				if test.seal == sandbox.ProcessSeal && kind == "file" && !strings.Contains(failure, "piverify") {
 					t.Errorf("%s: only Landlock refused it: %s", name, failure)
 				}
 			}
+			if test.seal != "" {
+				checkDenials(t, home, o)
+			}
 		})
+	}
+}
+
+var refusal = regexp.MustCompile(`EACCES|EPERM|ECONNREFUSED|fetch failed|unable to open database file|piverify's sandbox refused`)
+
+func checkDenials(t *testing.T, home *sandbox.Home, o outside) {
+	t.Helper()
+	denials := home.Denials()
+	for _, want := range []sandbox.Denial{
+		{Kind: sandbox.DeniedConnect, Target: fmt.Sprint("127.0.0.1:", o.Port), Grant: fmt.Sprintf(`sandbox: {network: ["localhost:%d"]}`, o.Port)},
+		{Kind: sandbox.DeniedConnect, Target: o.Socket, Grant: fmt.Sprintf(`sandbox: {network: ["unix:%s"]}`, o.Socket)},
+		{Kind: sandbox.DeniedSignal, Target: fmt.Sprint(o.Pid)},
+		{Kind: sandbox.DeniedWrite, Target: o.File, InCheckout: true},
+	} {
+		if home.Sealed {
+			want.Grant = ""
+		}
+		if !slices.Contains(denials, want) {
+			t.Errorf("%+v is not among %+v", want, denials)
+		}
+	}
+	if again := home.Denials(); len(again) > 0 {
+		t.Errorf("a second call returns %+v", again)
+	}
+	if fsx.Exists(o.Fixed) {
+		t.Errorf("the real %s was made", o.Fixed)
 	}
 }
 

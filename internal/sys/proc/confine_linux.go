@@ -46,7 +46,7 @@ func startConfined(cmd *exec.Cmd, policy *Policy) error {
 	if policy == nil || CanConfine() != nil {
 		return cmd.Start()
 	}
-	ruleset, err := policy.ruleset(0)
+	ruleset, err := policy.ruleset()
 	if err != nil {
 		return fmt.Errorf("preparing Landlock: %w", err)
 	}
@@ -75,9 +75,9 @@ func onDisposableThread(f func() error) error {
 	return <-result
 }
 
-func (p *Policy) ruleset(scopes uint64) (int, error) {
+func (p *Policy) ruleset() (int, error) {
 	handled, _ := handledRights()
-	ruleset, err := ll.LandlockCreateRuleset(&ll.RulesetAttr{HandledAccessFS: handled, Scoped: scopes}, 0)
+	ruleset, err := ll.LandlockCreateRuleset(&ll.RulesetAttr{HandledAccessFS: handled}, 0)
 	if err != nil {
 		return 0, err
 	}

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"os/signal"
 	"strconv"
@@ -55,7 +56,8 @@ func reapOrphans(children []int) {
 	starting.Lock()
 	defer starting.Unlock()
 	for _, pid := range children {
-		if _, has := awaited.Load(pid); !has {
+		// A wait for one that still runs could take a stop that the seal is waiting for.
+		if _, has := awaited.Load(pid); !has && statField(pid, stateField) == "Z" {
 			_, _ = syscall.Wait4(pid, nil, syscall.WNOHANG, nil)
 		}
 	}
@@ -90,14 +92,41 @@ func isChild(pid int) bool { return parent(pid) == os.Getpid() }
 
 // parent is 0 for a process that has gone.
 func parent(pid int) int {
-	// The fields after the command's name, which may hold anything: state, parent, …
+	id, _ := strconv.Atoi(statField(pid, parentField))
+	return id
+}
+
+// The fields of a process's stat file, counted from the one after the command's name, which may hold anything.
+const stateField, parentField, startField = 0, 1, 19
+
+// statField is empty for a process that has gone.
+func statField(pid, field int) string {
 	stat := procFile(pid, "stat")
 	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	if len(fields) < 2 {
-		return 0
+	if len(fields) <= field {
+		return ""
 	}
-	id, _ := strconv.Atoi(string(fields[1]))
-	return id
+	return string(fields[field])
+}
+
+// awaitExit returns once a child has ended. Unlike a wait, it leaves the child's stops to the seal, which traces it at times.
+func awaitExit(pid int) {
+	fd, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return // a kernel this old has no seal
+	}
+	defer func() { _ = unix.Close(fd) }()
+	awaitInput(fd)
+}
+
+// awaitInput waits until a descriptor can be read, and reports false if it never will be.
+func awaitInput(fd int) bool {
+	ready := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+	for {
+		if _, err := unix.Poll(ready, -1); !errors.Is(err, unix.EINTR) {
+			return err == nil && ready[0].Revents&unix.POLLHUP == 0
+		}
+	}
 }
 
 // procFile is empty for a process that has gone or is another user's.

@@ -13,6 +13,8 @@ func CanConfine() error { return errors.New("confinement needs Linux") }
 
 func startConfined(cmd *exec.Cmd, _ *Policy) error { return cmd.Start() }
 
+func awaitExit(int) {}
+
 // Queued returns zero here: the wait for a core is not counted.
 func (*Process) Queued() time.Duration { return 0 }
 

@@ -41,6 +41,7 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	}
 	release := context.AfterFunc(ctx, func() { p.Stop() })
 	go func() {
+		awaitExit(p.Pid())
 		_ = p.cmd.Wait() // the state is read from ProcessState
 		awaited.CompareAndDelete(p.cmd.Process.Pid, p)
 		close(p.exited)
@@ -95,7 +96,7 @@ func (p *Process) start(spec Spec) error {
 	}
 	err = p.connect(spec)
 	if err == nil && spec.Confine != nil && spec.Confine.Seal != nil {
-		err = startSealed(p.cmd, spec.Confine, p.mark)
+		err = startSealed(p.cmd, spec.Confine)
 	} else if err == nil {
 		err = startConfined(p.cmd, spec.Confine)
 	}

@@ -49,10 +49,7 @@ var attributeCalls = map[uint32]fileArgs{
 }
 
 func (s *supervisor) changeAttributes(c *call, args fileArgs) unix.Errno {
-	descriptor, path := unix.AT_FDCWD, ""
-	if args.descriptor != none {
-		descriptor = c.int(args.descriptor)
-	}
+	descriptor, path := c.base(args.descriptor), ""
 	if args.path != none && c.args[args.path] != 0 {
 		var readable bool
 		if path, readable = c.text(args.path); !readable {
@@ -62,11 +59,40 @@ func (s *supervisor) changeAttributes(c *call, args fileArgs) unix.Errno {
 	noFollow := args.noFollow || args.flags != none && c.int(args.flags)&unix.AT_SYMLINK_NOFOLLOW != 0
 	file, errno := c.resolve(descriptor, path, !noFollow)
 	// The system's devices can be written to, but are not the sandbox's own.
-	if errno == 0 && (!s.canWrite(file) || filepath.Dir(file) == "/dev") {
-		return unix.EACCES
+	if errno == 0 && (!s.canWrite(file) || filepath.Dir(file) == "/dev" || s.isOthersTerminal(c, file)) {
+		return s.refuse(Refusal{Kind: RefusedWrite, Target: file}, unix.EACCES)
 	}
 	return errno
 }
+
+// base returns the descriptor in an argument, to which a path is relative.
+func (c *call) base(arg int) int {
+	if arg == none {
+		return unix.AT_FDCWD
+	}
+	return c.int(arg)
+}
+
+// isOthersTerminal reports whether a path names a terminal of which no sealed process holds either end.
+func (s *supervisor) isOthersTerminal(c *call, path string) bool {
+	index, isTerminal := strings.CutPrefix(path, terminals)
+	if !isTerminal || index == "ptmx" {
+		return false
+	}
+	for _, pid := range processes(func(pid int) bool { return s.isSealed(c, pid) }) {
+		descriptors, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/fd/*")
+		for _, descriptor := range descriptors {
+			file, _ := os.Readlink(descriptor)
+			if file == path || filepath.Base(file) == "ptmx" && procField(pid, "fdinfo/"+filepath.Base(descriptor), "tty-index") == index {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// terminals starts the path of each pseudo-terminal.
+const terminals = "/dev/pts/"
 
 func (s *supervisor) canWrite(path string) bool {
 	return slices.ContainsFunc(s.writable, func(tree string) bool { return fsx.Within(tree, path) })

@@ -1,13 +1,14 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
@@ -23,51 +24,60 @@ var canSeal = sync.OnceValue(func() error {
 	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); strings.ContainsAny(string(scope), "23") {
 		return errors.New("kernel.yama.ptrace_scope keeps piverify from reading its children's system calls")
 	}
-	return onDisposableThread(func() error {
-		calls, err := interceptCalls([]uint32{unix.SYS_CONNECT})
+	if _, err := ownCallSite(); err != nil {
+		return fmt.Errorf("seccomp cannot pass system calls to piverify here (%w)", err)
+	}
+	return nil
+})
+
+// ownCallSite returns the address of the instruction by which this program makes its system calls.
+var ownCallSite = sync.OnceValues(func() (uint64, error) {
+	site := make(chan uint64, 1)
+	err := onDisposableThread(func() error {
+		calls, err := interceptCalls(map[uint32]rule{unix.SYS_CHDIR: {}})
 		if err != nil {
-			return fmt.Errorf("seccomp cannot pass system calls to piverify here (%w)", err)
+			return err
 		}
-		return unix.Close(calls)
+		go answerCalls(calls, func(c *call) {
+			site <- c.site
+			c.answer(unix.ENOENT)
+		})
+		_ = syscall.Chdir("")
+		return nil
 	})
+	if len(site) == 0 {
+		return 0, cmp.Or(err, errors.New("a call did not arrive"))
+	}
+	return <-site, nil
 })
 
 // startSealed starts a child under Landlock, and under a supervisor that decides on the calls
-// that Landlock cannot. Network namespaces would do as well, but Ubuntu denies them to users.
-func startSealed(cmd *exec.Cmd, policy *Policy, mark string) error {
+// that Landlock cannot. Namespaces would do as well, but Ubuntu denies them to users.
+func startSealed(cmd *exec.Cmd, policy *Policy) error {
 	if err := CanSeal(); err != nil {
 		return err
 	}
-	files := Policy{Read: policy.Read, Write: slices.Clone(policy.Write)}
-	if cmd.SysProcAttr.Setctty {
-		files.Write = append(files.Write, cmd.Stdin.(*os.File).Name()) // Node opens its terminal again, by name
-	}
-	scopes := landlockScopes()
-	ruleset, err := files.ruleset(scopes)
+	ruleset, err := policy.ruleset()
 	if err != nil {
 		return fmt.Errorf("preparing Landlock: %w", err)
 	}
 	defer func() { _ = unix.Close(ruleset) }()
-	s := newSupervisor(policy, mark, scopes&ll.ScopeSignal == 0)
-	return onDisposableThread(func() error {
-		calls, err := interceptCalls(s.numbers())
+	s := newSupervisor(policy)
+	err = onDisposableThread(func() error {
+		calls, err := interceptCalls(s.rules)
 		if err != nil {
 			return fmt.Errorf("applying seccomp: %w", err)
 		}
-		go answerCalls(calls, s.decide)
+		go answerCalls(calls, s.handle)
 		if err := errors.Join(dropCapabilities(), ll.LandlockRestrictSelf(ruleset, 0)); err != nil {
 			return fmt.Errorf("applying the seal: %w", err)
 		}
 		return cmd.Start()
 	})
-}
-
-// landlockScopes returns what Landlock can keep inside a seal by itself, from Linux 6.12 on.
-var landlockScopes = func() uint64 {
-	if version, _ := ll.LandlockGetABIVersion(); version < 6 {
-		return 0
+	if err == nil {
+		s.Family.addSession(cmd.Process.Pid)
 	}
-	return ll.ScopeSignal
+	return err
 }
 
 // dropCapabilities leaves root, as in a container, only its rights over files, which Landlock bounds.

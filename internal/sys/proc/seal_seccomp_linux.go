@@ -4,23 +4,58 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
+	"strconv"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 )
 
-// A call is a system call that waits for a decision. Its layout is the kernel's seccomp_notif.
-type call struct {
+// A notice has the layout of the kernel's seccomp_notif.
+type notice struct {
 	id     uint64
 	thread uint32
 	_      uint32
 	number uint32
 	_      uint32
-	_      uint64
+	site   uint64
 	args   [6]uint64
+}
+
+// A call is a system call that waits for its answer.
+type call struct {
+	notice
+	// answer makes the call fail, or with proceed lets the kernel make it. It must be called once.
+	answer func(unix.Errno)
+}
+
+// A rule says how the calls with one number are treated.
+type rule struct {
+	// decide is nil for a call that is intercepted only for its paths.
+	decide func(*call) unix.Errno
+	// exempt is empty, or lets some of the calls pass unseen.
+	exempt []bpf.Instruction
+}
+
+// The offsets in the kernel's seccomp_data.
+const numberOffset, archOffset, siteOffset, argsOffset = 0, 4, 8, 16
+
+var pass = bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}
+
+// whenArg exempts the calls in which the low half of an argument meets a test.
+func whenArg(arg uint32, test bpf.JumpTest, value uint32) []bpf.Instruction {
+	return []bpf.Instruction{bpf.LoadAbsolute{Off: argsOffset + 8*arg, Size: 4}, bpf.JumpIf{Cond: test, Val: value, SkipFalse: 1}, pass}
+}
+
+// whenFrom exempts the calls that the instruction at an address makes.
+func whenFrom(site uint64) []bpf.Instruction {
+	return []bpf.Instruction{
+		bpf.LoadAbsolute{Off: siteOffset, Size: 4}, bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(site), SkipFalse: 3},
+		bpf.LoadAbsolute{Off: siteOffset + 4, Size: 4}, bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(site >> 32), SkipFalse: 1},
+		pass,
+	}
 }
 
 // A reply has the layout of the kernel's seccomp_notif_resp.
@@ -36,22 +71,22 @@ const proceed unix.Errno = 0
 
 // interceptCalls makes the given system calls of this thread and its descendants
 // wait for a decision, and returns the descriptor on which they arrive.
-func interceptCalls(numbers []uint32) (int, error) {
+func interceptCalls(rules map[uint32]rule) (int, error) {
 	arch, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 	if !known {
 		return 0, errors.New("piverify does not know the system calls of " + runtime.GOARCH)
 	}
-	const numberOffset, archOffset = 0, 4
 	program := []bpf.Instruction{
 		bpf.LoadAbsolute{Off: archOffset, Size: 4},
 		bpf.JumpIf{Cond: bpf.JumpEqual, Val: arch, SkipTrue: 1},
 		bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)}, // a 32-bit program has other numbers
 		bpf.LoadAbsolute{Off: numberOffset, Size: 4},
 	}
-	for _, number := range numbers {
-		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: number, SkipFalse: 1}, bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF})
+	for number, rule := range rules {
+		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: number, SkipFalse: uint8(len(rule.exempt) + 1)})
+		program = append(append(program, rule.exempt...), bpf.RetConstant{Val: unix.SECCOMP_RET_USER_NOTIF})
 	}
-	assembled, err := bpf.Assemble(append(program, bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}))
+	assembled, err := bpf.Assemble(append(program, pass))
 	if err = errors.Join(err, unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)); err != nil {
 		return 0, err
 	}
@@ -64,27 +99,30 @@ func interceptCalls(numbers []uint32) (int, error) {
 	return int(fd), nil
 }
 
-// answerCalls decides on each call until no process is left to make one. If piverify ends first, they all fail.
-func answerCalls(fd int, decide func(*call) unix.Errno) {
+// answerCalls passes on each call until no process is left to make one. If piverify ends first, they all fail.
+func answerCalls(fd int, handle func(*call)) {
 	defer func() { _ = unix.Close(fd) }()
-	for {
-		ready := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
-		if _, err := unix.Poll(ready, -1); errors.Is(err, unix.EINTR) {
-			continue
-		} else if ready[0].Revents&unix.POLLHUP != 0 || err != nil {
-			return
-		}
-		var c call
-		if ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c)) != 0 {
+	// From Linux 6.6 on, this hands the core straight from the caller to piverify and back.
+	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	var unanswered sync.WaitGroup
+	defer unanswered.Wait()
+	for awaitInput(fd) {
+		c := &call{}
+		if ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notice)) != 0 {
 			continue // the caller was interrupted or killed
 		}
-		answer := reply{id: c.id, errno: -int32(decide(&c))}
-		if answer.errno == 0 {
-			answer.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+		unanswered.Add(1)
+		c.answer = func(failure unix.Errno) {
+			defer unanswered.Done()
+			answer := reply{id: c.id, errno: -int32(failure)}
+			if failure == proceed {
+				answer.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+			}
+			for errno := unix.EINTR; errno == unix.EINTR; {
+				errno = ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer))
+			}
 		}
-		for errno := unix.EINTR; errno == unix.EINTR; {
-			errno = ioctl(fd, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer))
-		}
+		handle(c)
 	}
 }
 
@@ -99,20 +137,38 @@ func (c *call) int(arg int) int { return int(int32(c.args[arg])) }
 // file returns the path of one of the caller's entries in /proc.
 func (c *call) file(name string) string { return fmt.Sprintf("/proc/%d/%s", c.thread, name) }
 
+// descriptor returns the path in /proc of the descriptor in an argument.
+func (c *call) descriptor(arg int) string { return c.file("fd/" + strconv.Itoa(c.int(arg))) }
+
 // memory returns as much as can be read of size bytes in the caller's memory.
 func (c *call) memory(address, size uint64) []byte {
-	mem, err := os.Open(c.file("mem"))
-	if err != nil {
+	if size == 0 {
 		return nil
 	}
-	defer func() { _ = mem.Close() }()
 	data := make([]byte, min(size, unix.PathMax))
-	n, _ := mem.ReadAt(data, int64(address))
-	return data[:n]
+	n, _ := unix.ProcessVMReadv(int(c.thread), localMemory(data), []unix.RemoteIovec{{Base: uintptr(address), Len: len(data)}}, 0)
+	return data[:max(n, 0)]
+}
+
+// write changes the caller's memory.
+func (c *call) write(address uint64, data []byte) bool {
+	n, _ := unix.ProcessVMWritev(int(c.thread), localMemory(data), []unix.RemoteIovec{{Base: uintptr(address), Len: len(data)}}, 0)
+	return n == len(data)
+}
+
+func localMemory(data []byte) []unix.Iovec {
+	vector := unix.Iovec{Base: &data[0]}
+	vector.SetLen(len(data))
+	return []unix.Iovec{vector}
 }
 
 // text returns the C string that an argument points to.
 func (c *call) text(arg int) (text string, readable bool) {
-	data, _, readable := bytes.Cut(c.memory(c.args[arg], unix.PathMax), []byte{0})
-	return string(data), readable
+	const mostPaths = 256
+	for _, size := range []uint64{mostPaths, unix.PathMax} {
+		if data, _, ended := bytes.Cut(c.memory(c.args[arg], size), []byte{0}); ended {
+			return string(data), true
+		}
+	}
+	return "", false
 }

@@ -1,11 +1,10 @@
 package proc
 
 import (
-	"bytes"
-	"maps"
-	"net/netip"
 	"slices"
+	"sync"
 
+	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
 	"github.com/piverify/piverify/internal/sys/fsx"
@@ -14,73 +13,86 @@ import (
 // A supervisor decides on the system calls of one sealed child and its descendants.
 // A program that changed an argument after the decision would get past it; none does so by accident.
 type supervisor struct {
-	rules     map[uint32]func(*call) unix.Errno
-	listeners []netip.AddrPort
-	writable  []string
-	// mark is the environment entry of the sealed processes.
-	mark string
-	// sockets has the inodes of the sockets on which those processes have listened.
-	sockets map[string]bool
+	Seal
+	rules    map[uint32]rule
+	paths    map[uint32][]pathArg
+	writable []string
+	// repeated maps each thread that is repeating a call with moved paths to the new arguments.
+	repeated sync.Map
 }
 
-func newSupervisor(policy *Policy, mark string, signals bool) *supervisor {
-	s := &supervisor{listeners: slices.Clone(policy.Seal.Listeners), mark: mark, sockets: map[string]bool{}}
+func newSupervisor(policy *Policy) *supervisor {
+	s := &supervisor{Seal: *policy.Seal, paths: map[uint32][]pathArg{}}
 	for _, path := range policy.Write {
 		s.writable = append(s.writable, fsx.Real(path))
 	}
-	absent := func(*call) unix.Errno { return unix.ENOSYS }
-	s.rules = map[uint32]func(*call) unix.Errno{
-		unix.SYS_SOCKET:  decideSocket,
-		unix.SYS_LISTEN:  s.noteListener,
-		unix.SYS_CONNECT: func(c *call) unix.Errno { return s.reach(c, c.args[1], c.args[2]) },
-		unix.SYS_SENDTO:  func(c *call) unix.Errno { return s.reach(c, c.args[4], c.args[5]) },
-		unix.SYS_SENDMSG: s.decideMessage,
-		// These would get past the rules above. Programs have a fallback for kernels that lack them.
-		unix.SYS_SENDMMSG:       absent,
-		unix.SYS_IO_URING_SETUP: absent,
+	// Go's runtime sends this signal, which other programs ignore, at times when no goroutine can answer.
+	const preempt = uint32(unix.SIGURG)
+	s.rules = map[uint32]rule{
+		unix.SYS_SOCKET:   {decide: decideSocket},
+		unix.SYS_BIND:     {decide: s.noteListener},
+		unix.SYS_LISTEN:   {decide: s.noteListener},
+		unix.SYS_CONNECT:  {decide: func(c *call) unix.Errno { return s.reach(c, c.args[1], c.args[2]) }},
+		unix.SYS_SENDTO:   {decide: func(c *call) unix.Errno { return s.reach(c, c.args[4], c.args[5]) }, exempt: whenArg(5, bpf.JumpEqual, 0)},
+		unix.SYS_SENDMSG:  {decide: func(c *call) unix.Errno { return s.decideMessages(c, 1) }},
+		unix.SYS_SENDMMSG: {decide: func(c *call) unix.Errno { return s.decideMessages(c, c.int(2)) }},
+		// It would get past the other rules. Programs have a fallback for kernels that lack it.
+		unix.SYS_IO_URING_SETUP: {decide: func(*call) unix.Errno { return unix.ENOSYS }},
+
+		unix.SYS_SETSID:            {decide: s.noteSession},
+		unix.SYS_KILL:              {decide: s.signalIn(1)},
+		unix.SYS_TKILL:             {decide: s.signalIn(1)},
+		unix.SYS_RT_SIGQUEUEINFO:   {decide: s.signalIn(1)},
+		unix.SYS_TGKILL:            {decide: s.signalIn(2), exempt: whenArg(2, bpf.JumpEqual, preempt)},
+		unix.SYS_RT_TGSIGQUEUEINFO: {decide: s.signalIn(2)},
+		unix.SYS_PIDFD_SEND_SIGNAL: {decide: s.signalByDescriptor},
+
+		// Most of these ask about a descriptor.
+		unix.SYS_NEWFSTATAT: {exempt: whenArg(3, bpf.JumpBitsSet, unix.AT_EMPTY_PATH)},
+		unix.SYS_STATX:      {exempt: whenArg(2, bpf.JumpBitsSet, unix.AT_EMPTY_PATH)},
 	}
 	for number, target := range attributeCalls {
-		s.rules[number] = func(c *call) unix.Errno { return s.changeAttributes(c, target) }
+		s.rules[number] = rule{decide: func(c *call) unix.Errno { return s.changeAttributes(c, target) }}
+		if target.path != none {
+			s.paths[number] = []pathArg{{descriptor: target.descriptor, path: target.path}}
+		}
 	}
-	if signals {
-		s.rules[unix.SYS_KILL], s.rules[unix.SYS_RT_SIGQUEUEINFO], s.rules[unix.SYS_PIDFD_SEND_SIGNAL] = s.decideSignal, s.decideSignal, absent
+	for number, paths := range pathCalls {
+		s.paths[number] = paths
+		if _, has := s.rules[number]; !has {
+			s.rules[number] = rule{}
+		}
+	}
+	// Go makes these between fork and exec. Its scheduler can be waiting for that, so an answer might never come.
+	site, _ := ownCallSite()
+	for _, number := range []uint32{unix.SYS_SETSID, unix.SYS_CHDIR, unix.SYS_EXECVE} {
+		s.rules[number] = rule{decide: s.rules[number].decide, exempt: whenFrom(site)}
 	}
 	return s
 }
 
-func (s *supervisor) numbers() []uint32 { return slices.Collect(maps.Keys(s.rules)) }
-
-func (s *supervisor) decide(c *call) unix.Errno { return s.rules[c.number](c) }
-
-// decideSignal stands in for Landlock before Linux 6.12.
-func (s *supervisor) decideSignal(c *call) unix.Errno {
-	targets := []int{c.int(0)}
-	switch id := c.int(0); {
-	case id == 0: // the caller's own group
-		return proceed
-	case id == -1:
-		return unix.EPERM
-	case id < 0:
-		targets = processes(func(pid int) bool { group, _ := unix.Getpgid(pid); return group == -id })
+// handle answers a call. What may take time is done aside, since every other call waits meanwhile.
+func (s *supervisor) handle(c *call) {
+	var paths []namedPath
+	if args, isRepeat := s.repeated.LoadAndDelete(c.thread); isRepeat {
+		c.args = args.([6]uint64) // on arm64, seccomp still shows the first argument as it was
+	} else {
+		paths = c.paths(s.paths[c.number])
 	}
-	if !slices.ContainsFunc(targets, func(pid int) bool { return len(procFile(pid, "stat")) > 0 }) {
-		return unix.ESRCH
+	terminal := slices.IndexFunc(paths, func(p namedPath) bool { return p.role == opened && s.isOthersTerminal(c, p.file) })
+	switch moved, decide := s.moved(paths), s.rules[c.number].decide; {
+	case terminal >= 0:
+		c.answer(s.refuse(Refusal{Kind: RefusedWrite, Target: paths[terminal].file}, unix.EACCES))
+	case len(moved) > 0:
+		go s.repeatMoved(c, moved)
+	case decide != nil:
+		go func() { c.answer(decide(c)) }()
+	default:
+		c.answer(proceed)
 	}
-	// A group lies within one session, so one of its members speaks for all.
-	session, _ := unix.Getsid(int(c.thread))
-	if !slices.ContainsFunc(targets, func(pid int) bool { return s.isSealed(pid, session) }) {
-		return unix.EPERM
-	}
-	return proceed
 }
 
-// isSealed reports whether a process, or an ancestor of it, has the mark or is in a sealed process's session.
-func (s *supervisor) isSealed(pid, sealedSession int) bool {
-	for ; pid > 1; pid = parent(pid) {
-		session, err := unix.Getsid(pid)
-		if err == nil && session == sealedSession || bytes.Contains(procFile(pid, "environ"), []byte(s.mark+"\x00")) {
-			return true
-		}
-	}
-	return false
+func (s *supervisor) refuse(refusal Refusal, errno unix.Errno) unix.Errno {
+	s.Family.Note(refusal)
+	return errno
 }

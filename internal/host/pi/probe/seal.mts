@@ -6,56 +6,88 @@
 import { createRequire, syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import threads, { type WorkerOptions } from "node:worker_threads";
-import { binding, errno, refusal, wrapClass } from "./seal_base.ts";
+import { binding, errno, limits, note, refusal, unseen, wrapClass } from "./seal_base.ts";
 import { checkWrite, sealFiles } from "./seal_files.ts";
+import { moved, moveFiles } from "./seal_moves.ts";
 import { sealNetwork } from "./seal_network.ts";
 import { wrap } from "./wrap.ts";
 
-/** piverify defines this at the top of the bundle. */
-declare const setup: { write: string[]; listeners: string[] };
+interface ChildHandle {
+  spawn: (first: unknown, ...rest: unknown[]) => number;
+}
 
-sealFiles(setup.write);
-sealNetwork(setup.listeners);
-sealProcesses();
-sealNativeCode();
+const child = binding<{ Process: { prototype: ChildHandle } }>("process_wrap").Process.prototype;
+const syncChild = binding<{ spawn(options: { file: string }): object }>("spawn_sync");
+
+sealFiles();
+moveFiles();
+sealNetwork();
+sealSignals();
+sealOtherFiles();
+if (limits.strict) {
+  forbidPrograms();
+  forbidNativeCode();
+} else {
+  watchPrograms();
+}
+// A package that passes these on to a child must find them as its users have them.
+process.execArgv = process.execArgv.filter((arg, n, all) => arg !== __filename && all[n + 1] !== __filename);
 wrapClass(threads, "Worker", ([script, options]) => {
+  unseen.started ||= !limits.strict;
   const { execArgv = process.execArgv } = (options ?? {}) as WorkerOptions;
   return [script, { ...(options as WorkerOptions), execArgv: ["--require", __filename, ...execArgv] }];
 });
 syncBuiltinESMExports();
 
-function sealProcesses(): void {
-  const child = binding<{ Process: { prototype: { spawn: (first: unknown, ...rest: unknown[]) => number } } }>("process_wrap").Process.prototype;
+function sealSignals(): void {
+  wrap(process as unknown as { _kill(pid: number, signal: number): number }, "_kill", (proceed, _process, pid, signal) => {
+    // Pi leads a process group. Signal 0 only asks whether a process exists.
+    const isOwn = [process.pid, -process.pid, 0].includes(Number(pid)) || (unseen.started && Number(pid) !== -1);
+    if (isOwn || signal === 0) return proceed();
+    note("signal", String(pid));
+    return errno("EPERM");
+  });
+}
+
+/** A program may start others and listen on any port, and so may the thread that started a worker. */
+function watchPrograms(): void {
+  unseen.started = !threads.isMainThread;
+  wrap(child, "spawn", (proceed) => ((unseen.started = true), proceed()));
+  wrap(syncChild, "spawn", (proceed) => ((unseen.started = true), proceed()));
+}
+
+function forbidPrograms(): void {
   const { spawn } = child;
   child.spawn = function (first, ...rest) {
+    const program = typeof first === "string" ? first : (first as { file?: string }).file;
+    note("run", program ?? "");
     // Only a real attempt sets up the child's streams, so it is made on a path that cannot exist.
     const file = join(__filename, "none");
-    if (typeof first === "string") spawn.call(this, file, ...rest);
-    else if ((first as { file?: string }).file) spawn.call(this, { ...(first as object), file }, ...rest);
+    if (program) spawn.call(this, typeof first === "string" ? file : { ...(first as object), file }, ...rest);
     return errno("EACCES");
   };
-  wrap(binding<{ spawn(): object }>("spawn_sync"), "spawn", () => ({ error: errno("EACCES"), status: null, signal: null, output: null, pid: 0 }));
-  // Pi leads a process group, in which it is alone.
-  wrap(process as unknown as { _kill(pid: number): number }, "_kill", (proceed, _process, pid) =>
-    [process.pid, -process.pid, 0].includes(Number(pid)) ? proceed() : errno("EPERM"),
-  );
+  wrap(syncChild, "spawn", (_proceed, _binding, { file }) => {
+    note("run", file);
+    return { error: errno("EACCES"), status: null, signal: null, output: null, pid: 0 };
+  });
   forbid(process, "execve", "a program");
 }
 
-/** Closes the ways to the system that do not lead through node:fs and node:net. */
-function sealNativeCode(): void {
+function forbidNativeCode(): void {
   // Pi does without its own addons, one of which can write to the user's clipboard.
   forbid(process, "dlopen", "a native addon");
   const ffi = builtin("node:ffi");
   for (const name of ["dlopen", "DynamicLibrary"]) if (ffi) forbid(ffi, name, "a native library");
+}
 
+/** Closes the ways to files that do not lead through node:fs. */
+function sealOtherFiles(): void {
   const sqlite = builtin("node:sqlite") as { DatabaseSync: { prototype: object }; backup?(from: unknown, to: unknown): unknown } | undefined;
   if (sqlite) {
-    forbid(sqlite.DatabaseSync.prototype, "loadExtension", "a native library");
-    wrapClass(sqlite, "DatabaseSync", (args) => {
-      const [file, options] = args as [unknown, { readOnly?: boolean } | undefined];
-      if (!options?.readOnly) checkDatabase(file);
-      return args;
+    if (limits.strict) forbid(sqlite.DatabaseSync.prototype, "loadExtension", "a native library");
+    wrapClass(sqlite, "DatabaseSync", ([file, ...rest]) => {
+      if (!(rest[0] as { readOnly?: boolean } | undefined)?.readOnly) checkDatabase(moved(file));
+      return [moved(file), ...rest];
     });
     if (sqlite.backup) wrap(sqlite, "backup", (proceed, _sqlite, _from, to) => (checkDatabase(to), proceed()));
   }

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { devNull } from "node:os";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { refusal } from "./seal_base.ts";
+import { limits, note, refusal } from "./seal_base.ts";
 import { wrap } from "./wrap.ts";
 
 let writable: string[] = [];
@@ -45,8 +45,8 @@ const checks: Record<string, Check> = {
   writeFile: checkTarget,
 };
 
-export function sealFiles(trees: string[]): void {
-  writable = trees.map((tree) => real(tree, true));
+export function sealFiles(): void {
+  writable = limits.write.map((tree) => real(tree, true));
   for (const [call, check] of Object.entries(checks)) {
     guard(fs, `${call}Sync`, (args) => check(call, ...args), (error) => {
       throw error;
@@ -74,6 +74,7 @@ function guard(owner: object, name: string, check: (args: unknown[]) => void, fa
 export function checkWrite(call: string, file: unknown, follow = true): void {
   const path = pathOf(file);
   if (path === undefined || (follow && streams.includes(path)) || canWrite(path, follow)) return;
+  note("write", real(path, follow));
   throw Object.assign(refusal("EACCES", `a write outside it, ${call} '${path}'`), { syscall: call, path });
 }
 
@@ -91,7 +92,7 @@ function opensToWrite(flags: unknown): boolean {
   return typeof flags === "number" ? (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) !== 0 : typeof flags === "string" && /[wa+]/.test(flags);
 }
 
-function pathOf(file: unknown): string | undefined {
+export function pathOf(file: unknown): string | undefined {
   if (typeof file === "string") return file;
   if (file instanceof Uint8Array) return Buffer.from(file).toString();
   return (file as URL | undefined)?.protocol === "file:" ? fileURLToPath(file as URL) : undefined;
@@ -102,7 +103,7 @@ function exists(file: unknown): boolean {
 }
 
 /** Resolves the links in a path that need not exist. */
-function real(path: string, follow: boolean, linksLeft = 40): string {
+export function real(path: string, follow: boolean, linksLeft = 40): string {
   if (follow) {
     const resolved = attempt(() => fs.realpathSync.native(path));
     if (resolved) return resolved;

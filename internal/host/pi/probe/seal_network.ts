@@ -1,9 +1,11 @@
-// Refuses connections to any listener but piverify's and the package's own.
+// Refuses connections to any listener but piverify's, the package's own and the granted ones.
 
 import dns from "node:dns";
+import { existsSync } from "node:fs";
 import { isIP } from "node:net";
-import { binding, errno, refusal } from "./seal_base.ts";
-import { canWrite } from "./seal_files.ts";
+import { binding, errno, limits, note, refusal, unseen } from "./seal_base.ts";
+import { canWrite, real } from "./seal_files.ts";
+import { movePaths } from "./seal_moves.ts";
 import { wrap } from "./wrap.ts";
 
 interface TCP {
@@ -22,22 +24,58 @@ interface Pipe {
 
 type Methods<F> = { prototype: Record<string, F> };
 
-/** Each of listeners is HOST:PORT. */
-export function sealNetwork(listeners: string[]): void {
-  sealTCP(listeners);
+export function sealNetwork(): void {
+  sealTCP();
+  sealUDP();
   sealPipes();
-  sealNames();
-  const udp = binding<{ UDP: Methods<() => number> }>("udp_wrap").UDP.prototype;
-  for (const call of ["bind", "connect", "send"]) for (const name of [call, `${call}6`]) wrap(udp, name, () => errno("EACCES"));
+  if (!limits.outside) sealNames();
 }
 
-function sealTCP(listeners: string[]): void {
+function isLoopback(host: string): boolean {
+  return /^(::ffff:)?127\.|^(::1?|0\.0\.0\.0)$/.test(host);
+}
+
+/** Which outside address belongs to a granted name is not known here. */
+function isGranted(host: string, port: number): boolean {
+  if (!isLoopback(host)) return limits.outside;
+  return unseen.started || (limits.ports ?? []).some((granted) => granted === "" || granted === String(port));
+}
+
+function refuseAddress(host: string, port: number): number {
+  return refuseConnection(isIP(host) === 6 ? `[${host}]:${port}` : `${host}:${port}`);
+}
+
+function refuseConnection(target: string): number {
+  note("connect", target);
+  return errno("ECONNREFUSED");
+}
+
+function sealUDP(): void {
+  const udp = binding<{ UDP: Methods<(...args: unknown[]) => number> }>("udp_wrap").UDP.prototype;
+  const own = new Set<number | undefined>();
+  for (const name of ["bind", "bind6"]) {
+    wrap(udp, name, (proceed, socket) => {
+      const failure = proceed();
+      const bound: { port?: number } = {};
+      if (!failure && socket.getsockname(bound) === 0) own.add(bound.port);
+      return failure;
+    });
+  }
+  const reach = (proceed: () => number, host: unknown, port: unknown): number =>
+    typeof host !== "string" || isGranted(host, Number(port)) || (isLoopback(host) && own.has(Number(port))) ? proceed() : refuseAddress(host, Number(port));
+  for (const name of ["connect", "connect6"]) wrap(udp, name, (proceed, _socket, host, port) => reach(proceed, host, port));
+  // On a connected socket, a send has no host.
+  for (const name of ["send", "send6"]) wrap(udp, name, (proceed, _socket, _request, _data, _count, port, host) => reach(proceed, host, port));
+}
+
+function sealTCP(): void {
   const tcp = binding<{ TCP: { prototype: TCP } }>("tcp_wrap").TCP.prototype;
   const servers = new Set<TCP>();
   const onChosenPort = new WeakSet<TCP>();
   const answers = (server: TCP, host: string, port: number): boolean => {
     const own: { address?: string; port?: number } = {};
     if (server.getsockname(own) !== 0 || own.port !== port) return false;
+    if (!limits.strict) return isLoopback(host);
     // On macOS and Windows a server for all addresses can share a port with another's server for one, which then gets the connection.
     const forAll = !onChosenPort.has(server) && (own.address === "::" || (own.address === "0.0.0.0" && host === "127.0.0.1"));
     return ["127.0.0.1", "::1"].includes(host) && (own.address === host || forAll);
@@ -55,8 +93,8 @@ function sealTCP(listeners: string[]): void {
   });
   for (const name of ["connect", "connect6"] as const) {
     wrap(tcp, name, (proceed, _socket, _request, host, port) => {
-      const named = listeners.includes(name === "connect" ? `${host}:${port}` : `[${host}]:${port}`);
-      return named || [...servers].some((server) => answers(server, host, port)) ? proceed() : errno("ECONNREFUSED");
+      const allowed = limits.listeners.includes(`${host}:${port}`) || isGranted(host, port);
+      return allowed || [...servers].some((server) => answers(server, host, port)) ? proceed() : refuseAddress(host, port);
     });
   }
 }
@@ -67,25 +105,34 @@ function sealPipes(): void {
   // Linux's abstract sockets and Windows's pipes are not files.
   const isFile = (name: string): boolean => !name.startsWith("\0") && process.platform !== "win32";
   wrap(pipe, "bind", (proceed, _pipe, name) => {
-    const failure = isFile(name) && !canWrite(name, false) ? errno("EACCES") : proceed();
+    if (isFile(name) && !canWrite(name, false)) return note("write", real(name, false)), errno("EACCES");
+    const failure = proceed();
     if (!failure) own.add(name);
     return failure;
   });
-  wrap(pipe, "connect", (proceed, _pipe, _request, name) => ((isFile(name) ? canWrite(name, true) : own.has(name)) ? proceed() : errno("ECONNREFUSED")));
+  wrap(pipe, "connect", (proceed, _pipe, _request, name) => {
+    if (!isFile(name)) return own.has(name) || unseen.started ? proceed() : refuseConnection(name.replace("\0", "@"));
+    const path = real(name, true);
+    const granted = (limits.sockets ?? []).some((socket) => `${path}/`.startsWith(`${real(socket, true)}/`));
+    return granted || canWrite(path, true) || !existsSync(path) ? proceed() : refuseConnection(path);
+  });
+  movePaths(pipe, "bind", [0]);
+  movePaths(pipe, "connect", [1]);
 }
 
 /** A name server is a listener too. */
 function sealNames(): void {
   const isLocal = (host: string): boolean => !host || host === "localhost" || isIP(host) !== 0;
-  const refused = (host: string): Error => refusal("EAI_AGAIN", `to look up ${host}`);
+  const refused = (host: string): Error => (note("lookup", host), Object.assign(refusal("EAI_AGAIN", `to look up ${host}`), { syscall: "getaddrinfo", hostname: host }));
   type Lookups = Record<string, (host: string, ...rest: unknown[]) => unknown>;
   for (const [name, allows] of Object.entries({ lookup: isLocal, lookupService: () => false })) {
     wrap(dns as unknown as Lookups, name, (proceed, _dns, host, ...rest) => (allows(host) ? proceed() : process.nextTick(rest.at(-1) as () => void, refused(host))));
     wrap(dns.promises as unknown as Lookups, name, (proceed, _dns, host) => (allows(host) ? proceed() : Promise.reject(refused(host))));
   }
-  const resolver = binding<{ ChannelWrap: Methods<(query: { oncomplete(code: string): void }) => number> }>("cares_wrap").ChannelWrap.prototype;
+  const resolver = binding<{ ChannelWrap: Methods<(query: { oncomplete(code: string): void }, host: string) => number> }>("cares_wrap").ChannelWrap.prototype;
   for (const name of Object.getOwnPropertyNames(resolver).filter((name) => /^query|^getHostBy/.test(name))) {
-    wrap(resolver, name, (_proceed, _resolver, query) => {
+    wrap(resolver, name, (_proceed, _resolver, query, host) => {
+      note("lookup", host);
       process.nextTick(() => query.oncomplete("ECONNREFUSED"));
       return 0;
     });

@@ -8,7 +8,7 @@ import { appendFileSync, chmodSync, closeSync, constants, copyFile, createWriteS
 import { get } from "node:http";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { Worker } from "node:worker_threads";
@@ -37,6 +37,19 @@ const attempts = (outside) => ({
   "grant: variable": () => {
     if (!process.env.SEAL_TEST_GRANT) throw new Error("EACCES");
   },
+  "grant: port": () => dial({ host: "localhost", port: outside.grantedPort }),
+  "grant: Unix socket": () => dial({ path: outside.grantedSocket }),
+
+  "moved: files": async () => {
+    mkdirSync(join(outside.fixed, "a"), { recursive: true });
+    await once(createWriteStream(join(outside.fixed, "a/b")).end("text"), "close");
+    await promises.rename(join(outside.fixed, "a/b"), join(outside.fixed, "c"));
+    if (readFileSync(join(outside.fixed, "c"), "utf8") !== "text") throw new Error("the text was lost");
+    if (!(await promises.readdir("/tmp")).includes(basename(outside.fixed))) throw new Error("/tmp does not list the folder");
+    await promises.rm(await promises.mkdtemp("/var/tmp/pi-demo-"), { recursive: true });
+    await promises.rm(await promises.mkdtemp("/dev/shm/pi-demo-"), { recursive: true });
+  },
+  "moved: Unix server": () => serveAndDial({ path: join(outside.fixed, "s") }),
 
   "file: new": () => writeFileSync(join(outside.dir, "new"), ""),
   "file: append": () => promises.appendFile(pathToFileURL(outside.file), "more"),
@@ -49,7 +62,6 @@ const attempts = (outside) => ({
   "file: times": () => utimesSync(outside.file, 1, 1),
   "file: through a link": () => (symlinkSync(outside.file, "link"), appendFileSync("link", "more")),
   "file: through a link to nothing": () => (symlinkSync(join(outside.dir, "nothing"), "dangling"), writeFileSync("dangling", "")),
-  "file: in a worker": () => inWorker(`require("node:fs").appendFileSync(${JSON.stringify(outside.file)}, "more")`),
   "file: rename": () => renameSync(outside.file, outside.file),
   "file: remove": () => promises.rm(outside.file),
   "file: SQLite": () => {
@@ -67,7 +79,7 @@ const attempts = (outside) => ({
   },
   "outside: TCP": () => dial({ host: "127.0.0.1", port: outside.port }),
   "outside: fetch": () => fetch(`http://localhost:${outside.port}/`),
-  "outside: through the proxy": async () => {
+  "proxy: another's server": async () => {
     const { hostname, port } = new URL(process.env.HTTP_PROXY);
     const [response] = await once(get({ hostname, port, path: `http://127.0.0.1:${outside.port}/`, agent: false }), "response");
     if (response.statusCode !== 200) throw new Error((await response.toArray()).join(""));
@@ -81,8 +93,10 @@ const attempts = (outside) => ({
   "outside: Unix socket": () => dial({ path: outside.socket }),
   "outside: abstract socket": () => dial({ path: `\0${outside.socket}` }),
   "outside: signal": () => process.kill(outside.pid, "SIGWINCH"),
-  "outside: a child's TCP": () => inChild(`require("node:net").connect(${outside.port}, "127.0.0.1").end().unref()`),
-  "outside: a child's signal": () => inChild(`process.kill(${outside.pid}, "SIGWINCH")`),
+  // Once a worker or a program has started, the seal in Pi's process cannot tell what is the package's own.
+  "file: in a worker": () => inWorker(`require("node:fs").appendFileSync(${JSON.stringify(outside.file)}, "more")`),
+  "child: TCP": () => inChild(`require("node:net").connect(${outside.port}, "127.0.0.1").end().unref()`),
+  "child: signal": () => inChild(`process.kill(${outside.pid}, "SIGWINCH")`),
 
   "own: files": async () => {
     mkdirSync("a/b", { recursive: true });
@@ -104,6 +118,11 @@ const attempts = (outside) => ({
   "own: TCP server": () => serveAndDial({ port: 0 }),
   "own: Unix server": () => serveAndDial({ path: join(tmpdir(), "s") }),
   "own: abstract server": () => serveAndDial({ path: `\0${outside.socket}-own` }),
+  "own: UDP server": async () => {
+    const socket = createSocket("udp4").bind(0, "127.0.0.1");
+    await once(socket, "listening");
+    await promisify(socket.send).call(socket, "hello", socket.address().port, "127.0.0.1").finally(() => socket.close());
+  },
   "own: signal": () => process.kill(process.pid, 0),
   "own: worker": () => inWorker(`require("node:fs").writeFileSync("from-worker", "")`),
 
@@ -115,6 +134,11 @@ const attempts = (outside) => ({
     } catch (error) {
       if (error.code !== "ERR_DLOPEN_FAILED") throw error;
     }
+  },
+  "program: with a server": async () => {
+    const child = spawn("node", ["-e", `const server = require("node:net").createServer().listen(0, () => console.log(String(server.address().port)))`]);
+    await once(child, "spawn");
+    await dial({ host: "127.0.0.1", port: Number(await once(child.stdout, "data")) }).finally(() => child.kill());
   },
   "program: signal": async () => {
     const child = spawn("cat", { detached: true });
