@@ -94,7 +94,7 @@ func TestOnRealPi(t *testing.T) {
 
 func claimSlot(t *testing.T, key string) *sandbox.Slot {
 	t.Helper()
-	slot, err := sandbox.Claim(t.Context(), key, sandbox.Options{})
+	slot, err := sandbox.Claim(t.Context(), key, sandbox.Options{Hosts: []string{"localhost"}}) // for the tests' own servers
 	must(t, err)
 	t.Cleanup(func() { must(t, slot.Close()) })
 	return slot

@@ -67,6 +67,7 @@ func stuckPackage(t *testing.T, dir string) (wait func() net.Conn) {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	check(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
+	check(t, fsx.WriteFile(dir+"/piverify.yaml", fmt.Appendf(nil, "sandbox: {network: [%q]}", listener.Addr()), 0o644))
 	extension(t, dir, fmt.Sprintf(`process.on("SIGTERM", () => {});
 		cp.spawn("node", ["-e", "net.connect(%d, '127.0.0.1')"], { detached: true, stdio: "inherit" });
 		for (;;) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);`, listener.Addr().(*net.TCPAddr).Port))

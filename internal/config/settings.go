@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"math"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/fake/netguard"
 	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
@@ -223,13 +225,31 @@ func (d *decoder) passedVariable(n *node) string {
 	return name
 }
 
+// host reads a grant of the network: a host with an optional port, or a Unix socket.
 func (d *decoder) host(n *node) string {
-	host := strings.ToLower(strings.TrimSpace(d.nonBlank(n)))
-	if strings.ContainsAny(host, "/ ,@") {
-		d.fail(n, "network lists hosts, and this is not one", "give a name such as api.example.com, with no scheme or path.")
+	grant := strings.TrimSpace(d.nonBlank(n))
+	if socket, found := strings.CutPrefix(grant, netguard.SocketPrefix); found {
+		if !strings.HasPrefix(socket, "/") && !strings.HasPrefix(socket, "~/") {
+			d.fail(n, "a Unix socket needs its whole path", "write it as in unix:/var/run/docker.sock or unix:~/app.sock.")
+		}
+		return netguard.SocketPrefix + d.userPath(n, socket)
 	}
-	return host
+	grant = strings.ToLower(grant)
+	host, port, err := net.SplitHostPort(grant)
+	number, _ := strconv.ParseUint(port, 10, 32)
+	switch {
+	case strings.ContainsAny(grant, "/ ,@"):
+		d.fail(n, "network lists hosts, and this is not one", "give a name such as api.example.com or localhost:5432, with no scheme or path.")
+	case onlyPort.MatchString(grant):
+		d.fail(n, "network lists hosts, and this is only a port", "write localhost:"+strings.TrimPrefix(grant, ":")+" for a server on this machine.")
+	case !strings.Contains(grant, ":") || net.ParseIP(strings.Trim(grant, "[]")) != nil:
+	case err != nil || host == "" || number < 1 || number > math.MaxUint16 || port[0] == '0':
+		d.fail(n, "a port is a number from 1 to 65535 after the host", "write it as in localhost:5432, or leave it out to allow every port.")
+	}
+	return grant
 }
+
+var onlyPort = regexp.MustCompile(`^:?\d+$`)
 
 func (d *decoder) live(n *node) smoke.Live {
 	d.object(n, "live")
