@@ -103,11 +103,11 @@ func (s *Slot) denial(refusal proc.Refusal) Denial {
 	case denial.Kind == DeniedLookup:
 		denial.Grant = grant("network", denial.Target)
 	case denial.Kind != DeniedConnect:
+	case address.Port() == netguard.NamePort || slices.Contains(nameSockets, filepath.Dir(denial.Target)):
+		denial = Denial{Kind: DeniedLookup, Grant: "sandbox: {network: true}"}
 	case filepath.IsAbs(denial.Target):
 		denial.Grant = grant("network", netguard.SocketPrefix+denial.Target)
 	case err != nil: // an abstract socket
-	case address.Port() == netguard.NamePort:
-		denial = Denial{Kind: DeniedLookup, Grant: "sandbox: {network: true}"}
 	case address.Addr().IsLoopback() || address.Addr().IsUnspecified():
 		denial.Grant = grant("network", "localhost:"+strconv.Itoa(int(address.Port())))
 	default:

@@ -37,7 +37,7 @@ type Source struct {
 	Repository, Commit string
 }
 
-// A Registry is the user's access to npm. Only the install gets it.
+// A Registry is the user's access to npm. The logins and the cache stay with piverify, which fetches for the install.
 type Registry struct {
 	Npmrc []byte
 	// Env holds entries such as the proxy; Read, files such as the CA's.
@@ -59,6 +59,10 @@ type InstallOptions struct {
 	NoScripts bool
 	// Plugin is set for a package that another host than Pi installs and loads.
 	Plugin *Plugin
+
+	// servers are those that the user's own npm settings name. withAgent lends the install the user's SSH agent.
+	servers   []string
+	withAgent bool
 }
 
 // A Plugin is installed by npm, with its peers. Pi loads only an extension that stands in for its host.

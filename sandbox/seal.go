@@ -117,16 +117,21 @@ func (h *Home) relays(port uint16) bool {
 	return h.reaches(address) || !h.KernelSeals && !h.Sealed || h.family.Admits(address)
 }
 
-// accountSockets are where the C library asks about users and groups.
-var accountSockets = []string{"/var/run/nscd", "/run/systemd/userdb", "/var/lib/sss/pipes/nss"}
+// The C library asks these about users and groups, and about the names of hosts.
+var (
+	accountSockets = []string{"/var/run/nscd", "/run/systemd/userdb", "/var/lib/sss/pipes/nss"}
+	nameSockets    = []string{"/run/systemd/resolve", "/run/avahi-daemon"}
+)
 
 // Policy returns the limits that the kernel puts on a process in the Home.
 func (h *Home) Policy() *proc.Policy {
 	policy := &proc.Policy{Read: h.Read, Write: h.Write}
 	if h.KernelSeals {
-		policy.Seal = &proc.Seal{
-			Reaches: h.reaches, Sockets: slices.Concat(accountSockets, h.grants.Sockets()), Moves: h.moves(), Family: &h.family,
+		sockets := slices.Concat(accountSockets, h.grants.Sockets())
+		if h.grants.LeadOutside() {
+			sockets = append(sockets, nameSockets...)
 		}
+		policy.Seal = &proc.Seal{Reaches: h.reaches, Sockets: sockets, Moves: h.moves(), Family: &h.family}
 	}
 	return policy
 }

@@ -51,7 +51,7 @@ func watchInstall(ctx context.Context, runtime Runtime) ([]byte, error) {
 	}
 	runtime.NPM = filepath.Join(fake, "npm")
 	// Should a Pi find another npm, that must not fetch a stranger's package of this name.
-	nowhere := Registry{CacheDir: slot.cache("npm"), Env: []string{"npm_config_offline=true"}}
+	nowhere := Registry{Env: []string{"npm_config_offline=true"}}
 	spec, err := slot.installerSpec(dir, Source{Name: "sample"}, InstallOptions{Runtime: runtime, Registry: nowhere, Timeout: time.Minute}, "install", "npm:sample")
 	if err != nil {
 		return nil, err

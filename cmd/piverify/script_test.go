@@ -26,7 +26,7 @@ package main
 //
 // $EXAMPLES is the examples folder and $DEAD a loopback URL that refuses connections.
 // The condition [confined] says that the kernel has Landlock; [mount], that a test can have a disk of its own;
-// [slow], that the slow tests are asked for.
+// [sealed], that the kernel can seal; [slow], that the slow tests are asked for.
 
 import (
 	"context"
@@ -134,6 +134,8 @@ func condition(name string) (bool, error) {
 	switch name {
 	case "confined":
 		return proc.CanConfine() == nil, nil
+	case "sealed":
+		return proc.CanSeal() == nil, nil
 	case "slow":
 		return testkit.RunsSlow(), nil
 	case "mount":

@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -43,6 +44,7 @@ func cmdCounter(ts *testscript.TestScript, negate bool, args []string) {
 		server := httptest.NewServer(c)
 		ts.Defer(server.Close)
 		ts.Setenv("COUNTER", server.URL)
+		ts.Setenv("COUNTER_PORT", strings.TrimPrefix(server.URL, "http://127.0.0.1:"))
 		return
 	}
 	need(ts, !negate && len(args) == 2 && c.hits != nil, "counter start, then counter PATH N")

@@ -23,8 +23,7 @@ func (s *Server) packument(w http.ResponseWriter, request *http.Request, name st
 		return nil
 	})
 	if s.options.Offline && errors.Is(err, fs.ErrNotExist) {
-		http.Redirect(w, request, s.options.Upstream.PackumentAddress(name), http.StatusTemporaryRedirect) // to npm's own cache
-		return nil
+		return errNotCached
 	}
 	return err
 }
@@ -37,7 +36,30 @@ func (s *Server) published(request *http.Request, name string, use func(document
 			return err
 		}
 	}
-	return s.options.Upstream.Saved(name, accept).Read(func(document []byte) error { return use(s.relayTarballs(name, document)) })
+	s.accepts.Store(name, accept)
+	return s.lastDocument(name, func(document []byte) error { return use(s.relayTarballs(name, document)) })
+}
+
+// lastDocument lends use the last answer about a package that npm has asked for. That answer may have been to the user's own npm.
+func (s *Server) lastDocument(name string, use func(document []byte) error) error {
+	accept, asked := s.accepts.Load(name)
+	if !asked {
+		return fs.ErrNotExist
+	}
+	err := s.options.Upstream.Saved(name, accept.(string)).Read(use)
+	if !s.options.Offline || !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	file, err := s.cache().Open(s.cache().Last(s.options.Upstream.PackumentAddress(name)))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	document, err := io.ReadAll(file)
+	if err != nil {
+		return err
+	}
+	return use(document)
 }
 
 // packumentWith adds a release as the latest version. Older ones stay, for dependents that ask for them.

@@ -1,9 +1,9 @@
 // Package registry is an npm registry on loopback that shows the user's
 // registries as they will be once some tarballs have been published.
 //
-// It fetches everything else itself, because npm sends no login after a redirect
-// to another host, and npm 12 takes no tarball from one. As it holds the user's
-// login, it answers only to a token of its own.
+// It fetches everything else itself and keeps it in the user's cache, so that an
+// install, and with it the package's scripts, needs neither the user's login nor
+// that cache. It answers only to a token of its own.
 package registry
 
 import (
@@ -45,6 +45,9 @@ type Server struct {
 	token    string
 	server   *http.Server
 
+	// accepts has the form in which each package's document was last asked for.
+	accepts sync.Map
+
 	mu     sync.Mutex
 	faults []error
 }
@@ -72,23 +75,22 @@ func Serve(ctx context.Context, options Options) (*Server, error) {
 	return s, nil
 }
 
-// Npmrc returns the user's npm settings, changed to lead an install here.
-// That install must not be in npm's offline mode, which refuses loopback too.
+// Npmrc returns the user's npm settings, changed to lead an install here and with no login of the user's.
+// That install must have an empty cache of its own, and not be in npm's offline mode, which refuses loopback too.
 func (s *Server) Npmrc() []byte {
 	upstream := s.options.Upstream
-	lines := []string{strings.TrimPrefix(s.url, "http:") + ":_authToken=" + s.token}
+	// The cache has only what Prefetch put there.
+	lines := []string{strings.TrimPrefix(s.url, "http:") + ":_authToken=" + s.token, "prefer-offline=true"}
 	for _, key := range upstream.RegistryKeys() {
 		lines = append(lines, key+"="+s.url)
 	}
 	if s.options.Offline {
-		// npm takes what it has cached, and asks for the rest through this server as its proxy.
-		// No host is exempt, since the user's registry may be on loopback too. After a redirect
-		// to its own cache, npm 12 would take the tarballs listed there for URL dependencies.
-		lines = append(lines, "prefer-offline=true", "proxy="+s.url, "https-proxy="+s.url, "noproxy=none.invalid", "allow-remote=all")
+		// As npm's proxy, this server refuses every other host. None is exempt, since the user's registry may be on loopback too.
+		lines = append(lines, "proxy="+s.url, "https-proxy="+s.url, "noproxy=none.invalid")
 	} else {
 		lines = append(lines, "noproxy="+strings.TrimRight("127.0.0.1,"+upstream.NoProxy(), ","))
 	}
-	return fmt.Appendln(upstream.Npmrc(), strings.Join(lines, "\n"))
+	return fmt.Appendln(upstream.NpmrcWithoutRegistries(), strings.Join(lines, "\n"))
 }
 
 // Env returns the variables that go with Npmrc. The server applies the user's timeout itself, so npm must outwait it.
@@ -115,6 +117,8 @@ func (s *Server) AsUpstream(output string) string {
 		return s.options.Upstream.Shown(scope) + scope
 	})
 }
+
+func (s *Server) cache() npm.Cache { return npm.Cache(s.options.Upstream.CacheDir) }
 
 // Close stops the server.
 func (s *Server) Close() { _ = s.server.Close() }

@@ -77,15 +77,23 @@ func (u user) serve(offline bool, packages ...files) *registry.Server {
 	return server
 }
 
-// install runs the real npm, and returns a function that gives the version at a path in node_modules.
-func (u user) install(npmrc []byte, name string) (func(path string) string, proc.Result) {
+// install runs the real npm against a server, with a cache of its own.
+func (u user) install(server *registry.Server, name string) (func(path string) string, proc.Result) {
+	u.t.Helper()
+	cache := u.t.TempDir()
+	server.Prefetch(u.t.Context(), npm.Cache(cache))
+	return u.runNpm(server.Npmrc(), cache, name)
+}
+
+// runNpm installs a package, and returns a function that gives the version at a path in node_modules.
+func (u user) runNpm(npmrc []byte, cache, name string) (func(path string) string, proc.Result) {
 	u.t.Helper()
 	if testing.Short() {
 		u.t.Skip("runs npm")
 	}
 	dir := testtree.New(u.t, testtree.Files{"package.json": "{}", ".npmrc": string(npmrc)})
 	result, err := proc.Run(u.t.Context(), proc.Spec{
-		Path: "npm", Dir: dir, Args: []string{"install", "--no-audit", "--no-update-notifier", "--fetch-retries=0", "--cache", u.settings.CacheDir, name},
+		Path: "npm", Dir: dir, Args: []string{"install", "--no-audit", "--no-update-notifier", "--fetch-retries=0", "--cache", cache, name},
 	})
 	must(u.t, err)
 	return func(path string) string {
@@ -111,7 +119,7 @@ func TestAddsTheTarballsAndKeepsTheLogin(t *testing.T) {
 	u, _ := loggedIn(t, pkg("kit", "1.0.0"), pkg("kit", "2.9.0"), pkg("@x/secret", "1.0.0", needs("kit")))
 	// npm would pass over a version whose engines do not fit.
 	server := u.serve(false, pkg("kit", "2.0.0", needs("@x/base"), `"engines": {"node": ">=900"}`), pkg("@x/base", "1.0.0", needs("@x/secret")))
-	versionAt, result := u.install(server.Npmrc(), "kit")
+	versionAt, result := u.install(server, "kit")
 	for path, want := range map[string]string{"kit": "2.0.0", "@x/base": "1.0.0", "@x/secret/node_modules/kit": "1.0.0"} {
 		if got := versionAt(path); got != want {
 			t.Errorf("%s is %q, want %s\n%s", path, got, want, result.Output())
@@ -199,16 +207,16 @@ func TestOutputNamesTheUsersRegistries(t *testing.T) {
 
 func TestOffline(t *testing.T) {
 	u, upstream := loggedIn(t, pkg("relayed", "1.0.0"), pkg("direct", "1.0.0"), pkg("uncached", "1.0.0"))
-	u.install(u.serve(false, pkg("ext", "1.0.0", needs("relayed"))).Npmrc(), "ext")
-	u.install(u.settings.Npmrc(), "direct")
+	u.install(u.serve(false, pkg("ext", "1.0.0", needs("relayed"))), "ext")
+	u.runNpm(u.settings.Npmrc(), u.settings.CacheDir, "direct")
 	asked := len(upstream.Requests())
 
 	server := u.serve(true, pkg("ext", "2.0.0", `"dependencies": {"relayed": "1", "direct": "1", "kit": "1"}`), pkg("kit", "1.0.0"))
-	if _, result := u.install(server.Npmrc(), "ext"); result.ExitCode != 0 {
+	if _, result := u.install(server, "ext"); result.ExitCode != 0 {
 		t.Errorf("with all in the cache: %v\n%s", server.Err(false), result.Output())
 	}
 	server = u.serve(true, pkg("ext", "2.0.0", needs("uncached")))
-	if _, result := u.install(server.Npmrc(), "ext"); !strings.Contains(fmt.Sprint(server.Err(false)), "without --offline") {
+	if _, result := u.install(server, "ext"); !strings.Contains(fmt.Sprint(server.Err(false)), "without --offline") {
 		t.Errorf("with a dependency missing: %v\n%s", server.Err(false), result.Output())
 	}
 	if requests := upstream.Requests(); len(requests) > asked {
@@ -228,8 +236,62 @@ func TestIsReachedPastTheUsersProxy(t *testing.T) {
 	proxy := testkit.Registry(t)
 	proxy.Fail(testkit.Down)
 	u := newUser(t, "https-proxy="+proxy.URL, "NO_PROXY=intranet.example")
-	npmrc := u.serve(false, pkg("ext", "1.0.0")).Npmrc()
-	if _, result := u.install(npmrc, "ext"); result.ExitCode != 0 || !strings.Contains(string(npmrc), "intranet.example") {
+	server := u.serve(false, pkg("ext", "1.0.0"))
+	npmrc := server.Npmrc()
+	if _, result := u.install(server, "ext"); result.ExitCode != 0 || !strings.Contains(string(npmrc), "intranet.example") {
 		t.Errorf("%s\n%s", result.Output(), npmrc)
+	}
+}
+
+func TestNpmrcHasNoLogin(t *testing.T) {
+	u := newUser(t, `registry=https://me:SECRET@mirror.test/
+@x:registry=https://me:SECRET@x.test/
+//mirror.test/:_authToken=SECRET
+//x.test/:_auth=SECRET
+//y.test/:_password=SECRET
+//y.test/:keyfile=/SECRET
+key=SECRET
+cafile=/ca.pem`)
+	if npmrc := string(u.serve(false, pkg("ext", "1.0.0")).Npmrc()); strings.Contains(npmrc, "SECRET") || !strings.Contains(npmrc, "/ca.pem") {
+		t.Error(npmrc)
+	}
+}
+
+func TestTarballsComeFromTheCacheWhileTheyAreTheSame(t *testing.T) {
+	u, upstream := loggedIn(t, pkg("dep", "1.0.0"))
+	fetch := func() (tarball string, downloads int) {
+		server := u.serve(false, pkg("ext", "1.0.0"))
+		_, err := get(t, server, "dep")
+		must(t, err)
+		tarball, err = get(t, server, "dep/-/dep-1.0.0.tgz")
+		must(t, err)
+		return tarball, strings.Count(fmt.Sprint(upstream.Requests()), ".tgz")
+	}
+	first, _ := fetch()
+	if again, downloads := fetch(); again != first || downloads != 1 {
+		t.Errorf("a second install made %d downloads in all", downloads)
+	}
+	cached, _ := filepath.Glob(filepath.Join(u.settings.CacheDir, "_cacache/content-v2/*/*/*/*"))
+	must(t, os.WriteFile(cached[0], []byte("damaged"), 0o600))
+	if again, _ := fetch(); again != first {
+		t.Errorf("a damaged cache gave %q", again)
+	}
+	must(t, upstream.PublishFiles(pkg("dep", "1.0.0", `"description": "published again"`)))
+	if changed, _ := fetch(); changed == first {
+		t.Error("the cache hid a tarball that has changed")
+	}
+}
+
+func TestTarballsNamedByAddressNeedNoLoginInNpm(t *testing.T) {
+	u, upstream := loggedIn(t, pkg("linked", "1.0.0"), pkg("pinned", "1.0.0"), pkg("pinned", "1.1.0"))
+	ext := pkg("ext", "1.0.0", fmt.Sprintf(`"dependencies": {"pinned": "1", "linked": "%slinked/-/linked-1.0.0.tgz"}`, upstream.URL))
+	ext["npm-shrinkwrap.json"] = fmt.Sprintf(`{"lockfileVersion": 3, "packages": {"": %s,
+		"node_modules/pinned": {"version": "1.0.0", "resolved": "%[2]spinned/-/pinned-1.0.0.tgz"},
+		"node_modules/linked": {"version": "1.0.0", "resolved": "%[2]slinked/-/linked-1.0.0.tgz"}}}`, ext["package.json"], upstream.URL)
+	for _, offline := range []bool{false, true} {
+		versionAt, result := u.install(u.serve(offline, ext), "ext")
+		if versionAt("ext/node_modules/pinned") != "1.0.0" || versionAt("ext/node_modules/linked") != "1.0.0" {
+			t.Errorf("offline %t: %s", offline, result.Output())
+		}
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/untar"
@@ -23,6 +25,8 @@ type release struct {
 	path, integrity string
 	manifest        map[string]any
 	hasShrinkwrap   bool
+	// tarballs has the spec or pinned address of each dependency, with its integrity if that is pinned too.
+	tarballs map[string]string
 }
 
 func readRelease(path string) (*release, error) {
@@ -45,6 +49,15 @@ func readRelease(path string) (*release, error) {
 	}
 	r.name, r.version = fmt.Sprint(r.manifest["name"]), npm.Published(fmt.Sprint(r.manifest["version"]))
 	_, r.hasShrinkwrap = files["npm-shrinkwrap.json"]
+	r.tarballs = map[string]string{}
+	for _, spec := range gjson.GetBytes(fsx.Text(files["package.json"]), "[dependencies.@values,optionalDependencies.@values].@flatten").Array() {
+		r.tarballs[spec.Str] = ""
+	}
+	for _, pinned := range gjson.GetBytes(fsx.Text(files["npm-shrinkwrap.json"]), "packages.@values").Array() {
+		if !pinned.Get("dev").Bool() {
+			r.tarballs[pinned.Get("resolved").Str] = pinned.Get("integrity").Str
+		}
+	}
 	return r, nil
 }
 

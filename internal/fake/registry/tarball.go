@@ -3,12 +3,15 @@ package registry
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
 	"regexp"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -20,18 +23,54 @@ func (s *Server) tarball(w http.ResponseWriter, request *http.Request, name, fil
 	}
 	// A shrinkwrap file names tarballs that no packument from here has listed.
 	address := cmp.Or(request.URL.Query().Get("from"), s.options.Upstream.RegistryFor(name)+name+"/-/"+file)
-	if s.options.Offline {
-		http.Redirect(w, request, address, http.StatusTemporaryRedirect) // to npm's own cache
-		return nil
-	}
-	body, err := s.options.Upstream.OpenTarball(request.Context(), name, address)
+	content, err := s.download(request.Context(), name, address, s.integrityOf(name, address))
 	if err != nil {
 		return err
 	}
+	defer func() { _ = content.Close() }()
+	_, _ = io.Copy(w, content) // A write fails only when npm has gone.
+	return nil
+}
+
+// download returns a tarball from the user's cache, and first fetches it unless that has one of the integrity, which may be "".
+func (s *Server) download(ctx context.Context, name, address, integrity string) (*os.File, error) {
+	if integrity == "" && s.options.Offline {
+		integrity = s.cache().Last(address)
+	}
+	if file, err := s.cache().Open(integrity); err == nil {
+		return file, nil
+	} else if s.options.Offline {
+		return nil, errNotCached
+	}
+	body, err := s.options.Upstream.OpenTarball(ctx, name, address)
+	if err != nil {
+		return nil, err
+	}
 	defer func() { _ = body.Close() }()
-	w.Header().Del("Cache-Control") // npm finds it again by its digest, under any address
-	_, err = io.Copy(w, body)
-	return err
+	if integrity, err = s.cache().Add(address, body); err != nil {
+		return nil, err
+	}
+	return s.cache().Open(integrity)
+}
+
+// integrityOf returns the SHA-512 that a packument or a release's shrinkwrap file gives for a tarball, or "".
+func (s *Server) integrityOf(name, address string) (integrity string) {
+	_ = s.lastDocument(name, func(document []byte) error {
+		gjson.GetBytes(document, "versions").ForEach(func(_, version gjson.Result) bool {
+			if dist := version.Get("dist"); dist.Get("tarball").Str == address {
+				integrity = dist.Get("integrity").Str
+			}
+			return integrity == ""
+		})
+		return nil
+	})
+	for _, r := range s.releases {
+		integrity = cmp.Or(integrity, r.tarballs[npmRegistry+name+"/-/"+path.Base(address)])
+	}
+	if !strings.Contains(integrity, "sha512-") {
+		return ""
+	}
+	return integrity
 }
 
 var tarballField = regexp.MustCompile(`"tarball"\s*:\s*("https?:[^"]*")`)

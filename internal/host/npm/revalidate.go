@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -67,10 +66,7 @@ func (p SavedPackument) replace(address string, response *http.Response) error {
 	if err == nil {
 		err = os.Rename(draft, string(p))
 	}
-	if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
-		return fmt.Errorf("cannot write to npm's cache (%w): check the disk and that folder, then run again", err)
-	}
-	return err
+	return explainCacheWrite(err)
 }
 
 func (p SavedPackument) etag() string {

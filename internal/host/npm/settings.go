@@ -7,7 +7,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +19,10 @@ import (
 	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
-const defaultRegistry = "https://registry.npmjs.org/"
+const (
+	defaultRegistry = "https://registry.npmjs.org/"
+	socksPort       = "1080"
+)
 
 // carriedKeys say how to reach a registry or a compiler. Settings that change
 // what gets installed (omit, ignore-scripts, legacy-peer-deps, before…) are
@@ -158,13 +163,43 @@ func (s *Settings) carried() []string {
 }
 
 // Npmrc returns a config file with the registries, logins, proxy and
-// certificates. It holds secrets: only the install step may see it.
-func (s *Settings) Npmrc() []byte {
-	var text []byte
-	for _, key := range s.carried() {
+// certificates. It holds secrets: no package's code may see it.
+func (s *Settings) Npmrc() []byte { return s.npmrc(s.carried()) }
+
+// NpmrcWithoutRegistries is Npmrc less the registries and every login for one.
+func (s *Settings) NpmrcWithoutRegistries() []byte {
+	return s.npmrc(slices.DeleteFunc(s.carried(), func(key string) bool {
+		return strings.HasPrefix(key, "//") || field(key) == "registry" || key == "cert" || key == "key"
+	}))
+}
+
+func (s *Settings) npmrc(keys []string) (text []byte) {
+	for _, key := range keys {
 		text = fmt.Appendf(text, "%s=%s\n", key, quote(s.values[key]))
 	}
 	return text
+}
+
+// Servers returns each HOST:PORT that the settings name, as a registry, a proxy or a mirror.
+func (s *Settings) Servers() (servers []string) {
+	values := slices.Collect(maps.Values(s.variables))
+	for _, key := range s.carried() {
+		values = append(values, s.values[key])
+	}
+	for _, name := range proxyVariables {
+		if proxy := s.variables[name]; !strings.Contains(proxy, "://") && !strings.EqualFold(name, "no_proxy") {
+			values = append(values, "http://"+proxy)
+		}
+	}
+	for _, value := range values {
+		address, err := url.Parse(value)
+		if err != nil || address.Hostname() == "" {
+			continue
+		}
+		port := cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme], socksPort)
+		servers = append(servers, net.JoinHostPort(address.Hostname(), port))
+	}
+	return servers
 }
 
 // SplitNpmrc is Npmrc with each secret moved into a variable that the file

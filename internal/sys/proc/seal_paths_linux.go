@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 // A pathArg says which argument of a call is a path, and which is the descriptor that it is relative to.
@@ -102,9 +104,12 @@ func (c *call) path(arg pathArg) string {
 
 // moved returns those of the paths that lie elsewhere. A shared folder itself is moved
 // only to be listed, because the way to the sandbox and to its other exceptions leads through it.
-func (s *supervisor) moved(paths []namedPath) (moved []namedPath) {
+func (s *supervisor) moved(c *call, paths []namedPath) (moved []namedPath) {
 	for _, path := range paths {
 		place, elsewhere := s.Moves.Place(path.file)
+		if elsewhere && c.number == unix.SYS_CONNECT && !fsx.Exists(place) && fsx.Exists(path.file) {
+			continue // It is another's server, and a refusal says which.
+		}
 		if elsewhere && (path.role == opened || s.Moves.Folders[path.file] == "") {
 			path.place = place + path.slash
 			moved = append(moved, path)

@@ -80,7 +80,7 @@ func (s *supervisor) handle(c *call) {
 		paths = c.paths(s.paths[c.number])
 	}
 	terminal := slices.IndexFunc(paths, func(p namedPath) bool { return p.role == opened && s.isOthersTerminal(c, p.file) })
-	switch moved, decide := s.moved(paths), s.rules[c.number].decide; {
+	switch moved, decide := s.moved(c, paths), s.rules[c.number].decide; {
 	case terminal >= 0:
 		c.answer(s.refuse(Refusal{Kind: RefusedWrite, Target: paths[terminal].file}, unix.EACCES))
 	case len(moved) > 0:

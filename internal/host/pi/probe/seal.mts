@@ -4,7 +4,7 @@
 // Node 25, connections. It also refuses fsync and symlinks everywhere and, in Node 20 and 22, the measuring of coverage.
 
 import { createRequire, syncBuiltinESMExports } from "node:module";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import threads, { type WorkerOptions } from "node:worker_threads";
 import { binding, errno, limits, note, refusal, unseen, wrapClass } from "./seal_base.ts";
 import { checkWrite, sealFiles } from "./seal_files.ts";
@@ -53,7 +53,11 @@ function sealSignals(): void {
 function watchPrograms(): void {
   unseen.started = !threads.isMainThread;
   wrap(child, "spawn", (proceed) => ((unseen.started = true), proceed()));
-  wrap(syncChild, "spawn", (proceed) => ((unseen.started = true), proceed()));
+  wrap(syncChild, "spawn", (proceed) => {
+    // Pi itself runs a few programs this way as it starts. The package's code lies in the trees that it may change.
+    unseen.started ||= limits.write.some((tree) => new Error().stack?.includes(tree + sep));
+    return proceed();
+  });
 }
 
 function forbidPrograms(): void {
