@@ -1,8 +1,10 @@
 package sandbox
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/netip"
 	"os"
@@ -48,9 +50,7 @@ func (h *Home) refusalLog() string { return h.root + ".refused" }
 // Denials returns what the seal has refused since the last call, in order and once each. It
 // leaves out the hosts that Refused returns, and the files that Landlock refused, of which Denies tells.
 func (h *Home) Denials() (denials []Denial) {
-	for _, refusal := range h.loggedRefusals() {
-		h.family.Note(refusal)
-	}
+	h.readLog(false)
 	for _, refusal := range h.family.Refusals() {
 		if denial := h.withoutUselessGrant(h.slot.denial(refusal)); !slices.Contains(denials, denial) {
 			denials = append(denials, denial)
@@ -59,32 +59,25 @@ func (h *Home) Denials() (denials []Denial) {
 	return denials
 }
 
-// loggedRefusals returns the lines that the refusalLog has gained.
-func (h *Home) loggedRefusals() (refusals []proc.Refusal) {
-	const limit = 1 << 20
+// readLog notes the refusals that the refusalLog has gained. After the last time, that file may be the next Home's.
+func (h *Home) readLog(last bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	log, err := os.Open(h.refusalLog())
-	if err != nil {
-		return nil
+	if h.log == nil {
+		return
 	}
-	defer func() { _ = log.Close() }()
-	info, err := log.Stat()
-	if err != nil || info.Size() <= h.logRead {
-		return nil
-	}
-	data := make([]byte, min(info.Size()-h.logRead, limit))
-	n, _ := log.ReadAt(data, h.logRead)
-	for line := range strings.Lines(string(data[:n])) {
+	const limit = 1 << 20
+	// Each line is written in one call, so none is read in part.
+	data, _ := io.ReadAll(io.LimitReader(h.log, limit))
+	for line := range bytes.Lines(data) {
 		var refusal proc.Refusal
-		if !strings.HasSuffix(line, "\n") {
-			break // it is still being written
-		}
-		if h.logRead += int64(len(line)); json.Unmarshal([]byte(line), &refusal) == nil {
-			refusals = append(refusals, refusal)
+		if json.Unmarshal(line, &refusal) == nil {
+			h.family.Note(refusal)
 		}
 	}
-	return refusals
+	if last {
+		_, h.log = h.log.Close(), nil
+	}
 }
 
 func (h *Home) withoutUselessGrant(denial Denial) Denial {

@@ -62,9 +62,9 @@ type Home struct {
 	family   proc.Family
 
 	mu sync.Mutex
-	// listeners are those that Allow has named. logRead is how much of the refusalLog has been read.
+	// listeners are those that Allow has named. log is the refusalLog, open for reading.
 	listeners []netip.AddrPort
-	logRead   int64
+	log       *os.File
 
 	// removed keeps a second Close from the next Home with this path.
 	removed sync.Once
@@ -89,6 +89,9 @@ func (i *Install) NewHome(options HomeOptions) (*Home, error) {
 	tools, err := s.toolsFor(i.Runtime)
 	if err == nil {
 		err = h.setUp(append([]*Install{i}, options.With...))
+	}
+	if err == nil {
+		h.log, err = os.Create(h.refusalLog())
 	}
 	if err == nil {
 		err = h.grant(options)
@@ -136,7 +139,7 @@ func (h *Home) setUp(installs []*Install) error {
 		_ = os.Remove(transpiled)
 	}
 	err := makeDirs(h.AgentDir, h.Project, h.Temp, h.Bin, h.Private, transpiled)
-	if err = errors.Join(err, makeOwnCopies(h.root), os.WriteFile(h.refusalLog(), nil, 0o600)); err != nil {
+	if err = errors.Join(err, makeOwnCopies(h.root)); err != nil {
 		return err
 	}
 	_ = os.Symlink(transpiled, filepath.Join(h.Temp, "jiti")) // without it, Pi is only slower
@@ -211,6 +214,7 @@ func (h *Home) Shared() string { return h.slot.run("tools") }
 // Close removes the Home. If the slot is being kept, it returns instead the shell command that opens Pi there.
 func (h *Home) Close() (open string) {
 	h.proxy.Close()
+	h.readLog(true)
 	if !h.slot.options.Keep {
 		h.removed.Do(func() { _ = fsx.RemoveAll(h.root) }) // the slot tries again
 		return ""

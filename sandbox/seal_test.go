@@ -56,6 +56,11 @@ func TestChoiceOfSeal(t *testing.T) {
 	if _, err := slot.Empty(Runtime{Entry: "pi"}).NewHome(HomeOptions{Sealed: true}); !errors.Is(err, ErrCannotSeal) {
 		t.Errorf("a compiled Pi: %v", err)
 	}
+	open, err := slot.Empty(Runtime{Entry: "pi"}).NewHome(HomeOptions{})
+	if err != nil {
+		t.Fatalf("a compiled Pi with grants: %v", err)
+	}
+	open.Close()
 	t.Setenv("PIVERIFY_SEAL", "none")
 	if _, err := slot.Empty(Runtime{Node: "node"}).NewHome(HomeOptions{Sealed: true}); err == nil || errors.Is(err, ErrCannotSeal) {
 		t.Errorf("an unknown choice: %v", err)

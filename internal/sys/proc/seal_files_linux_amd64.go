@@ -10,11 +10,11 @@ func init() {
 	attributeCalls[unix.SYS_LCHOWN] = byLink
 	attributeCalls[unix.SYS_FUTIMESAT] = fileArgs{descriptor: 0, path: 1, flags: none}
 
-	for _, number := range []uint32{
-		unix.SYS_CREAT, unix.SYS_STAT, unix.SYS_LSTAT, unix.SYS_ACCESS, unix.SYS_READLINK,
-		unix.SYS_MKDIR, unix.SYS_MKNOD, unix.SYS_RMDIR, unix.SYS_UNLINK,
-	} {
+	for _, number := range []uint32{unix.SYS_CREAT, unix.SYS_MKDIR, unix.SYS_MKNOD, unix.SYS_RMDIR, unix.SYS_UNLINK} {
 		pathCalls[number] = []pathArg{plain(0)}
+	}
+	for _, number := range []uint32{unix.SYS_STAT, unix.SYS_LSTAT, unix.SYS_ACCESS, unix.SYS_READLINK} {
+		pathCalls[number] = []pathArg{{descriptor: none, path: 0, role: asked}}
 	}
 	pathCalls[unix.SYS_OPEN] = []pathArg{{descriptor: none, path: 0, role: opened}}
 	pathCalls[unix.SYS_RENAME] = []pathArg{plain(0), plain(1)}

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -135,7 +136,24 @@ func TestMovedFolder(t *testing.T) {
 	} {
 		s.expect(strings.ReplaceAll(command, "@", shared))
 	}
+	// A process can be killed while one of its calls is being repeated.
+	s.expect("mkfifo own/pipe")
+	spec := s.spec(fmt.Sprintf("(until grep -q 'TracerPid:.[1-9]' /proc/$$/status; do :; done; kill -9 $$) & : <%s/pipe", shared))
+	if result, err := Run(t.Context(), spec); err != nil || result.ExitCode != 128+9 {
+		t.Errorf("got %+v, %v", result, err)
+	}
 	if left, _ := filepath.Glob(shared + "/*"); len(left) != 2 {
 		t.Errorf("the shared folder has %v", left)
 	}
+}
+
+func TestEndOfAChildFailsNoCall(t *testing.T) {
+	newSealed(t).expect(`sh -ec 'for n in $(seq 500); do true & for m in 1 2 3 4 5 6 7 8; do test -d /usr; done; done; wait'`)
+}
+
+// Between fork and exec Go holds up its scheduler, so a call that waited for the supervisor there would wait for ever.
+func TestSealedStartNeedsNoOtherGoroutine(t *testing.T) {
+	s := newSealed(t)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	s.expect("true")
 }

@@ -2,13 +2,12 @@ package proc
 
 import (
 	"encoding/binary"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 // A pathArg says which argument of a call is a path, and which is the descriptor that it is relative to.
@@ -21,6 +20,8 @@ type pathRole int
 
 const (
 	named pathRole = iota
+	// asked is a file that the call only asks about.
+	asked
 	// opened is a file to open or watch.
 	opened
 	// linkTarget is the text of a new symbolic link.
@@ -38,12 +39,12 @@ var pathCalls = map[uint32][]pathArg{
 	unix.SYS_OPENAT:            {{descriptor: 0, path: 1, role: opened}},
 	unix.SYS_OPENAT2:           {{descriptor: 0, path: 1, role: opened}},
 	unix.SYS_INOTIFY_ADD_WATCH: {{descriptor: none, path: 1, role: opened}},
-	unix.SYS_NEWFSTATAT:        {at(0)},
-	unix.SYS_STATX:             {at(0)},
+	unix.SYS_NEWFSTATAT:        {{descriptor: 0, path: 1, role: asked}},
+	unix.SYS_STATX:             {{descriptor: 0, path: 1, role: asked}},
 	unix.SYS_STATFS:            {plain(0)},
-	unix.SYS_FACCESSAT:         {at(0)},
-	unix.SYS_FACCESSAT2:        {at(0)},
-	unix.SYS_READLINKAT:        {at(0)},
+	unix.SYS_FACCESSAT:         {{descriptor: 0, path: 1, role: asked}},
+	unix.SYS_FACCESSAT2:        {{descriptor: 0, path: 1, role: asked}},
+	unix.SYS_READLINKAT:        {{descriptor: 0, path: 1, role: asked}},
 	unix.SYS_GETXATTR:          {plain(0)},
 	unix.SYS_LGETXATTR:         {plain(0)},
 	unix.SYS_LISTXATTR:         {plain(0)},
@@ -107,15 +108,21 @@ func (c *call) path(arg pathArg) string {
 func (s *supervisor) moved(c *call, paths []namedPath) (moved []namedPath) {
 	for _, path := range paths {
 		place, elsewhere := s.Moves.Place(path.file)
-		if elsewhere && c.number == unix.SYS_CONNECT && !fsx.Exists(place) && fsx.Exists(path.file) {
-			continue // It is another's server, and a refusal says which.
-		}
-		if elsewhere && (path.role == opened || s.Moves.Folders[path.file] == "") {
+		switch {
+		case !elsewhere || path.role != opened && s.Moves.Folders[path.file] != "":
+		case path.role == asked && isAbsent(place) && isAbsent(path.file): // The answer is the same, and Pi asks for many such.
+		case c.number == unix.SYS_CONNECT && isAbsent(place): // It is another's server or none, and a refusal says which.
+		default:
 			path.place = place + path.slash
 			moved = append(moved, path)
 		}
 	}
 	return moved
+}
+
+func isAbsent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, os.ErrNotExist)
 }
 
 // argument returns what the call is to be given in place of the path.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"strconv"
 	"sync"
@@ -49,11 +50,15 @@ func whenArg(arg uint32, test bpf.JumpTest, value uint32) []bpf.Instruction {
 	return []bpf.Instruction{bpf.LoadAbsolute{Off: argsOffset + 8*arg, Size: 4}, bpf.JumpIf{Cond: test, Val: value, SkipFalse: 1}, pass}
 }
 
-// whenFrom exempts the calls that the instruction at an address makes.
-func whenFrom(site uint64) []bpf.Instruction {
+// whenFrom exempts the calls that are made by an instruction at an address, or within reach of it.
+func whenFrom(site, reach uint64) []bpf.Instruction {
+	low := site & math.MaxUint32
 	return []bpf.Instruction{
-		bpf.LoadAbsolute{Off: siteOffset, Size: 4}, bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(site), SkipFalse: 3},
-		bpf.LoadAbsolute{Off: siteOffset + 4, Size: 4}, bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(site >> 32), SkipFalse: 1},
+		bpf.LoadAbsolute{Off: siteOffset + 4, Size: 4},
+		bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(site >> 32), SkipFalse: 4},
+		bpf.LoadAbsolute{Off: siteOffset, Size: 4},
+		bpf.JumpIf{Cond: bpf.JumpGreaterOrEqual, Val: uint32(low - min(low, reach)), SkipFalse: 2},
+		bpf.JumpIf{Cond: bpf.JumpLessOrEqual, Val: uint32(min(low+reach, math.MaxUint32)), SkipFalse: 1},
 		pass,
 	}
 }

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"encoding/binary"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,6 +45,16 @@ func (s *supervisor) decideSignal(c *call, id, signal int) unix.Errno {
 		return unix.ESRCH
 	}
 	return s.refuse(refusal, unix.EPERM)
+}
+
+// restartAfterHandler adds SA_RESTART to a handler of SIGCHLD. A signal interrupts a call that waits for the supervisor,
+// even one such as stat, which no program expects. Without the flag, dash then takes a file for absent.
+func restartAfterHandler(c *call) unix.Errno {
+	const flagsOffset, size, saRestart = 8, 8, 0x10000000
+	if flags := c.memory(c.args[1]+flagsOffset, size); len(flags) == size {
+		c.write(c.args[1]+flagsOffset, binary.NativeEndian.AppendUint64(nil, binary.NativeEndian.Uint64(flags)|saRestart))
+	}
+	return proceed
 }
 
 func (s *supervisor) noteSession(c *call) unix.Errno {

@@ -66,7 +66,12 @@ func newSupervisor(policy *Policy) *supervisor {
 	// Go makes these between fork and exec. Its scheduler can be waiting for that, so an answer might never come.
 	site, _ := ownCallSite()
 	for _, number := range []uint32{unix.SYS_SETSID, unix.SYS_CHDIR, unix.SYS_EXECVE} {
-		s.rules[number] = rule{decide: s.rules[number].decide, exempt: whenFrom(site)}
+		s.rules[number] = rule{decide: s.rules[number].decide, exempt: whenFrom(site, 0)}
+	}
+	// It makes this one from another place in its runtime.
+	const runtimeSize = 2 << 20
+	s.rules[unix.SYS_RT_SIGACTION] = rule{
+		decide: restartAfterHandler, exempt: slices.Concat(whenArg(0, bpf.JumpNotEqual, uint32(unix.SIGCHLD)), whenFrom(site, runtimeSize)),
 	}
 	return s
 }

@@ -111,7 +111,7 @@ function sealPipes(): void {
     return failure;
   });
   wrap(pipe, "connect", (proceed, _pipe, _request, name) => {
-    if (!isFile(name)) return own.has(name) || unseen.started ? proceed() : refuseConnection(name.replace("\0", "@"));
+    if (!isFile(name)) return own.has(name) || unseen.started || limits.ports?.includes("") ? proceed() : refuseConnection(name.replace("\0", "@"));
     const path = real(name, true);
     const granted = (limits.sockets ?? []).some((socket) => `${path}/`.startsWith(`${real(socket, true)}/`));
     return granted || canWrite(path, true) || !existsSync(path) ? proceed() : refuseConnection(path);
