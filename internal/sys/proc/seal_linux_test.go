@@ -46,14 +46,14 @@ func (s sealed) expect(command string, refusals ...Refusal) {
 	}
 }
 
-func listen(t *testing.T, address string) (net.Listener, netip.AddrPort) {
+func listen(t *testing.T, address string) netip.AddrPort {
 	t.Helper()
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = listener.Close() })
-	return listener, netip.MustParseAddrPort(listener.Addr().String())
+	return netip.MustParseAddrPort(listener.Addr().String())
 }
 
 func TestSealedSignals(t *testing.T) {
@@ -78,8 +78,8 @@ func TestSealedSignals(t *testing.T) {
 
 func TestSealedConnections(t *testing.T) {
 	s := newSealed(t)
-	_, named := listen(t, "127.0.0.1:0")
-	_, samePort := listen(t, fmt.Sprintf("127.0.0.2:%d", named.Port()))
+	named := listen(t, "127.0.0.1:0")
+	samePort := listen(t, fmt.Sprintf("127.0.0.2:%d", named.Port()))
 	s.policy.Seal.Reaches = func(address netip.AddrPort) bool { return address == named }
 	dial := func(protocol string, address netip.AddrPort) string {
 		return fmt.Sprintf(": >/dev/%s/%s/%d", protocol, address.Addr(), address.Port())

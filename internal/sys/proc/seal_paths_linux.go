@@ -16,12 +16,12 @@ type pathArg struct {
 	role             pathRole
 }
 
+// A pathRole is zero for a path that needs no special treatment.
 type pathRole int
 
 const (
-	named pathRole = iota
 	// asked is a file that the call only asks about.
-	asked
+	asked pathRole = iota + 1
 	// opened is a file to open or watch.
 	opened
 	// linkTarget is the text of a new symbolic link.

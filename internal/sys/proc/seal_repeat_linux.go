@@ -125,7 +125,7 @@ func (t tracee) await() stop {
 	const statusOffset = 24 // of si_status
 	for {
 		var info unix.Siginfo
-		switch unix.Waitid(unix.P_PID, int(t), &info, unix.WSTOPPED|unix.WALL|unix.WNOTHREAD, nil) { //nolint:errorlint // a bare errno
+		switch unix.Waitid(unix.P_PID, int(t), &info, unix.WSTOPPED|unix.WALL|unix.WNOTHREAD, nil) {
 		case nil:
 			return *(*stop)(unsafe.Add(unsafe.Pointer(&info), statusOffset))
 		case unix.EINTR:
