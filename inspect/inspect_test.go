@@ -1,99 +1,80 @@
-package inspect_test
+package inspect
 
 import (
-	"fmt"
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/piverify/piverify/inspect"
-	"github.com/piverify/piverify/pack"
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/source/imports"
+	"github.com/piverify/piverify/internal/testkit/testtree"
+	"github.com/piverify/piverify/sandbox"
 )
 
-func TestTarball(t *testing.T) {
-	for name, c := range map[string]struct {
-		// fields are those of package.json. A file that starts with - is only in the checkout.
-		fields, files string
-		// want has, for each finding, its severity and rule, then after a colon a part of its text.
-		want []string
-	}{
-		"sound":            {`"pi": {"extensions": ["./a.ts", "lib/*.ts", "."], "skills": [], "video": "x"}`, "a.ts lib/b.ts", nil},
-		"pi is a list":     {`"pi": ["a.ts"]`, "a.ts", []string{"error manifest-invalid:must be an object"}},
-		"item is a number": {`"pi": {"skills": [1]}`, "", []string{"error manifest-invalid:only paths"}},
-		"misspelt key":     {`"pi": {"extension": ["a.ts"]}`, "a.ts", []string{`warning manifest-invalid:"extensions"`}},
-		"paths that leave": {`"pi": {"skills": ["../x", "/x", "C:\\x", "a/../../x"]}`, "", slices.Repeat([]string{"error manifest-invalid:outside"}, 4)},
-		"not packed":       {`"pi": {"extensions": ["a.ts"]}, "main": "./a.ts"`, "-a.ts", []string{"error resource-missing:in the checkout but not"}},
-		"glob not packed":  {`"pi": {"prompts": ["p/*.md"]}`, "-p/a.md", []string{"error resource-missing:p/a.md is in the checkout"}},
-		"wrong case":       {`"pi": {"skills": ["./Skills"]}`, "skills/a/SKILL.md", []string{"error resource-missing:spelt skills"}},
-		"built on publish": {`"pi": {"extensions": ["dist/a.js"]}, "scripts": {"prepublishOnly": "npm run build"}`, "", []string{"error resource-missing:prepublishOnly"}},
-		"built on install": {`"pi": {"extensions": ["dist/a.js"]}, "scripts": {"postinstall": "tsc"}`, "", nil},
-		"folder left out":  {`"private": false`, "extensions/a.ts -extensions/a.test.ts -skills/a/SKILL.md", []string{"warning resource-missing:skills/a/SKILL.md"}},
-		"left out on purpose": {
-			`"pi": {"skills": ["skills", "!b"]}`, "skills/a/SKILL.md -skills/b/SKILL.md", nil,
-		},
-		"local dependencies": {
-			`"dependencies": {"a": "catalog:", "b": "link:../b", "c": "file:../c", "d": "../d", "e": "file:vendor/e"}, "peerDependencies": {"f": "workspace:^"}`,
-			"-vendor/e/package.json", slices.Repeat([]string{"error local-dependency:asks for"}, 6),
-		},
-		"installable dependencies": {
-			`"dependencies": {"a": "~1.0.0", "b": "npm:x@1", "c": "owner/repo", "d": "file:./d.tgz", "e": "file:../e"}, "devDependencies": {"f": "workspace:*"}`,
-			"d.tgz node_modules/e/package.json", nil,
-		},
-		"entries": {
-			`"main": "lib", "exports": {".": {"types": "./a.d.ts", "default": "./lib/index.js"}, "./*": "./parts/*.js"}, "bin": {"x": "cli.js"}`,
-			"lib/index.js -cli.js", []string{"warning entry-missing:a.d.ts", "warning entry-missing:parts/*.js", "warning entry-missing:cli.js"},
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var got []string
-			for _, f := range inspect.New(packageOf(t, c.fields, c.files)).Tarball() {
-				got = append(got, fmt.Sprintf("%s %s:%s %s", f.Severity, f.Rule, f.Message, f.Fix))
-			}
-			if !slices.EqualFunc(got, c.want, func(got, want string) bool {
-				head, text, _ := strings.Cut(want, ":")
-				return strings.HasPrefix(got, head) && strings.Contains(got, text)
-			}) {
-				t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(c.want, "\n"))
-			}
-		})
-	}
+func contentsOf(manifest evidence.Manifest, files ...string) *evidence.Contents {
+	return &evidence.Contents{Manifest: manifest, Layout: manifest.Layout(), Files: files}
 }
 
-func TestLinesAreThoseOfTheCheckout(t *testing.T) {
-	const fields = `"pi": {"skills": ["gone"]}`
-	pkg := packageOf(t, fields, "")
-	pkg.Checkout = packageOf(t, "\n\n"+fields, "").Checkout
-	if findings := inspect.New(pkg).Tarball(); len(findings) != 1 || findings[0].Line != 3 {
-		t.Errorf("got %+v, want one finding at line 3", findings)
-	}
-}
-
-func packageOf(t *testing.T, fields, files string) inspect.Package {
+// inspectionOf returns the inspection of a package that is installed in the folder pi-demo of these files.
+func inspectionOf(t *testing.T, manifest evidence.Manifest, store testtree.Files) *inspection {
 	t.Helper()
-	checkout := t.TempDir()
-	write := func(name, content string) {
-		path := filepath.Join(checkout, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-			t.Fatal(err)
-		}
+	install := &sandbox.Install{Dir: filepath.Join(testtree.New(t, store), "pi-demo")}
+	return &inspection{Inspector: &Inspector{contents: contentsOf(manifest)}, install: install}
+}
+
+func paths(tree evidence.Tree) []string { return slices.Sorted(maps.Keys(tree)) }
+
+func TestLikelyEntries(t *testing.T) {
+	files := []string{"extensions/a.ts", "extensions/b/helper.ts", "extensions/b/index.ts", "main.ts"}
+	for manifest, want := range map[evidence.Manifest][]string{
+		`{}`:                                  {"extensions/a.ts", "extensions/b/index.ts"},
+		`{"pi": {"extensions": ["main.ts"]}}`: {"main.ts"},
+		`{"pi": {"skills": ["extensions"]}}`:  nil,
+	} {
+		wantEqual(t, want, (&Inspector{contents: contentsOf(manifest, files...)}).likelyEntries())
 	}
-	write("package.json", `{"name": "demo", "version": "1.0.0", `+fields+`}`)
-	shipped := []string{"package.json"}
-	for file := range strings.FieldsSeq(files) {
-		name, leftOut := strings.CutPrefix(file, "-")
-		if write(name, ""); !leftOut {
-			shipped = append(shipped, name)
-		}
+}
+
+func TestImportsAreFollowedFromWhatLoadedAndWhatBroke(t *testing.T) {
+	i := inspectionOf(t, "{}", testtree.Files{
+		"pi-demo/package.json": "{}",
+		"pi-demo/a.ts":         `export default () => import("./lazy.ts");`,
+		"pi-demo/broken.ts":    `import "./gone.ts";`,
+		"pi-demo/unused.ts":    `import "./never.ts";`,
+	})
+	i.Loaded = &evidence.Loaded{Claims: []evidence.Claim{{Kind: evidence.Extensions, Name: "a.ts", File: "a.ts"}}, Broken: []string{"broken.ts"}}
+	i.walkImports(&pi.Host{})
+	var files []string
+	for _, fault := range i.Imports.Faults {
+		files = append(files, fault.File)
 	}
-	manifest, findings, err := pack.ReadManifest(checkout)
-	if err != nil || len(findings) > 0 {
-		t.Fatal(findings, err)
+	wantEqual(t, []string{"a.ts", "broken.ts"}, slices.Sorted(slices.Values(files)))
+}
+
+func TestPathsBeyondTheTarballAreLookedUp(t *testing.T) {
+	i := inspectionOf(t, `{"pi": {"extensions": ["../hoisted/gone.ts"], "skills": ["node_modules/dep/*.md"]}}`, testtree.Files{
+		"hoisted/index.ts": "", "pi-demo/node_modules/dep/a.md": "", "pi-demo/node_modules/dep/data.json": "", "pi-demo/packed.txt": "",
+	})
+	i.checkout = filepath.Join(testtree.New(t, testtree.Files{"ext/package.json": "", "shared.txt": ""}), "ext")
+	i.Imports.Assets = []imports.Asset{{Path: "node_modules/dep/data.json"}, {Path: "node_modules/dep/gone.json"}, {Path: "../shared.txt"}, {Path: "packed.txt"}}
+	i.lookBeyondTarball()
+	wantEqual(t, []string{"../hoisted", "node_modules/dep/a.md", "node_modules/dep/data.json"}, paths(i.Added))
+	wantEqual(t, []string{"../shared.txt"}, paths(i.Outside))
+}
+
+func TestWhatAnInstallScriptBuiltIsListed(t *testing.T) {
+	i := inspectionOf(t, `{"scripts": {"postinstall": "node build.js"}}`, testtree.Files{"pi-demo/dist/a.js": ""})
+	i.lookBeyondTarball()
+	wantEqual(t, []string{".", "dist", "dist/a.js"}, paths(i.Added))
+}
+
+func TestGitOfferIsTheReadmesLineForThisRepository(t *testing.T) {
+	const ours, theirs = "    pi install git:github.com/acme/pi-demo\n", "    pi install git:github.com/acme/other\n"
+	for readme, want := range map[string]*evidence.GitInstall{theirs + ours: {File: "README.md", Line: 2}, theirs: nil} {
+		c := contentsOf(`{"name": "pi-demo", "repository": {"url": "git+https://github.com/acme/pi-demo.git"}}`, "NOTES.md", "README.md")
+		c.Text = map[string]string{"NOTES.md": ours, "README.md": readme}
+		wantEqual(t, want, GitOffer(c))
 	}
-	slices.Sort(shipped)
-	return inspect.Package{Tarball: &pack.Tarball{Files: shipped, Dir: checkout, Manifest: manifest}, Checkout: checkout}
 }

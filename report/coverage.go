@@ -52,3 +52,12 @@ type UnreachedReason struct {
 	// Ran says that it was called, and only refused its input.
 	Ran bool `json:"ran,omitempty"`
 }
+
+// A LeftOut is a use of the package that the tour had planned, and that its budget did not reach.
+type LeftOut struct {
+	// Kind and Name are those of the tool, command, shortcut or provider, if it is about one.
+	Kind string   `json:"kind,omitempty"`
+	Name string   `json:"name,omitempty"`
+	Use  string   `json:"use"`
+	Pi   []string `json:"pi"`
+}

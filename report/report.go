@@ -87,6 +87,8 @@ type Unreached struct {
 	Terminal bool `json:"terminal,omitempty"`
 	// Reasons has one for each of those, and for what ran and only refused its input.
 	Reasons []UnreachedReason `json:"reasons,omitempty"`
+	// LeftOut has every use that the tour's budget did not reach.
+	LeftOut []LeftOut `json:"leftOut,omitempty"`
 }
 
 // A Run is the result for one package on one Pi version.

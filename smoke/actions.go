@@ -5,39 +5,64 @@ import (
 	"context"
 	"slices"
 
-	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/sys/keyboard"
 	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // act does what the user does in the current step.
-func (p *stepRunner) act(ctx context.Context, first bool) error {
-	if p.scenario.Mode == Print {
-		if p.action.print == nil {
+func (p *Player) act(ctx context.Context) error {
+	if p.scenario.Mode == scenario.Print && !p.holdsPrint() {
+		if p.label(); p.action.print == nil {
 			return nil
 		}
 		return p.action.print(p, ctx)
 	}
-	if first {
-		if err := p.startPi(ctx, launch{mode: p.scenario.Mode}); err != nil {
+	if p.number == 1 {
+		if err := p.start(ctx); err != nil {
 			return err
 		}
 	}
-	if p.session == nil && !p.action.worksWithoutPi {
+	switch p.label(); {
+	case p.action.play == nil:
+		return nil
+	case p.session != nil:
+		p.session.SetLimits(p.limits())
+	case !p.action.worksWithoutPi:
 		return &pi.RefusedError{Reason: "The package shut Pi down in an earlier step; `do: restart` starts it again."}
 	}
 	return p.action.play(p, ctx)
 }
 
-func (p *stepRunner) restart(ctx context.Context) error {
+// heldPrompt is the one job of a `pi -p` that is kept alive, which it does after all the steps.
+const heldPrompt = "Hello."
+
+// start starts a Pi in the scenario's mode, and gives its start-up a trace of its own.
+func (p *Player) start(ctx context.Context) error {
+	err := p.startPi(ctx, cmp.Or(p.scenario.Mode, scenario.RPC), heldPrompt)
+	if err == nil && p.scenario.Mode == scenario.Print {
+		err = p.session.Settle()
+	}
+	if err == nil {
+		err = p.endTrace()
+	}
+	if err == nil && p.session == nil {
+		return pi.ErrGone
+	}
+	return err
+}
+
+func (p *Player) restart(ctx context.Context) error {
 	if end, err := p.stopPi(); err != nil || end.Process.Dead() {
 		return err
 	}
-	return p.startPi(ctx, launch{mode: p.scenario.Mode})
+	return p.start(ctx)
 }
 
-func (p *stepRunner) press(context.Context) error {
-	keys := slices.Concat(mapped(p.step.Keys, pi.Keystrokes)...)
+func (p *Player) press(context.Context) error {
+	keys := slices.Concat(slicex.Map(p.step.Keys, keyboard.Strokes)...)
 	for i, key := range keys {
 		p.locked(func() { p.keysLeft = i+1 < len(keys) })
 		if err := p.session.Keys(key); err != nil {
@@ -47,24 +72,9 @@ func (p *stepRunner) press(context.Context) error {
 	return nil
 }
 
-func (p *stepRunner) startPi(ctx context.Context, how launch) error {
-	if err := p.start(ctx, how); err != nil || p.session.Loaded() {
-		return err
-	}
-	if p.scenario.Live == nil {
-		return pi.ErrGone
-	}
-	// Pi refuses to start with a model that it does not know, which is no fault of the package.
-	end, err := p.stopPi()
-	if err == nil && !slices.ContainsFunc(end.Process.Errors, func(e evidence.Error) bool { return e.File != "" }) {
-		return liveError(proc.Excerpt(end.Stderr, 2))
-	}
-	return cmp.Or(err, pi.ErrGone)
-}
-
 // playOverRPC starts a Pi on the same session for one step that print mode has no way to take.
-func (p *stepRunner) playOverRPC(ctx context.Context) error {
-	if err := p.startPi(ctx, launch{mode: RPC}); err != nil {
+func (p *Player) playOverRPC(ctx context.Context) error {
+	if err := p.startPi(ctx, scenario.RPC, ""); err != nil {
 		return err
 	}
 	if err := p.action.play(p, ctx); err != nil {
@@ -74,14 +84,14 @@ func (p *stepRunner) playOverRPC(ctx context.Context) error {
 	return err
 }
 
-func (p *stepRunner) forgetSession(context.Context) error {
+func (p *Player) forgetSession(context.Context) error {
 	p.locked(func() { p.enterSession("") })
 	return nil
 }
 
 // promptInPrintMode starts a Pi for one prompt, which continues the session of the last.
-func (p *stepRunner) promptInPrintMode(ctx context.Context) error {
-	if err := p.startPi(ctx, launch{mode: Print, prompt: p.step.Input}); err != nil {
+func (p *Player) promptInPrintMode(ctx context.Context) error {
+	if err := p.startPi(ctx, scenario.Print, p.step.Input); err != nil {
 		return err
 	}
 	end, err := p.stopPi()
@@ -95,14 +105,14 @@ func (p *stepRunner) promptInPrintMode(ctx context.Context) error {
 	return nil
 }
 
-func (p *stepRunner) exec(ctx context.Context) error {
+func (p *Player) exec(ctx context.Context) error {
 	result, err := p.shell(ctx, p.step.Input)
 	if err != nil {
 		return err
 	}
 	p.locked(func() {
 		p.exitCode = result.ExitCode
-		p.addText(Text, result.Output())
+		p.addText(scenario.Text, result.Output())
 		p.noteOutput(result)
 	})
 	if p.session == nil {
@@ -111,8 +121,8 @@ func (p *stepRunner) exec(ctx context.Context) error {
 	return p.session.Settle()
 }
 
-func (p *stepRunner) noteOutput(result proc.Result) {
+func (p *Player) noteOutput(result proc.Result) {
 	p.traced("output", result)
-	p.addText(Stdout, result.Stdout)
-	p.addText(Stderr, result.Stderr)
+	p.addText(scenario.Stdout, result.Stdout)
+	p.addText(scenario.Stderr, result.Stderr)
 }

@@ -11,15 +11,18 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/scenario/match"
 	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // decide runs, mocks or withholds a call that the hooks have let through. One
 // that its author did not expect to run may be destructive, so it never does.
-func (p *stepRunner) decide(call pi.Call) pi.Directive {
-	scripted := p.script.waiting[call.ID]
-	if scripted.Outcome == Blocked {
+func (p *Player) decide(call evidence.Call) pi.Directive {
+	scripted := slicex.First(p.script.waiting, func(made madeCall) bool { return made.id == call.ID })
+	if scripted.Outcome == scenario.Blocked || len(p.scenario.Guards) > 0 {
 		return pi.Directive{Withhold: true}
 	}
 	directive := p.mock(call)
@@ -30,24 +33,28 @@ func (p *stepRunner) decide(call pi.Call) pi.Directive {
 	return directive
 }
 
-func (p *stepRunner) judgeCall(scripted Call, call pi.Call) {
+func (p *Player) judgeCall(scripted scenario.Call, call evidence.Call) {
+	if scripted.Guard != nil {
+		p.judgeRow(scripted.Guard, call)
+		return
+	}
 	if p.unmatched[call.ID] || !p.judgeOutcome(scripted, call) {
 		p.halted = p.halted || len(scripted.Save) > 0
 		return
 	}
 	call.Text, call.Details = p.unlink(call.Text), []byte(p.unlink(string(call.Details)))
-	match := func(what string, matcher *Matcher, value gjson.Result) {
+	matchValue := func(what string, matcher *match.Matcher, value gjson.Result) {
 		if matcher != nil {
-			p.match(scripted.ExpectLine, *matcher, valueSample(fmt.Sprintf("the %s of the call of %s", what, call.Name), value))
+			p.expect(scripted.ExpectLine, *matcher, valueSample(fmt.Sprintf("the %s of the call of %s", what, call.Name), value))
 		}
 	}
 	details := gjson.ParseBytes(call.Details)
-	match("text", scripted.Text, jsonText(call.Text))
-	match("reason", scripted.Reason, jsonText(call.Reason))
-	match("details", scripted.Details, details)
-	matchList := func(what string, matcher *Matcher, items []item) {
+	matchValue("text", scripted.Text, jsonText(call.Text))
+	matchValue("reason", scripted.Reason, jsonText(call.Reason))
+	matchValue("details", scripted.Details, details)
+	matchList := func(what string, matcher *match.Matcher, items []match.Item) {
 		if matcher != nil {
-			p.match(scripted.ExpectLine, *matcher, sample{what: fmt.Sprintf("the list of %s of the call of %s", what, call.Name), items: items})
+			p.expect(scripted.ExpectLine, *matcher, sample{what: fmt.Sprintf("the list of %s of the call of %s", what, call.Name), items: items})
 		}
 	}
 	matchList("updates", scripted.Updates, objectItems(call.Updates, "text"))
@@ -56,7 +63,7 @@ func (p *stepRunner) judgeCall(scripted Call, call pi.Call) {
 }
 
 // judgeOutcome reports whether the call ended in a way that makes its result worth looking at.
-func (p *stepRunner) judgeOutcome(scripted Call, call pi.Call) bool {
+func (p *Player) judgeOutcome(scripted scenario.Call, call evidence.Call) bool {
 	settle := func(written, held bool, expected, actual string) bool {
 		return p.settle(written, held, func() evidence.Miss {
 			what := fmt.Sprintf("the call of %s did not end as expected", call.Name)
@@ -65,10 +72,10 @@ func (p *stepRunner) judgeOutcome(scripted Call, call pi.Call) bool {
 			return miss
 		})
 	}
-	if call.Outcome == pi.Withheld && scripted.Outcome != Blocked {
+	if call.Outcome == evidence.Withheld && scripted.Outcome != scenario.Blocked {
 		return settle(true, false, "mocked: true", "no mock")
 	}
-	if !settle(scripted.expectsOutcome(), scripted.accepts(call), outcomeWords[scripted.Outcome], describeOutcome(call)) {
+	if !settle(expectsOutcome(scripted), accepts(scripted, call), outcomeWords[scripted.Outcome], describeOutcome(call)) {
 		return false
 	}
 	if mocked := scripted.Mocked; mocked != nil {
@@ -77,85 +84,84 @@ func (p *stepRunner) judgeOutcome(scripted Call, call pi.Call) bool {
 	return true
 }
 
-func (c Call) accepts(call pi.Call) bool {
-	thrown := call.Outcome == pi.Threw || call.Outcome == pi.Ran && call.IsError
+func accepts(c scenario.Call, call evidence.Call) bool {
+	thrown := call.Outcome == evidence.Threw || call.Outcome == evidence.Ran && call.IsError
 	switch c.Outcome {
-	case Succeeds:
+	case scenario.Succeeds:
 		return !call.IsError || c.Abort && thrown
-	case Blocked:
-		return call.Outcome == pi.Blocked
-	case Thrown:
+	case scenario.Blocked:
+		return call.Outcome == evidence.Blocked
+	case scenario.Thrown:
 		return thrown
-	case Invalid:
-		return call.Outcome == pi.Invalid
-	case Unknown:
-		return call.Outcome == pi.Unknown
+	case scenario.Invalid:
+		return call.Outcome == evidence.Invalid
+	case scenario.Unknown:
+		return call.Outcome == evidence.Unknown
 	}
 	// A misspelt or missing tool must not pass for one that refuses its input.
-	return thrown || call.Outcome == pi.Invalid || call.Outcome == pi.Unknown && c.Text != nil
+	return thrown || call.Outcome == evidence.Invalid || call.Outcome == evidence.Unknown && c.Text != nil
 }
 
-var outcomeWords = map[Outcome]string{
-	Succeeds: "a result that is no error", Blocked: "blocked", Fails: "an error from the tool",
-	Thrown: "thrown by the tool", Invalid: "invalid arguments", Unknown: "an unknown tool",
+var outcomeWords = map[scenario.Outcome]string{
+	scenario.Succeeds: "a result that is no error", scenario.Blocked: "blocked", scenario.Fails: "an error from the tool",
+	scenario.Thrown: "thrown by the tool", scenario.Invalid: "invalid arguments", scenario.Unknown: "an unknown tool",
 }
 
 // describeOutcome leaves out Pi's own wording, which differs between versions.
-func describeOutcome(call pi.Call) string {
+func describeOutcome(call evidence.Call) string {
 	switch call.Outcome {
-	case pi.Blocked:
-		return clip(fmt.Sprintf("blocked: %q", call.Reason))
-	case pi.Withheld:
+	case evidence.Blocked:
+		return match.Clip(fmt.Sprintf("blocked: %q", call.Reason))
+	case evidence.Withheld:
 		return "allowed"
-	case pi.HookThrew:
-		return clip(fmt.Sprintf("a hook threw: %q", call.Text))
-	case pi.Aborted:
+	case evidence.HookThrew:
+		return match.Clip(fmt.Sprintf("a hook threw: %q", call.Text))
+	case evidence.Aborted:
 		return "the turn was aborted before it"
-	case pi.Invalid:
-		return outcomeWords[Invalid]
-	case pi.Unknown:
-		return outcomeWords[Unknown]
+	case evidence.Invalid:
+		return outcomeWords[scenario.Invalid]
+	case evidence.Unknown:
+		return outcomeWords[scenario.Unknown]
 	}
 	if call.IsError {
-		return clip(fmt.Sprintf("the tool failed: %q", call.Text))
+		return match.Clip(fmt.Sprintf("the tool failed: %q", call.Text))
 	}
-	return clip(fmt.Sprintf("it succeeded: %q", call.Text))
+	return match.Clip(fmt.Sprintf("it succeeded: %q", call.Text))
 }
 
-func outcomeFix(call pi.Call) string {
+func outcomeFix(call evidence.Call) string {
 	switch {
-	case call.Outcome == pi.Unknown && slices.Contains(dormantTools, call.Name):
+	case call.Outcome == evidence.Unknown && slices.Contains(dormantTools, call.Name):
 		return fmt.Sprintf("Pi does not activate %s by default: mock it, or name it after --tools in `args`.", call.Name)
-	case call.Outcome == pi.Unknown:
+	case call.Outcome == evidence.Unknown:
 		return "check the tool's name, and that it is active."
-	case call.Outcome == pi.Invalid:
+	case call.Outcome == evidence.Invalid:
 		return "make `with` fit the tool's schema, or correct the schema."
-	case call.Outcome == pi.Withheld:
+	case call.Outcome == evidence.Withheld:
 		return "correct the hook, or the expectation. The call was not run."
 	}
 	return fixEither
 }
 
-func (s *scenarioEnv) callDetail(call pi.Call) string {
-	if call.Error != nil {
-		placed := pi.Place(s.home, evidence.ToolCall, *call.Error)
-		if placed.Line != 0 {
-			return strings.TrimSpace(fmt.Sprintf("thrown at %s:%d\n%s", placed.File, placed.Line, placed.Detail))
+func (p *Player) callDetail(call evidence.Call) string {
+	for _, e := range p.trace.Errors {
+		if e.CallID == call.ID && e.Line != 0 {
+			return strings.TrimSpace(fmt.Sprintf("thrown at %s:%d\n%s", e.File, e.Line, e.Detail))
 		}
 	}
-	if call.Outcome == pi.Invalid || len(call.Text) > shownRunes {
+	if call.Outcome == evidence.Invalid || len(call.Text) > shownRunes {
 		return proc.Excerpt(call.Text, shownLines)
 	}
 	return ""
 }
 
 // save keeps values. The scenario halts at one that is missing, since what follows depends on it.
-func (p *stepRunner) save(saves []Save, text string, details gjson.Result) {
+func (p *Player) save(saves []scenario.Save, text string, details gjson.Result) {
 	for _, save := range saves {
 		source, path, _ := strings.Cut(save.Path, ".")
 		whole := details
 		if source == "text" {
-			if whole = jsonText(chomp(text)); path != "" {
+			if whole = jsonText(match.Chomp(text)); path != "" {
 				whole = gjson.Parse(text)
 			}
 		}

@@ -8,13 +8,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/scenario/match"
 )
 
 // A sample is what an expectation is held to.
 type sample struct {
 	// what names it in a finding.
 	what  string
-	items []item
+	items []match.Item
 	// value is set for a part of a call's result, which may be missing.
 	value  *gjson.Result
 	values fieldValues
@@ -24,28 +26,28 @@ type sample struct {
 	absent *flaw
 }
 
-func (s sample) satisfies(m Matcher) bool {
+func (s sample) satisfies(m match.Matcher) bool {
 	if s.value != nil {
-		return m.holdsOf(*s.value)
+		return m.HoldsOf(*s.value)
 	}
-	return m.holds(s.items)
+	return m.Holds(s.items)
 }
 
 func valueSample(what string, value gjson.Result) sample {
 	s := sample{what: what, value: &value, single: value.Type == gjson.String}
 	if value.Type == gjson.String {
-		s.items = textItems(value.Str)
+		s.items = match.TextItems(value.Str)
 	} else if value.Exists() {
-		s.items = []item{valueItem(value)}
+		s.items = []match.Item{match.ValueItem(value)}
 	}
 	return s
 }
 
 // sample returns what a check looks at in a part of the log.
-func (p *stepRunner) sample(log []observation, check Check) sample {
-	subject := check.subject()
+func (p *Player) sample(log []observation, check scenario.Check) sample {
+	subject := subjectOf(check)
 	s := sample{what: "`" + string(check.Subject) + "`", items: p.items(log, check), values: subject.values}
-	s.single = subject.single && len(s.items) <= 1 && !strings.ContainsAny(check.Name, "*?[{") && (check.Subject != Files || check.Name != "")
+	s.single = subject.single && len(s.items) <= 1 && !strings.ContainsAny(check.Name, "*?[{") && (check.Subject != scenario.Files || check.Name != "")
 	if check.Name != "" {
 		s.what += " for " + check.Name
 	}
@@ -56,29 +58,35 @@ func (p *stepRunner) sample(log []observation, check Check) sample {
 }
 
 // check judges checks against a part of the log.
-func (p *stepRunner) check(checks []Check, log []observation) {
+func (p *Player) check(checks []scenario.Check, log []observation) {
 	for _, check := range checks {
 		p.vetText(check.Line, "the path", check.Name)
-		p.match(check.Line, check.Matcher, p.sample(log, check))
+		p.expect(check.Line, check.Matcher, p.sample(log, check))
 	}
 }
 
-// match judges one expectation. Each of its parts that holds earns a share of the credit.
-func (p *stepRunner) match(line int, written Matcher, s sample) {
+// expect judges one expectation. Each of its parts that holds earns a share of the credit.
+func (p *Player) expect(line int, written match.Matcher, s sample) {
 	p.vet(line, written, s)
 	matcher := p.vars.matcher(written)
 	p.settle(true, s.satisfies(matcher), func() evidence.Miss {
 		miss := evidence.Miss{Line: line, What: s.what + " is not as expected", Fix: fixEither}
-		parts := matcher.parts()
+		parts := matcher.Parts()
 		if failed := slices.DeleteFunc(slices.Clone(parts), s.satisfies); len(failed) > 0 && len(failed) < len(parts) {
 			miss.Credit = 1 - float64(len(failed))/float64(len(parts))
 			miss.What = fmt.Sprintf("%s is not as expected in %d of its %d parts", s.what, len(failed), len(parts))
-			if matcher = (Matcher{All: failed}); len(failed) == 1 {
+			if matcher = (match.Matcher{All: failed}); len(failed) == 1 {
 				matcher = failed[0]
 			}
 		}
 		miss.Expected = matcher.String()
-		miss.Actual, miss.Detail = matcher.actual(s.items)
+		miss.Actual, miss.Detail = matcher.Actual(s.items)
 		return miss
 	})
 }
+
+// Limits on what a miss shows.
+const (
+	shownRunes = 200
+	shownLines = 40
+)

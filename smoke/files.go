@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/piverify/piverify/internal/scenario/match"
 )
 
 // maxFile is how much of a file is read, in bytes.
@@ -15,11 +17,11 @@ const maxFile = 16 << 20
 
 // files returns the content of the file with that name or else of those that it
 // matches as a glob. With no name it returns the project's paths.
-func (p *stepRunner) files(name string) (found []item) {
+func (p *Player) files(name string) (found []match.Item) {
 	// A file that cannot be read is one that is not there.
 	_ = p.within(p.path(name), func(root *os.Root, relative string) error {
 		if name == "" {
-			found = textItems(paths(root.FS())...)
+			found = match.TextItems(paths(root.FS())...)
 			return nil
 		}
 		names := []string{relative}
@@ -28,7 +30,7 @@ func (p *stepRunner) files(name string) (found []item) {
 		}
 		for _, name := range names {
 			if content, err := readFile(root, name); err == nil {
-				found = append(found, recordItem(withJSON(map[string]any{}, content), string(content)))
+				found = append(found, match.RecordItem(withJSON(map[string]any{}, content), string(content)))
 			}
 		}
 		return nil

@@ -11,21 +11,24 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/scenario/match"
 	"github.com/piverify/piverify/internal/sys/jsonx"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
-func (p *stepRunner) mock(call pi.Call) pi.Directive {
+func (p *Player) mock(call evidence.Call) pi.Directive {
 	mock, mocked := p.scenario.Mocks[call.Name]
 	if !mocked {
 		return pi.Directive{}
 	}
 	p.usedMocks[call.Name] = true
-	meets := p.meets(valueItem(gjson.ParseBytes(call.Arguments)), nil)
-	i := slices.IndexFunc(mock.Results, func(result MockResult) bool { return result.If == nil || meets(mock.Line, *result.If) })
+	meets := p.meets(match.ValueItem(gjson.ParseBytes(call.Arguments)), nil)
+	i := slices.IndexFunc(mock.Results, func(result scenario.MockResult) bool { return result.If == nil || meets(mock.Line, *result.If) })
 	if i < 0 {
 		p.unmatched[call.ID] = true
 		p.fault(mock.Line, fmt.Sprintf("no mock of %s matches a call, which was not run", call.Name),
-			"add a result for it, or end the list with one that has no `if`; `real: true` runs the tool.", clip(string(call.Arguments)))
+			"add a result for it, or end the list with one that has no `if`; `real: true` runs the tool.", match.Clip(string(call.Arguments)))
 		return pi.Directive{Withhold: true}
 	}
 	result := mock.Results[i]
@@ -39,7 +42,7 @@ func (p *stepRunner) mock(call pi.Call) pi.Directive {
 			p.ineffective(mock.Line, fmt.Sprintf("the mock of %s uses %s, and the call has no such argument", call.Name, ref), "correct the argument's name.")
 		}
 	}
-	whole := map[string]any{"content": append([]any{}, mapped(result.Content, vars.contentBlock)...), "isError": result.Error}
+	whole := map[string]any{"content": append([]any{}, slicex.Map(result.Content, vars.contentBlock)...), "isError": result.Error}
 	if result.Details != nil {
 		whole["details"] = vars.value(result.Details)
 	}
@@ -59,7 +62,7 @@ func (v variables) contentBlock(block any) any {
 }
 
 // recordMocks notes whose tool each mock replaces, given what Pi had loaded.
-func (p *stepRunner) recordMocks(loaded *pi.Snapshot) {
+func (p *Player) recordMocks(loaded *pi.Snapshot) {
 	registered, own := map[string]bool{}, map[string]bool{}
 	for _, extension := range loaded.Extensions {
 		_, inside := pi.Relative(p.home, extension.Path)

@@ -3,6 +3,7 @@ package smoke_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -61,18 +62,22 @@ func (r *recorder) start(ctx context.Context, options pi.Options) (smoke.PiSessi
 	if options.ModelURL = r.proxy(runner.ModelURL); options.Setup.BaseURL == runner.ModelURL {
 		options.Setup.BaseURL = options.ModelURL
 	}
-	options.OnEvent = func(event pi.Event) {
+	options.OnEvent = func(event evidence.Event) {
 		// Pi's own events are full of times and paths.
-		if runner.OnEvent(event); event.Kind != pi.KindEvent {
+		if runner.OnEvent(event); event.Kind != evidence.KindEvent {
 			r.add(record{Event: &event})
 		}
 	}
-	options.OnDialog = func(dialog pi.Dialog) pi.Answer {
+	options.OnError = func(e evidence.Error) {
+		runner.OnError(e)
+		r.add(record{Error: &e})
+	}
+	options.OnDialog = func(dialog evidence.Dialog) pi.Answer {
 		answer := runner.OnDialog(dialog)
 		r.add(record{Dialog: &dialog, Answer: jsonx.String(answer)})
 		return answer
 	}
-	options.OnCall = func(call pi.Call) pi.Directive {
+	options.OnCall = func(call evidence.Call) pi.Directive {
 		directive := runner.OnCall(call)
 		r.add(record{Call: &call, Answer: jsonx.String(directive)})
 		return directive
@@ -116,12 +121,21 @@ func (r *recorder) Reload() error {
 	return r.do("Reload", func(*done) error { return r.Session.Reload() })
 }
 
-func (r *recorder) Do(word evidence.Word) error {
-	return r.do("Do "+string(word), func(*done) error { return r.Session.Do(word) })
+func (r *recorder) Do(word string) error {
+	return r.do("Do "+word, func(*done) error { return r.Session.Do(word) })
 }
 
 func (r *recorder) Settle() error {
 	return r.do("Settle", func(*done) error { return r.Session.Settle() })
+}
+
+func (r *recorder) Look() (seen pi.Look, err error) {
+	err = r.do("Look", func(result *done) (err error) {
+		seen, err = r.Session.Look()
+		result.Look = &look{Entered: seen.Entered}
+		return err
+	})
+	return seen, err
 }
 
 func (r *recorder) Screen() string {
@@ -139,7 +153,9 @@ func (r *recorder) Await(limit time.Duration, holds func(string) bool) error {
 func (r *recorder) Close() (end pi.End, err error) {
 	err = r.do("Close", func(result *done) (err error) {
 		end, err = r.Session.Close()
-		result.End, result.Tools = new(end), toolsByExtension(end.Snapshot)
+		result.End, result.Tools, result.Look = new(end), toolsByExtension(end.Snapshot), &look{Entered: end.Look.Entered}
+		result.End.Look = pi.Look{}
+		result.Hung, _ = errors.AsType[*proc.TimeoutError](end.Hung)
 		if result.End.Snapshot = nil; r.mode != pi.Print {
 			result.End.Result = proc.Result{} // the runner reads only print mode's output
 		}
@@ -276,10 +292,10 @@ func repeatable(t *testing.T, lines []string) []string {
 		switch {
 		case r.Do != "" || r.Done != nil && r.Done.End == nil:
 			continue
-		case r.Done != nil && r.Done.End.Hung != nil:
-			r.Done = &done{Timeout: r.Done.End.Hung}
+		case r.Done != nil && r.Done.Hung != nil:
+			r.Done = &done{Hung: r.Done.Hung}
 		case r.Done != nil:
-			r.Done.Files, r.Done.End.Process.Stderr = nil, ""
+			r.Done.Files = nil
 		case r.Event != nil:
 			r.Event.Usage = report.Usage{}
 		}

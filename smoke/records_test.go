@@ -15,6 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/jsonx"
@@ -27,25 +28,34 @@ type record struct {
 	Do   string `json:"do,omitempty"`
 	Done *done  `json:"done,omitempty"`
 
-	Event *pi.Event `json:"event,omitempty"`
+	Event *evidence.Event `json:"event,omitempty"`
+	Error *evidence.Error `json:"error,omitempty"`
 
 	// Dialog, Call and Request are Pi's questions. Answer is what the runner said to one.
-	Dialog  *pi.Dialog `json:"dialog,omitempty"`
-	Call    *pi.Call   `json:"call,omitempty"`
-	Request *request   `json:"request,omitempty"`
-	Answer  string     `json:"answer,omitempty"`
+	Dialog  *evidence.Dialog `json:"dialog,omitempty"`
+	Call    *evidence.Call   `json:"call,omitempty"`
+	Request *request         `json:"request,omitempty"`
+	Answer  string           `json:"answer,omitempty"`
 }
 
 // done holds what a call returned, and the files that were written during it.
 type done struct {
 	Loaded  bool                `json:"loaded,omitempty"`
 	Screen  string              `json:"screen,omitempty"`
+	Look    *look               `json:"look,omitempty"`
 	End     *pi.End             `json:"end,omitempty"`
 	Tools   map[string][]string `json:"tools,omitempty"` // by extension, in place of the End's snapshot
 	Gone    bool                `json:"gone,omitempty"`
 	Refused *pi.RefusedError    `json:"refused,omitempty"`
 	Timeout *proc.TimeoutError  `json:"timeout,omitempty"`
+	Hung    *proc.TimeoutError  `json:"hung,omitempty"` // the End's
 	Files   map[string]string   `json:"files,omitempty"`
+}
+
+// A look is a pi.Look with the field that is not from the probe.
+type look struct {
+	pi.Look
+	Entered []evidence.Claim `json:",omitempty"`
 }
 
 func (d *done) setError(err error) {

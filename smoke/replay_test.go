@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/fsx"
@@ -22,6 +21,8 @@ import (
 // A replay stands in for Pi. It says what the real one said, and fails the test
 // when the runner asks or answers anything other than it did then.
 type replay struct {
+	// PiSession is nil, for the methods that no recorded scenario calls.
+	smoke.PiSession
 	t                *testing.T
 	lines            []string
 	played           int
@@ -66,6 +67,8 @@ func (r *replay) do(call string) *done {
 			r.expect(next.Do, call)
 		case next.Event != nil:
 			r.options.OnEvent(*next.Event)
+		case next.Error != nil:
+			r.options.OnError(*next.Error)
 		case next.Dialog != nil:
 			r.expect(next.Answer, jsonx.String(r.options.OnDialog(*next.Dialog)))
 		case next.Call != nil:
@@ -107,17 +110,22 @@ func (r *replay) body(request request) []byte {
 	return []byte(jsonx.String(object{"piverify_main": request.Main, "model": request.Model, "messages": messages, "tools": tools}))
 }
 
-func (r *replay) Loaded() bool                { return r.loaded }
-func (r *replay) SetTimeout(time.Duration)    {}
-func (r *replay) Prompt(text string) error    { return r.do("Prompt " + text).err() }
-func (r *replay) Bash(command string) error   { return r.do("Bash " + command).err() }
-func (r *replay) Keys(keys ...string) error   { return r.do(fmt.Sprintf("Keys %q", keys)).err() }
-func (r *replay) NewSession() error           { return r.do("NewSession").err() }
-func (r *replay) Reload() error               { return r.do("Reload").err() }
-func (r *replay) Do(word evidence.Word) error { return r.do("Do " + string(word)).err() }
-func (r *replay) Settle() error               { return r.do("Settle").err() }
-func (r *replay) Picture() [][]report.Span    { return nil }
-func (r *replay) Screen() string              { return r.do("Screen").Screen }
+func (r *replay) Loaded() bool              { return r.loaded }
+func (r *replay) SetLimits(pi.Limits)       {}
+func (r *replay) Prompt(text string) error  { return r.do("Prompt " + text).err() }
+func (r *replay) Bash(command string) error { return r.do("Bash " + command).err() }
+func (r *replay) Keys(keys ...string) error { return r.do(fmt.Sprintf("Keys %q", keys)).err() }
+func (r *replay) NewSession() error         { return r.do("NewSession").err() }
+func (r *replay) Reload() error             { return r.do("Reload").err() }
+func (r *replay) Do(word string) error      { return r.do("Do " + word).err() }
+func (r *replay) Settle() error             { return r.do("Settle").err() }
+func (r *replay) Picture() [][]report.Span  { return nil }
+func (r *replay) Screen() string            { return r.do("Screen").Screen }
+
+func (r *replay) Look() (pi.Look, error) {
+	result := r.do("Look")
+	return pi.Look{Entered: result.Look.Entered}, result.err()
+}
 
 func (r *replay) Await(_ time.Duration, holds func(string) bool) error {
 	result := r.do("Await")
@@ -137,6 +145,9 @@ func (r *replay) Close() (pi.End, error) {
 		}
 		result.End.Snapshot = cmp.Or(result.End.Snapshot, &pi.Snapshot{})
 		result.End.Snapshot.Extensions = append(result.End.Snapshot.Extensions, extension)
+	}
+	if result.End.Look.Entered = result.Look.Entered; result.Hung != nil {
+		result.End.Hung = result.Hung
 	}
 	return *result.End, nil
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/piverify/piverify/smoke"
 )
 
-func rules(result smoke.Result) []report.RuleID {
+func rulesOf(result outcome) []report.RuleID {
 	var ids []report.RuleID
 	for _, finding := range result.Findings {
 		ids = append(ids, finding.Rule)
@@ -35,7 +35,7 @@ func (b bench) crashes(t *testing.T) {
 	} {
 		source, shows := test[0], test[1:]
 		result := b.run(t, source, smoke.Options{})
-		if !slices.Equal(rules(result), []report.RuleID{report.Crash}) || result.Scenario.Status != report.Failed || result.Scenario.Score != 0 {
+		if !slices.Equal(rulesOf(result), []report.RuleID{report.Crash}) || result.Scenario.Status != report.Failed || result.Scenario.Score != 0 {
 			t.Fatalf("%s gave %+v", source, result)
 		}
 		for _, text := range shows {
@@ -61,8 +61,8 @@ scenarios:
 	failed := b.run(t, fmt.Sprintf(threeOfFour, "0.76"), smoke.Options{})
 	usage := passed.Scenario.Usage
 	got := []any{
-		passed.Scenario.Status, passed.Scenario.Score, rules(passed), passed.Tools, passed.Commands, usage.Turns, usage.Calls,
-		failed.Scenario.Status, failed.Scenario.Reason, rules(failed),
+		passed.Scenario.Status, passed.Scenario.Score, rulesOf(passed), passed.Tools, passed.Commands, usage.Turns, usage.Calls,
+		failed.Scenario.Status, failed.Scenario.Reason, rulesOf(failed),
 	}
 	want := []any{
 		report.Passed, 0.75, []report.RuleID(nil), []string{"ticket_create"}, []string{"ask"}, 2, 1,

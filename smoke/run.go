@@ -1,21 +1,18 @@
+// Package smoke is the one executor of scenarios. It starts a real Pi with a scripted model, plays
+// steps, and returns all that happened. It holds an author's expectations to that, and judges nothing else.
 package smoke
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
-	"github.com/piverify/piverify/internal/rules"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/proc"
-	"github.com/piverify/piverify/internal/verdict"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 )
@@ -28,99 +25,70 @@ type Options struct {
 	Live string
 	// TraceFile, when set, receives the events and model requests as JSON lines.
 	TraceFile string
-	// Timeline keeps each step with what followed it, for the HTML format.
-	Timeline bool
+	// Pictures adds the screen to each trace.
+	Pictures bool
+	// Plain holds no call back and watches only errors, and so works on a Pi whose internals the probe cannot follow.
+	Plain bool
 	// Companions are the installs of the scenario's companions, for the same Pi.
 	Companions []*sandbox.Install
 	// Baseline is an earlier release, installed for the same Pi. Without it, a scenario with `do: upgrade` is skipped.
 	Baseline *sandbox.Install
-}
+	// Home, if set, is used as it is, in place of a fresh one with the scenario's files.
+	Home *sandbox.Home
 
-// A Result is how a scenario went.
-type Result struct {
-	Scenario report.Scenario
-	Findings []report.Finding
-	// Tools and Commands name those that really ran.
-	Tools, Commands []string
-	// Terminal says that the package ran in a terminal.
-	Terminal bool
-}
-
-// Run plays a scenario against an install. What does not hold is a finding;
-// an error means that no verdict was possible. A scenario with an unknown word
-// is a [*report.InputError]. Several may run at once.
-func Run(ctx context.Context, install *sandbox.Install, scenario Scenario, options Options) (Result, error) {
-	played, err := Observe(ctx, install, scenario, options)
-	if err != nil {
-		return Result{}, err
-	}
-	return judge(played), nil
-}
-
-// judge gives a scenario the verdict that it has under no config.
-func judge(played evidence.Scenario) Result {
-	run := &evidence.Run{Installed: true, Inspection: evidence.Inspection{Started: true}, Scenarios: []evidence.Scenario{played}}
-	set := &evidence.Set{Packages: []*evidence.Package{{Runs: []*evidence.Run{run}}}}
-	decided := verdict.Decide(set, rules.Check(set), verdict.Policy{}).Packages[0]
-	result := Result{Scenario: decided.Runs[0].Scenarios[0], Tools: played.Reached.Tools, Commands: played.Reached.Commands, Terminal: played.Reached.Terminal}
-	for _, f := range decided.Findings {
-		f.Pi = nil
-		result.Findings = append(result.Findings, f)
-	}
-	return result
-}
-
-// Observe is Run without the verdict. Its result is for piverify's own rules.
-func Observe(ctx context.Context, install *sandbox.Install, scenario Scenario, options Options) (evidence.Scenario, error) {
-	return observe(ctx, install, scenario, options, func(ctx context.Context, options pi.Options) (piSession, error) { return pi.Start(ctx, options) })
+	user *pi.User
+	// spent is what the earlier plays of the scenario have used.
+	spent report.Usage
+	file  *traceFile
+	start sessionStarter
 }
 
 type sessionStarter = func(context.Context, pi.Options) (piSession, error)
 
-func observe(ctx context.Context, install *sandbox.Install, scenario Scenario, options Options, start sessionStarter) (evidence.Scenario, error) {
-	played := evidence.Scenario{Name: scenario.Name, File: scenario.File, Line: scenario.Line, Threshold: scenario.Threshold}
-	if err := scenario.validate(); err != nil {
-		return played, err
+func (o Options) starter() sessionStarter {
+	if o.start != nil {
+		return o.start
 	}
-	if played.Skip = scenario.skip(install, options); played.Skip != "" {
+	return func(ctx context.Context, options pi.Options) (piSession, error) { return pi.Start(ctx, options) }
+}
+
+// Run plays a scenario against an install. An error means that no verdict is possible. Several may run at once.
+func Run(ctx context.Context, install *sandbox.Install, s scenario.Scenario, options Options) (evidence.Scenario, error) {
+	played := evidence.Scenario{Name: s.Name, File: s.File, Line: s.Line, Threshold: s.Threshold}
+	if played.Skip = whySkipped(s, install, options); played.Skip != "" {
 		return played, nil
 	}
-	began := time.Now()
-	options.Timeout = cmp.Or(options.Timeout, pi.DefaultTimeout)
-	var events *trace
+	began, playOnce := time.Now(), playSteps
+	if len(s.Guards) > 0 {
+		playOnce = playGuards
+	}
 	if options.TraceFile != "" {
-		events = &trace{}
+		options.file = &traceFile{}
 	}
 	var plays []evidence.Scenario
-	var spent report.Usage
 	var err error
-	for err == nil && len(plays) < max(1, scenario.Repeat.Times) && (len(plays) == 0 || !scenario.Live.overspent(spent)) {
-		r := &scenarioRun{
-			install: install, scenario: scenario, options: options, startSession: start, spent: spent,
-			trace: events, result: played, tools: map[string]bool{}, commands: map[string]bool{}, onBaseline: scenario.Upgrades(),
-		}
+	for err == nil && len(plays) < max(1, s.Repeat.Times) && !overspent(s.Live, options.spent) {
 		var play evidence.Scenario
-		if play, err = r.playOnce(ctx); err == nil && r.onBaseline && len(play.Processes) > 0 {
-			play.Usage = spent.Plus(play.Usage)
-			return stoppedOnBaseline(play), events.save(options.TraceFile)
+		play, err = playOnce(ctx, install, s, options)
+		if plays, options.spent = append(plays, play), options.spent.Plus(play.Usage); play.Skip != "" {
+			played.Skip = play.Skip
+			break
 		}
-		plays, spent = append(plays, play), spent.Plus(play.Usage)
 	}
-	if errors.Is(err, proc.ErrNoTerminal) {
-		played.Skip = err.Error()
-		return played, nil
+	if errors.Is(err, proc.ErrNoTerminal) || errors.Is(err, sandbox.ErrCannotSeal) {
+		played.Skip, err = err.Error(), nil
 	}
-	if err = errors.Join(err, events.save(options.TraceFile)); err != nil {
-		played.Usage = spent // A real model has been paid for all the same.
+	if err = errors.Join(err, options.file.save(options.TraceFile)); err != nil || played.Skip != "" {
+		played.Usage = options.spent // A real model has been paid for all the same.
 		return played, err
 	}
-	played = scenario.combine(plays)
+	played = combine(s, plays)
 	played.Trace, played.DurationMS = options.TraceFile, time.Since(began).Milliseconds()
 	return played, nil
 }
 
-// skip returns why the scenario is not played, or "".
-func (s Scenario) skip(install *sandbox.Install, options Options) string {
+// whySkipped returns why the scenario is not played, or "".
+func whySkipped(s scenario.Scenario, install *sandbox.Install, options Options) string {
 	if s.Live != nil && options.Live == "" {
 		return "it needs a real model: pass --live PROVIDER/MODEL"
 	}
@@ -136,51 +104,30 @@ func (s Scenario) skip(install *sandbox.Install, options Options) string {
 	return ""
 }
 
-func (r *scenarioRun) playOnce(ctx context.Context) (evidence.Scenario, error) {
-	play := r.playSteps
-	if len(r.scenario.Guards) > 0 {
-		play = r.playGuards
+func playSteps(ctx context.Context, install *sandbox.Install, s scenario.Scenario, options Options) (evidence.Scenario, error) {
+	p, err := newPlayer(ctx, install, s, options)
+	for i, stop := 0, false; i < len(s.Steps) && !stop && err == nil; i++ {
+		stop, err = p.play(ctx, s.Steps[i:])
 	}
-	err := play(ctx)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	played := r.result
-	played.Timeline = r.timeline.Moments()
-	if errors.Is(err, errSetupFailed) {
-		played.CutShort, err = true, nil
+	if err == nil {
+		err = p.finish(ctx)
 	}
-	played.Reached.Tools, played.Reached.Commands = slices.Sorted(maps.Keys(r.tools)), slices.Sorted(maps.Keys(r.commands))
-	for i := range played.Processes {
-		played.Processes[i].CutShort = played.CutShort && played.Processes[i].Dead()
+	p.release()
+	played, err := conclude(&p.result, err)
+	if played.Written = countExpectations(s); err == nil && p.onBaseline && len(played.Traces.Processes()) > 0 {
+		played.Skip = whyStoppedOnBaseline(played)
 	}
 	return played, err
 }
 
-// A scenarioRun is one play of a scenario. It has one scenarioEnv, or for guards several in turn.
-type scenarioRun struct {
-	install      *sandbox.Install
-	scenario     Scenario
-	options      Options
-	startSession sessionStarter
-	// spent is what the earlier plays have used.
-	spent report.Usage
-
-	// mu guards the rest: Pi, the model and each stub call in from their own goroutines.
-	mu              sync.Mutex
-	trace           *trace
-	timeline        *pi.Timeline
-	result          evidence.Scenario
-	tools, commands map[string]bool
-	// onBaseline says that the scenario has an upgrade still to come.
-	onBaseline bool
-}
-
-func (r *scenarioRun) locked(work func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	work()
-}
-
-func (r *scenarioRun) stepTimeout() time.Duration {
-	return cmp.Or(r.scenario.Timeout, r.options.Timeout)
+// conclude completes an account whose play has ended with an error or nil.
+func conclude(played *evidence.Scenario, err error) (evidence.Scenario, error) {
+	// A setup that failed is a miss, and no trouble of the machine's.
+	if failed, is := errors.AsType[*setupError](err); is {
+		played.Misses, played.CutShort, err = append(played.Misses, failed.miss), true, nil
+	}
+	for _, ended := range played.Traces.Processes() {
+		ended.CutShort = played.CutShort && (ended.Dead() || ended.End == evidence.Hung)
+	}
+	return *played, err
 }

@@ -12,9 +12,13 @@ import (
 	"testing"
 
 	"github.com/piverify/piverify/internal/config"
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/rules"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/testkit"
+	"github.com/piverify/piverify/internal/verdict"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/sandbox"
 	"github.com/piverify/piverify/smoke"
@@ -153,39 +157,45 @@ func writeTemp(t *testing.T, name, content string) string {
 	return path
 }
 
-func load(t *testing.T, path string) []smoke.Scenario {
+func load(t *testing.T, path string) []scenario.Scenario {
 	t.Helper()
 	file, err := config.Load(path)
 	must(t, err)
 	settings, err := config.For(nil, file, "pi-tickets", filepath.Dir(path))
 	must(t, err)
-	if len(settings.Playbook.Scenarios) == 0 {
+	if len(settings.Playbook) == 0 {
 		t.Fatalf("%s has nothing to play", path)
 	}
-	return settings.Playbook.Scenarios
+	return settings.Playbook
 }
 
 // run plays the first scenario of a config.
-func (b bench) run(t *testing.T, source string, options smoke.Options) smoke.Result {
+func (b bench) run(t *testing.T, source string, options smoke.Options) outcome {
 	t.Helper()
 	return b.runScenario(t, firstScenario(t, source), options)
 }
 
-func firstScenario(t *testing.T, source string) smoke.Scenario {
+func firstScenario(t *testing.T, source string) scenario.Scenario {
 	t.Helper()
 	return load(t, writeTemp(t, "piverify.yaml", source))[0]
 }
 
-func (b bench) runScenario(t *testing.T, scenario smoke.Scenario, options smoke.Options) (result smoke.Result) {
+// An outcome is the verdict that a scenario has under no config.
+type outcome struct {
+	Scenario report.Scenario
+	Findings []report.Finding
+	// Tools and Commands name those that really ran.
+	Tools, Commands []string
+}
+
+func (b bench) runScenario(t *testing.T, s scenario.Scenario, options smoke.Options) outcome {
 	t.Helper()
-	var err error
-	if b.start == nil {
-		result, err = smoke.Run(t.Context(), b.tickets, scenario, options)
-	} else {
-		result, err = smoke.RunWith(t.Context(), b.tickets, scenario, options, b.start)
-	}
+	played, err := smoke.Run(t.Context(), b.tickets, s, options.WithPi(b.start))
 	must(t, err)
-	return result
+	run := &evidence.Run{Installed: true, Inspection: evidence.Inspection{Started: true}, Scenarios: []evidence.Scenario{played}}
+	set := &evidence.Set{Packages: []*evidence.Package{{Runs: []*evidence.Run{run}}}}
+	decided := verdict.Decide(set, rules.Check(set), verdict.Policy{}).Packages[0]
+	return outcome{decided.Runs[0].Scenarios[0], decided.Findings, played.Traces.Entered(evidence.Tools), played.Traces.Entered(evidence.Commands)}
 }
 
 func show(f report.Finding) string {

@@ -1,39 +1,161 @@
 package smoke
 
 import (
-	"fmt"
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/sys/jsonx"
+	"github.com/piverify/piverify/internal/sys/slicex"
+	"github.com/piverify/piverify/report"
 )
 
-// maxTrace bounds a trace, in bytes.
-const maxTrace = 32 << 20
+// Limits on a trace, since a package can loop and its texts can be of any length.
+const (
+	maxEvents = 1000
+	maxErrors = 200
+	maxText   = 1500
+)
 
-// A trace is what happened, in order, as JSON lines. A nil trace keeps nothing.
-type trace struct {
-	lines []string
-	size  int
+// noteError adds an error to the trace. What is thrown is seen first as caught, and takes its place once its fate is known.
+func (p *Player) noteError(e evidence.Error) {
+	p.traced("error", e)
+	i := slices.IndexFunc(p.trace.Errors, func(known evidence.Error) bool {
+		sameThrow := known.File == e.File && known.Line == e.Line && known.Message == e.Message
+		return sameThrow && (known.Went == evidence.Caught || e.Went == evidence.Caught || known.Went == e.Went && known.Origin == e.Origin && known.CallID == e.CallID)
+	})
+	switch {
+	case i < 0 && (len(p.trace.Errors) < maxErrors || e.IsFatal()):
+		p.trace.Errors = append(p.trace.Errors, e)
+	case i >= 0 && p.trace.Errors[i].Went == evidence.Caught && e.Went != evidence.Caught:
+		p.trace.Errors[i] = e
+	}
 }
 
-func (t *trace) add(kind string, data any, mask func(string) string) {
-	if t == nil || t.size > maxTrace {
+func (p *Player) noteLook(look pi.Look) {
+	t := &p.trace
+	t.Entered = slicex.AppendNew(t.Entered, look.Entered...)
+	t.Effects = t.Effects.Plus(look.Effects)
+	switch p.look = look; {
+	case look.Open:
+		t.Outcome = evidence.Open
+	case look.Working:
+		t.Outcome = evidence.Working
+	}
+}
+
+// label makes the trace that of the current step.
+func (p *Player) label() {
+	p.locked(func() { p.trace.Action, p.trace.Input = p.step.Action, p.step.Text() })
+}
+
+// cut ends the trace, unless it has nothing to tell.
+func (p *Player) cut(picture [][]report.Span) {
+	t := p.trace
+	if p.trace = (evidence.Trace{}); reflect.ValueOf(t).IsZero() && picture == nil {
 		return
 	}
-	line := mask(`{"type":"` + kind + `","data":` + jsonx.String(data) + "}")
-	if t.size += len(line); t.size > maxTrace {
-		line = `{"type":"truncated"}`
+	t.Step, t.Intent, t.Screen = p.number, p.step.Intent, picture
+	p.markShown(&t)
+	// A recording is made of the whole texts.
+	if p.options.user == nil {
+		t.Events = slicex.Map(t.Events, p.shorten)
 	}
-	t.lines = append(t.lines, line)
+	p.result.Traces = append(p.result.Traces, t)
 }
 
-func (t *trace) save(path string) error {
-	if t == nil {
+// markShown finds the errors that the package caught and then gave as text to the user or the model.
+func (p *Player) markShown(t *evidence.Trace) {
+	show := func(text string, as evidence.Error) {
+		for i := range t.Errors {
+			if e := &t.Errors[i]; e.Went == evidence.Caught && quotes(text, *e) {
+				e.Went, e.Origin, e.Name = evidence.Shown, cmp.Or(as.Origin, e.Origin), cmp.Or(as.Name, e.Name)
+			}
+		}
+		if crash, found := pi.CrashIn(p.home, text); found && as.Went != evidence.Caught {
+			crash.Origin, crash.Name = as.Origin, as.Name
+			t.Errors = append(t.Errors, crash)
+		}
+	}
+	for _, e := range slices.Clone(t.Errors) {
+		if e.Went == evidence.ToPi && e.Origin != evidence.Server {
+			show(e.Message+"\n"+e.Detail, e)
+		}
+	}
+	for _, event := range t.Events {
+		switch call := event.Call; {
+		case call != nil && call.Outcome == evidence.Ran && !call.Mocked && slices.ContainsFunc(t.Entered, isTool(call.Name)):
+			show(call.Text, evidence.Error{Origin: evidence.ToolCall, Name: call.Name})
+		case call != nil && call.Outcome != evidence.Threw && call.Outcome != evidence.HookThrew:
+			show(call.Text+call.Reason, evidence.Error{Went: evidence.Caught}) // A hook may have added to it, and a crash in it is not the package's.
+		case event.Failure != "" && !event.Aborted && p.scenario.Provider != "":
+			before := slices.ContainsFunc(t.Errors, func(e evidence.Error) bool { return e.Went == evidence.Caught && quotes(event.Failure, e) })
+			if show(event.Failure, evidence.Error{Origin: evidence.Stream}); !before {
+				t.Errors = append(t.Errors, pi.StreamFailure(p.home, event.Failure))
+			}
+		case event.Kind == evidence.KindNotify, event.Kind == evidence.KindStatus, event.Kind == evidence.KindWidget, event.Role == "custom":
+			show(event.Text, lastEntered(t))
+		}
+	}
+}
+
+// quotes reports whether a text has an error's message. A very short one could be there by chance.
+func quotes(text string, e evidence.Error) bool {
+	const shortest = 10
+	return len(e.Message) >= shortest && strings.Contains(text, strings.TrimSuffix(e.Message, "…"))
+}
+
+func isTool(name string) func(evidence.Claim) bool {
+	return func(c evidence.Claim) bool { return c.Kind == evidence.Tools && c.Name == name }
+}
+
+func lastEntered(t *evidence.Trace) (as evidence.Error) {
+	if n := len(t.Entered); n > 0 {
+		as.Origin, as.Name = evidence.Origins[t.Entered[n-1].Kind], t.Entered[n-1].Name
+	}
+	return as
+}
+
+// shorten cuts the long parts of an event. Secrets are hidden first, since a cut could leave a part of one.
+func (p *Player) shorten(e evidence.Event) evidence.Event {
+	text := func(text string) string {
+		if text = p.home.Mask(text); len(text) > maxText {
+			return strings.ToValidUTF8(text[:maxText], "") + " …"
+		}
+		return text
+	}
+	data := func(raw json.RawMessage) json.RawMessage {
+		if short := text(string(raw)); short != string(raw) {
+			return json.RawMessage(jsonx.String(short))
+		}
+		return raw
+	}
+	e.Text, e.Failure, e.Data, e.Usage = text(e.Text), text(e.Failure), data(e.Data), report.Usage{}
+	if e.Call != nil {
+		call := *e.Call
+		call.Text, call.Arguments, call.Details, call.Updates, call.Images = text(call.Text), data(call.Arguments), data(call.Details), nil, nil
+		e.Call = &call
+	}
+	return e
+}
+
+// picture returns the screen if pictures are wanted, unless it shows a secret.
+func (p *Player) picture(session piSession) [][]report.Span {
+	if !p.options.Pictures || session == nil {
 		return nil
 	}
-	if err := fsx.WriteFile(path, []byte(strings.Join(t.lines, "\n")+"\n"), 0o644); err != nil {
-		return fmt.Errorf("cannot save the trace: %w", err)
+	screen := session.Picture()
+	// A secret may be wrapped over lines and split by styles, where no later masking would find it.
+	var joined strings.Builder
+	for _, line := range screen {
+		joined.WriteString(strings.Trim(strings.Join(slicex.Map(line, func(s report.Span) string { return s.Text }), ""), " │"))
 	}
-	return nil
+	if p.home.Mask(joined.String()) != joined.String() {
+		return [][]report.Span{{{Text: "The screen is left out, because it shows a secret."}}}
+	}
+	return screen
 }

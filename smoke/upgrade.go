@@ -3,18 +3,13 @@ package smoke
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
 )
 
-// Upgrades reports whether the scenario has `do: upgrade`, and so begins on [Options.Baseline].
-func (s Scenario) Upgrades() bool { return slices.ContainsFunc(s.Steps, Step.isUpgrade) }
-
-func (s Step) isUpgrade() bool { return s.Action == Do && s.Input == Upgrade }
-
 // upgrade ends the baseline's Pi, has the installer replace the baseline, and continues the session.
-func (p *stepRunner) upgrade(ctx context.Context) error {
+func (p *Player) upgrade(ctx context.Context) error {
 	if _, err := p.stopPi(); err != nil {
 		return err
 	}
@@ -25,9 +20,10 @@ func (p *stepRunner) upgrade(ctx context.Context) error {
 			return
 		}
 		// What the baseline threw and what it ran say nothing of this release.
-		p.onBaseline, p.result.Processes, p.result.Reached.Terminal = false, nil, false
-		clear(p.tools)
-		clear(p.commands)
+		p.onBaseline = false
+		for i, t := range p.result.Traces {
+			p.result.Traces[i] = evidence.Trace{Step: t.Step, Action: t.Action, Input: t.Input, Events: t.Events, Screen: t.Screen}
+		}
 	})
 	if failed {
 		return nil
@@ -39,17 +35,17 @@ func (p *stepRunner) upgrade(ctx context.Context) error {
 			p.halted = true
 		}
 	})
-	if err != nil || fault != nil || p.scenario.Mode == Print {
+	if err != nil || fault != nil || p.scenario.Mode == scenario.Print {
 		return err
 	}
-	return p.startPi(ctx, launch{mode: p.scenario.Mode})
+	return p.start(ctx)
 }
 
-// stoppedOnBaseline returns the account of a play that never reached its upgrade. That is no fault of this release, and no pass.
-func stoppedOnBaseline(played evidence.Scenario) evidence.Scenario {
+// whyStoppedOnBaseline explains a play that never reached its upgrade. That is no fault of this release, and no pass.
+func whyStoppedOnBaseline(played evidence.Scenario) string {
 	why := "Pi ended"
 	if len(played.Misses) > 0 {
 		why = fmt.Sprintf("at line %d, %s", played.Misses[0].Line, played.Misses[0].What)
 	}
-	return evidence.Scenario{Name: played.Name, File: played.File, Line: played.Line, Usage: played.Usage, Skip: "it fails on the baseline, before the upgrade: " + why}
+	return "it fails on the baseline, before the upgrade: " + why
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/piverify/piverify/internal/scenario/match"
 	"github.com/piverify/piverify/internal/sys/jsonx"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // variables are the values that ${NAME} stands for.
@@ -31,7 +33,7 @@ func (v variables) replace(text string, quote func(string) string) string {
 			return quote("${")
 		}
 		if value, known := v.lookUp(ref); known {
-			return quote(valueItem(value).texts[0])
+			return quote(match.ValueItem(value).Texts[0])
 		}
 		return ref
 	})
@@ -58,7 +60,7 @@ func (v variables) unknown(text string) []string {
 }
 
 func (v variables) texts(texts []string) []string {
-	return mapped(texts, v.text)
+	return slicex.Map(texts, v.text)
 }
 
 func (v variables) textMap(texts map[string]string) map[string]string {
@@ -78,7 +80,7 @@ func (v variables) value(data any) any {
 		}
 		return v.text(data)
 	case []any:
-		return append([]any{}, mapped(data, v.value)...)
+		return append([]any{}, slicex.Map(data, v.value)...)
 	case map[string]any:
 		return v.object(data)
 	}
@@ -93,7 +95,7 @@ func (v variables) object(data map[string]any) map[string]any {
 	return expanded
 }
 
-func (v variables) matcher(m Matcher) Matcher {
+func (v variables) matcher(m match.Matcher) match.Matcher {
 	if m.Equals != nil {
 		var data any
 		decoder := json.NewDecoder(strings.NewReader(string(m.Equals)))
@@ -104,19 +106,13 @@ func (v variables) matcher(m Matcher) Matcher {
 	}
 	m.Contains = v.texts(m.Contains)
 	m.Matches = v.replace(m.Matches, regexp.QuoteMeta)
-	m.Compare = mapped(m.Compare, func(c Comparison) Comparison { return Comparison{c.Operator, v.text(c.Number)} })
-	m.Fields = mapped(m.Fields, func(f Field) Field { return Field{f.Path, v.matcher(f.Matcher)} })
-	m.All, m.Any = mapped(m.All, v.matcher), mapped(m.Any, v.matcher)
+	m.Compare = slicex.Map(m.Compare, func(c match.Comparison) match.Comparison {
+		return match.Comparison{Operator: c.Operator, Number: v.text(c.Number)}
+	})
+	m.Fields = slicex.Map(m.Fields, func(f match.Field) match.Field { return match.Field{Path: f.Path, Matcher: v.matcher(f.Matcher)} })
+	m.All, m.Any = slicex.Map(m.All, v.matcher), slicex.Map(m.Any, v.matcher)
 	if m.Not != nil {
 		m.Not = new(v.matcher(*m.Not))
 	}
 	return m
-}
-
-func mapped[From, To any](list []From, convert func(From) To) []To {
-	var converted []To
-	for _, element := range list {
-		converted = append(converted, convert(element))
-	}
-	return converted
 }

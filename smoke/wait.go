@@ -8,14 +8,16 @@ import (
 	"time"
 
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // screenWait is how long a screen is waited for, unless the scenario sets a timeout.
 const screenWait = 10 * time.Second
 
 // wait lets time pass, or goes on until the step's condition holds and its script has been played.
-func (p *stepRunner) wait(ctx context.Context) error {
+func (p *Player) wait(ctx context.Context) error {
 	limit := cmp.Or(p.step.Duration, p.stepTimeout())
 	held, err := p.await(ctx, limit, func() bool {
 		return p.halted || p.step.Until != nil && p.script.played >= p.script.due && p.hold(p.step.Until, p.log[p.since:])
@@ -33,11 +35,13 @@ func (p *stepRunner) wait(ctx context.Context) error {
 	return p.session.Settle()
 }
 
-func (p *stepRunner) judgeWait(held bool, limit time.Duration) {
+func (p *Player) judgeWait(held bool, limit time.Duration) {
 	if p.halted {
 		return
 	}
-	if len(p.step.Model) == 0 && every(p.step.Until, func(check Check) bool { return !check.subject().state && p.hold([]Check{check}, nil) }) {
+	if len(p.step.Model) == 0 && slicex.Every(p.step.Until, func(check scenario.Check) bool {
+		return !subjectOf(check).state && p.hold([]scenario.Check{check}, nil)
+	}) {
 		p.ineffective(p.step.Line, "the wait is over before anything has happened", "to see that nothing happens, let time pass: {wait: 2s, expect: …}.")
 	}
 	first := len(p.result.Misses)
@@ -53,12 +57,12 @@ func (p *stepRunner) judgeWait(held bool, limit time.Duration) {
 	p.halted = !held
 }
 
-func (p *stepRunner) hold(checks []Check, log []observation) bool {
-	return every(checks, func(check Check) bool { return p.vars.matcher(check.Matcher).holds(p.items(log, check)) })
+func (p *Player) hold(checks []scenario.Check, log []observation) bool {
+	return slicex.Every(checks, func(check scenario.Check) bool { return p.vars.matcher(check.Matcher).Holds(p.items(log, check)) })
 }
 
 // await waits until holds, which is called with the lock held, and keeps the screen.
-func (p *stepRunner) await(ctx context.Context, limit time.Duration, holds func() bool) (held bool, err error) {
+func (p *Player) await(ctx context.Context, limit time.Duration, holds func() bool) (held bool, err error) {
 	test := func(screen string) bool {
 		p.locked(func() {
 			p.screen = screen
@@ -78,11 +82,11 @@ func (p *stepRunner) await(ctx context.Context, limit time.Duration, holds func(
 }
 
 // awaitScreen gives Pi time to draw what the checks look for.
-func (p *stepRunner) awaitScreen(ctx context.Context, checks []Check) error {
-	if p.scenario.Mode != TUI || p.session == nil {
+func (p *Player) awaitScreen(ctx context.Context, checks []scenario.Check) error {
+	if p.scenario.Mode != scenario.TUI || p.session == nil {
 		return nil
 	}
-	checks = slices.DeleteFunc(slices.Clone(checks), func(check Check) bool { return check.Subject != Screen })
+	checks = slices.DeleteFunc(slices.Clone(checks), func(check scenario.Check) bool { return check.Subject != scenario.Screen })
 	_, err := p.await(ctx, cmp.Or(p.scenario.Timeout, min(p.options.Timeout, screenWait)), func() bool { return p.hold(checks, nil) })
 	return err
 }

@@ -159,11 +159,11 @@ func machineNames(ctx context.Context) (*strings.Replacer, error) {
 	return strings.NewReplacer(pairs...), err
 }
 
-// kindsIn adds each type of the evidence that a value has, and each purpose and end of a process.
+// kindsIn adds each type of the evidence that a value has, and each fate of an error and end of a process.
 func kindsIn(value reflect.Value, kinds map[string]bool) {
 	switch kind := value.Kind(); {
 	case value.IsZero():
-	case value.Type() == reflect.TypeFor[evidence.Purpose]() || value.Type() == reflect.TypeFor[evidence.End]():
+	case value.Type() == reflect.TypeFor[evidence.Fate]() || value.Type() == reflect.TypeFor[evidence.End]():
 		kinds[fmt.Sprintf("%s %q", value.Type(), value)] = true
 	case kind == reflect.Pointer:
 		kindsIn(value.Elem(), kinds)

@@ -97,7 +97,7 @@ func (a *app) isOutput(outputs *outputFlags, traceDir string) func(string, fs.Fi
 	}
 	for _, file := range outputs.files {
 		_, path, _ := strings.Cut(file, "=")
-		paths = append(paths, fsx.Real(path))
+		paths = append(paths, fsx.Destination(path))
 	}
 	var streams []fs.FileInfo
 	for _, stream := range []io.Writer{a.stdout, a.stderr} {

@@ -4,16 +4,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/piverify/piverify/internal/config/grammar"
-	"github.com/piverify/piverify/smoke"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/scenario/grammar"
+	"github.com/piverify/piverify/internal/scenario/match"
 )
 
 // checks reads an expect block, of a step with that action or, with none, of the scenario.
-func (d *decoder) checks(n *node, s *smoke.Scenario, action smoke.Action) []smoke.Check {
+func (d *decoder) checks(n *node, s *scenario.Scenario, action scenario.Action) []scenario.Check {
 	if isMap(n) && len(n.Items) == 0 {
 		d.fail(n, n.Key+" is empty, which checks nothing", "add an expectation, or remove it.")
 	}
-	var checks []smoke.Check
+	var checks []scenario.Check
 	for _, item := range d.pairs(n) {
 		subject := grammar.Find(subjects, item.Key, "")
 		d.onlyIn(subject.Only, item, s, action)
@@ -24,61 +25,61 @@ func (d *decoder) checks(n *node, s *smoke.Scenario, action smoke.Action) []smok
 		case grammar.Stubs:
 			checks = append(checks, d.stubChecks(item, subject, s)...)
 		default:
-			checks = append(checks, smoke.Check{Line: item.Line, Subject: smoke.Subject(item.Key), Matcher: d.subjectMatcher(item, subject)})
+			checks = append(checks, scenario.Check{Line: item.Line, Subject: scenario.Subject(item.Key), Matcher: d.subjectMatcher(item, subject)})
 		}
 	}
 	return checks
 }
 
 // onlyIn refuses a key that stands outside its scope.
-func (d *decoder) onlyIn(scope grammar.Scope, n *node, s *smoke.Scenario, action smoke.Action) {
+func (d *decoder) onlyIn(scope grammar.Scope, n *node, s *scenario.Scenario, action scenario.Action) {
 	if n != nil && slices.Contains(modes, string(s.Mode)) && !scope.Allows(string(s.Mode), string(action)) {
 		d.fail(n, n.Key+" "+scope.Why, scope.Fix)
 	}
 }
 
 // subjectMatcher reads a matcher. Where things are counted, a bare number is their count.
-func (d *decoder) subjectMatcher(n *node, subject grammar.Term) smoke.Matcher {
+func (d *decoder) subjectMatcher(n *node, subject grammar.Term) match.Matcher {
 	isCount := isInteger(n) || n.Get("min") != nil || n.Get("max") != nil
 	if subject.Form != grammar.Matcher && isCount || subject.Form == grammar.Count && isScalar(n) {
-		return smoke.Matcher{Count: d.count(n)}
+		return match.Matcher{Count: d.count(n)}
 	}
 	return d.matcher(n, matcherFields{named: subject.Fields})
 }
 
 // fileChecks reads a map from paths to their content, or else a matcher on the project's paths.
-func (d *decoder) fileChecks(n *node) []smoke.Check {
+func (d *decoder) fileChecks(n *node) []scenario.Check {
 	if !slices.ContainsFunc(n.Items, func(item *node) bool { return isMap(n) && !slices.Contains(operatorKeys, item.Key) }) {
-		return []smoke.Check{{Line: n.Line, Subject: smoke.Files, Matcher: d.matcher(n, matcherFields{})}}
+		return []scenario.Check{{Line: n.Line, Subject: scenario.Files, Matcher: d.matcher(n, matcherFields{})}}
 	}
-	var checks []smoke.Check
+	var checks []scenario.Check
 	for _, file := range n.Items {
-		check := smoke.Check{Line: file.Line, Subject: smoke.Files, Name: d.sandboxPath(file, file.Key, true)}
+		check := scenario.Check{Line: file.Line, Subject: scenario.Files, Name: d.sandboxPath(file, file.Key, true)}
 		switch exists := file.Get("exists"); {
 		case isBareWord(file, "true") || isBareWord(file, "false"):
 			check.Matcher = existence(d.boolean(file))
 		case exists != nil && len(file.Items) == 1:
 			check.Matcher = existence(d.boolean(exists))
 		default:
-			check.Matcher = d.matcher(file, fieldsOf(smoke.Files))
+			check.Matcher = d.matcher(file, fieldsOf(scenario.Files))
 		}
 		checks = append(checks, check)
 	}
 	return checks
 }
 
-func existence(exists bool) smoke.Matcher {
+func existence(exists bool) match.Matcher {
 	if exists {
-		return smoke.Matcher{Count: &smoke.Range{Min: 1, Max: -1}}
+		return match.Matcher{Count: &match.Range{Min: 1, Max: -1}}
 	}
-	return smoke.Matcher{Count: &smoke.Range{}}
+	return match.Matcher{Count: &match.Range{}}
 }
 
-func (d *decoder) stubChecks(n *node, subject grammar.Term, s *smoke.Scenario) []smoke.Check {
+func (d *decoder) stubChecks(n *node, subject grammar.Term, s *scenario.Scenario) []scenario.Check {
 	if isMap(n) && len(n.Items) == 0 {
 		d.fail(n, n.Key+" is empty, which checks nothing", "name a stub, and say what it must receive.")
 	}
-	var checks []smoke.Check
+	var checks []scenario.Check
 	for _, stub := range d.pairs(n) {
 		declared := s.HTTP[stub.Key] != nil
 		if n.Key == "bin" {
@@ -88,8 +89,8 @@ func (d *decoder) stubChecks(n *node, subject grammar.Term, s *smoke.Scenario) [
 			d.fail(stub, fmt.Sprintf("the scenario has no stub %q, so its calls are not recorded", stub.Key),
 				fmt.Sprintf("add it to the scenario's `%s`.", n.Key))
 		}
-		checks = append(checks, smoke.Check{
-			Line: stub.Line, Subject: smoke.Subject(n.Key), Name: stub.Key, Matcher: d.subjectMatcher(stub, subject),
+		checks = append(checks, scenario.Check{
+			Line: stub.Line, Subject: scenario.Subject(n.Key), Name: stub.Key, Matcher: d.subjectMatcher(stub, subject),
 		})
 	}
 	return checks

@@ -15,10 +15,10 @@ import (
 
 	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/verdict"
 	"github.com/piverify/piverify/report"
-	"github.com/piverify/piverify/smoke"
 )
 
 // A File is a config file with no mistake in it.
@@ -66,12 +66,12 @@ type Package struct {
 	Plugin   Plugin
 	Sandbox  Sandbox
 	Expect   evidence.Expect
-	Playbook smoke.Playbook
+	Playbook []scenario.Scenario
 
 	// Live is what a live scenario may use.
-	Live smoke.Live
+	Live scenario.Live
 
-	guards, scenarios, included []smoke.Scenario
+	guards, scenarios, included []scenario.Scenario
 }
 
 // A Place is a line of a config file, which is named as it was to Load.
@@ -85,7 +85,9 @@ type Ignore = verdict.Ignore
 
 // Tour says whether to tour the package, for how long, and what to leave out.
 type Tour struct {
-	Off    bool
+	Off bool
+	// Steps is its budget, and Budget a limit on its time. Each is zero if it is not set.
+	Steps  int
 	Budget time.Duration
 	Skip   []evidence.Skip
 }
@@ -110,6 +112,9 @@ type Sandbox struct {
 	Env, Read, Hosts []string
 	AnyHost          bool
 }
+
+// Grants reports whether the package may use anything of the real machine.
+func (s Sandbox) Grants() bool { return len(s.Env)+len(s.Read)+len(s.Hosts) > 0 || s.AnyHost }
 
 // Find returns the path of the config file in dir, or "" if there is none.
 func Find(dir string) (string, error) {
@@ -209,8 +214,8 @@ func For(root, own *File, name, dir string) (Package, error) {
 			return Package{}, err
 		}
 	}
-	p.Playbook.Scenarios = slices.Concat(p.guards, p.scenarios, p.included)
-	for _, scenario := range p.Playbook.Scenarios {
+	p.Playbook = slices.Concat(p.guards, p.scenarios, p.included)
+	for _, scenario := range p.Playbook {
 		if scenario.Live != nil {
 			*scenario.Live = p.Live
 		}

@@ -205,10 +205,10 @@ workspace:
 `)
 	own := write(t, filepath.Join(member, "piverify.yml"), "timeout: 30s\nrules: {crash: error}\nignore: {rule: crash, reason: own}\n")
 	p, err := For(root, own, "pi-a", member)
-	if err != nil || len(p.Playbook.Scenarios) != 1 {
+	if err != nil || len(p.Playbook) != 1 {
 		t.Fatal(p.Playbook, err)
 	}
-	scenario := p.Playbook.Scenarios[0]
+	scenario := p.Playbook[0]
 	got := []any{p.Pi, p.PiAt.Line, p.Advisory, p.Timeout, p.Route, p.Rules, p.Ignore, len(p.Expect.Kinds), scenario.File, scenario.Live.Turns}
 	want := []any{
 		[]string{"2.0.0"}, 11, []string{"latest"}, 30 * time.Second, "npm",
@@ -224,7 +224,7 @@ workspace:
 	}
 
 	p, err = For(root, root, "pi-root", dir)
-	if err != nil || len(p.Ignore) != 1 || len(p.Playbook.Scenarios) != 1 || len(p.Expect.Kinds) != 1 {
+	if err != nil || len(p.Ignore) != 1 || len(p.Playbook) != 1 || len(p.Expect.Kinds) != 1 {
 		t.Errorf("a root that is a package got %+v, %v", p, err)
 	}
 }
@@ -244,7 +244,7 @@ func TestInclude(t *testing.T) {
 	path := filepath.Join(dir, "piverify.yaml")
 	p, err := For(nil, write(t, path, "include: ['**/*.yaml', tests/b.yaml]\nscenarios: {steps: {when: Hi}}"), "pi-demo", dir)
 	var got []string
-	for _, s := range p.Playbook.Scenarios {
+	for _, s := range p.Playbook {
 		got = append(got, s.File+" "+s.Name+" "+filepath.Base(filepath.Dir(s.Fixture)))
 	}
 	want := []string{"piverify.yaml scenario 1 .", "tests/a.yaml tests/a.yaml: guards .", "tests/b.yaml tests/b.yaml: scenario 1 tests", "tests/b.yaml named ."}

@@ -6,31 +6,31 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/jsonx"
-	"github.com/piverify/piverify/smoke"
 )
 
 // guards reads tables. The rows that stand in none make up the first.
-func (d *decoder) guards(n *node) []smoke.Scenario {
-	tables := []smoke.Scenario{{File: d.rel, Line: n.Line, Mode: smoke.RPC, World: smoke.World{Trust: true}}}
+func (d *decoder) guards(n *node) []scenario.Scenario {
+	tables := []scenario.Scenario{{File: d.rel, Line: n.Line, Mode: scenario.RPC}}
 	for _, item := range listOf(n, func(item *node) *node { return item }) {
 		if item.Get("rows") == nil {
 			tables[0].Guards = append(tables[0].Guards, d.guard(item))
 			continue
 		}
 		d.object(item, "guards")
-		tables = append(tables, smoke.Scenario{
-			Name: d.nonBlank(item.Get("name")), File: d.rel, Line: item.Line, Mode: smoke.RPC, Pi: d.piRange(item.Get("pi")),
+		tables = append(tables, scenario.Scenario{
+			Name: d.nonBlank(item.Get("name")), File: d.rel, Line: item.Line, Mode: scenario.RPC, Pi: d.piRange(item.Get("pi")),
 			World: d.world(item), Guards: listOf(item.Get("rows"), d.guard),
 		})
 	}
-	tables = slices.DeleteFunc(tables, func(table smoke.Scenario) bool { return len(table.Guards) == 0 })
+	tables = slices.DeleteFunc(tables, func(table scenario.Scenario) bool { return len(table.Guards) == 0 })
 	return d.named(tables, func(i int) string { return strings.TrimSuffix(fmt.Sprint("guards ", i+1), " 1") })
 }
 
-func (d *decoder) guard(n *node) smoke.Guard {
+func (d *decoder) guard(n *node) scenario.Guard {
 	d.object(n, "guard")
-	guard := smoke.Guard{
+	guard := scenario.Guard{
 		Name: d.nonBlank(n.Get("name")), Line: n.Line,
 		Block:   d.expectsBlock(d.oneOf(n, "a guard", "expect")),
 		Reason:  d.optionalMatcher(n.Get("reason"), matcherFields{}),
@@ -61,12 +61,12 @@ func (d *decoder) expectsBlock(n *node) bool {
 	return d.choice(n, "block", "allow") == "block"
 }
 
-func (d *decoder) entry(n *node) smoke.Entry {
+func (d *decoder) entry(n *node) scenario.Entry {
 	d.object(n, "entry")
 	kind := d.oneOf(n, "an entry", "type", "user", "assistant")
 	if kind.Key == "type" {
-		return smoke.Entry{Type: d.nonBlank(kind), Data: value(n.Get("data"))}
+		return scenario.Entry{Type: d.nonBlank(kind), Data: value(n.Get("data"))}
 	}
 	d.forbid(n, "goes with type", "remove it.", "data")
-	return smoke.Entry{Role: kind.Key, Text: d.nonBlank(kind)}
+	return scenario.Entry{Role: kind.Key, Text: d.nonBlank(kind)}
 }

@@ -8,12 +8,12 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/fsx"
-	"github.com/piverify/piverify/smoke"
 )
 
 // include reads the guards and scenarios of the files that n names. No name of theirs may be among those of own.
-func (d *decoder) include(n *node, own []smoke.Scenario) (included []smoke.Scenario) {
+func (d *decoder) include(n *node, own []scenario.Scenario) (included []scenario.Scenario) {
 	seen := map[string]bool{fsx.Real(d.path): true}
 	for _, path := range slices.Concat(listOf(n, d.includedPaths)...) {
 		if seen[fsx.Real(path)] {
@@ -23,7 +23,7 @@ func (d *decoder) include(n *node, own []smoke.Scenario) (included []smoke.Scena
 		inner := (&File{Path: path}).decoder(d.packageDir)
 		inner.mistakes = d.mistakes
 		for _, s := range inner.includedFile() {
-			if i := slices.IndexFunc(slices.Concat(own, included), func(other smoke.Scenario) bool { return other.Name == s.Name }); i >= 0 {
+			if i := slices.IndexFunc(slices.Concat(own, included), func(other scenario.Scenario) bool { return other.Name == s.Name }); i >= 0 {
 				inner.nameTaken(s, slices.Concat(own, included)[i])
 			}
 			included = append(included, s)
@@ -48,7 +48,7 @@ func (d *decoder) includedPaths(n *node) (paths []string) {
 	return paths
 }
 
-func (d *decoder) includedFile() []smoke.Scenario {
+func (d *decoder) includedFile() []scenario.Scenario {
 	data, err := read(d.path)
 	if err != nil {
 		d.add(*unreadable(d.path, err))

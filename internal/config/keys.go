@@ -3,8 +3,9 @@ package config
 import (
 	"slices"
 
-	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/scenario/grammar"
 	"github.com/piverify/piverify/smoke"
 )
 
@@ -13,7 +14,6 @@ var (
 	inheritedKeys = []string{"pi", "advisory", "timeout", "rules", "ignore", "tour", "exercise", "baseline", "route", "pack", "plugin", "sandbox", "live"}
 	memberKeys    = slices.Concat(inheritedKeys, []string{"expect", "guards", "scenarios", "include"})
 	worldKeys     = []string{"args", "env", "files", "fixture", "git", "trust", "settings", "companions", "bin", "http", "ui", "setup"}
-	dialogKinds   = []string{"confirm", "select", "input", "editor"}
 	operatorKeys  = []string{"equals", "contains", "matches", "all", "any", "not", "count"}
 	compareKeys   = []string{"gt", "gte", "lt", "lte"}
 	modes         = []string{"rpc", "print", "tui"}
@@ -27,7 +27,7 @@ var knownKeys = map[string][]string{
 	"member":       memberKeys,
 	"workspace":    {"exclude", "together", "packages"},
 	"ignore":       {"rule", "file", "name", "reason"},
-	"tour":         {"skip", "budget"},
+	"tour":         {"skip", "steps", "budget"},
 	"exercise":     {"skip"},
 	"pack":         {"command", "dir"},
 	"plugin":       {"config"},
@@ -43,7 +43,7 @@ var knownKeys = map[string][]string{
 	"guard":  {"name", "bash", "calls", "with", "expect", "reason", "cwd", "entries", "ui"},
 	"entry":  {"type", "data", "user", "assistant"},
 	"scenario": slices.Concat(worldKeys, []string{
-		"name", "pi", "mode", "size", "timeout", "provider", "live", "threshold", "repeat", "mocks", "side", "entries", "steps", "expect",
+		"name", "pi", "sealed", "mode", "size", "timeout", "provider", "live", "threshold", "repeat", "mocks", "side", "entries", "steps", "expect",
 	}),
 	"repeat":          {"times", "pass"},
 	"size":            {"columns", "rows"},
@@ -59,7 +59,7 @@ var knownKeys = map[string][]string{
 	"save":            {"from", "matches"},
 	"side reply":      {"if", "says", "error", "model"},
 	"mock":            {"if", "text", "content", "details", "error", "isError", "real"},
-	"ui":              dialogKinds,
+	"ui":              scenario.DialogKinds,
 	"answer":          {"title", "answer", "index", "cancel"},
 	"bin reply":       {"if", "output", "stderr", "jsonl", "exit", "delay", "files"},
 	"http reply":      {"if", "status", "headers", "body", "json"},

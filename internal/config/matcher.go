@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/internal/config/yamltree"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/scenario/grammar"
+	"github.com/piverify/piverify/internal/scenario/match"
 	"github.com/piverify/piverify/internal/sys/jsonx"
-	"github.com/piverify/piverify/smoke"
 )
 
 // matcherFields says which fields a matcher may name beside its operators.
@@ -22,7 +23,7 @@ type matcherFields struct {
 	arguments bool
 }
 
-func fieldsOf(subject smoke.Subject) matcherFields {
+func fieldsOf(subject scenario.Subject) matcherFields {
 	return matcherFields{named: grammar.Find(subjects, string(subject), "").Fields}
 }
 
@@ -45,15 +46,15 @@ func (f matcherFields) isOperator(n *node) bool {
 	return true
 }
 
-func (d *decoder) optionalMatcher(n *node, allowed matcherFields) *smoke.Matcher {
+func (d *decoder) optionalMatcher(n *node, allowed matcherFields) *match.Matcher {
 	if n == nil {
 		return nil
 	}
 	return new(d.matcher(n, allowed))
 }
 
-func (d *decoder) matcher(n *node, allowed matcherFields) smoke.Matcher {
-	var m smoke.Matcher
+func (d *decoder) matcher(n *node, allowed matcherFields) match.Matcher {
+	var m match.Matcher
 	switch {
 	case isScalar(n):
 		m.Contains = []string{d.searchText(n)}
@@ -75,11 +76,11 @@ func (d *decoder) matcher(n *node, allowed matcherFields) smoke.Matcher {
 	return m
 }
 
-func (d *decoder) matchers(n *node, allowed matcherFields) []smoke.Matcher {
-	return nonEmptyListOf(d, n, func(item *node) smoke.Matcher { return d.matcher(item, allowed) })
+func (d *decoder) matchers(n *node, allowed matcherFields) []match.Matcher {
+	return nonEmptyListOf(d, n, func(item *node) match.Matcher { return d.matcher(item, allowed) })
 }
 
-func (d *decoder) operator(m *smoke.Matcher, n *node, allowed matcherFields) {
+func (d *decoder) operator(m *match.Matcher, n *node, allowed matcherFields) {
 	switch n.Key {
 	case "equals":
 		m.Equals = json.RawMessage(d.json(n))
@@ -94,7 +95,7 @@ func (d *decoder) operator(m *smoke.Matcher, n *node, allowed matcherFields) {
 	case "not":
 		// Whoever lists things under not wants none of them.
 		if isList(n) {
-			m.Not = &smoke.Matcher{Any: d.matchers(n, allowed)}
+			m.Not = &match.Matcher{Any: d.matchers(n, allowed)}
 		} else {
 			m.Not = d.optionalMatcher(n, allowed)
 		}
@@ -104,7 +105,7 @@ func (d *decoder) operator(m *smoke.Matcher, n *node, allowed matcherFields) {
 		if !isNumber(n) {
 			d.wrongValue(n, "a number")
 		}
-		m.Compare = append(m.Compare, smoke.Comparison{Operator: n.Key, Number: n.Text})
+		m.Compare = append(m.Compare, match.Comparison{Operator: n.Key, Number: n.Text})
 	}
 }
 
@@ -112,19 +113,19 @@ var numberOrReference = regexp.MustCompile(`^(-?\d+(\.\d+)?([eE][-+]?\d+)?|\$\{[
 
 func isNumber(n *node) bool { return isScalar(n) && numberOrReference.MatchString(n.Text) }
 
-func (d *decoder) field(n *node, allowed matcherFields) smoke.Field {
+func (d *decoder) field(n *node, allowed matcherFields) match.Field {
 	kind := allowed.named[n.Key]
 	switch {
 	case allowed.open || allowed.arguments:
 		kind = grammar.JSON
 	case kind == "":
 		d.unknownKey(n, "a matcher", slices.Concat(knownKeys["matcher"], slices.Sorted(maps.Keys(allowed.named))))
-		return smoke.Field{}
+		return match.Field{}
 	case kind == grammar.Boolean:
-		return smoke.Field{Path: n.Key, Matcher: smoke.Matcher{Equals: json.RawMessage(jsonx.String(d.boolean(n)))}}
+		return match.Field{Path: n.Key, Matcher: match.Matcher{Equals: json.RawMessage(jsonx.String(d.boolean(n)))}}
 	}
 	inner := matcherFields{open: kind == grammar.JSON, arguments: kind == grammar.Arguments}
-	return smoke.Field{Path: n.Key, Matcher: d.matcher(n, inner)}
+	return match.Field{Path: n.Key, Matcher: d.matcher(n, inner)}
 }
 
 func (d *decoder) searchText(n *node) string {
@@ -145,13 +146,13 @@ func (d *decoder) pattern(n *node) string {
 	return n.Text
 }
 
-func (d *decoder) count(n *node) *smoke.Range {
+func (d *decoder) count(n *node) *match.Range {
 	if !isMap(n) {
 		exactly := d.integer(n, 0, maxCount)
-		return &smoke.Range{Min: exactly, Max: exactly}
+		return &match.Range{Min: exactly, Max: exactly}
 	}
 	d.object(n, "count")
-	bounds := smoke.Range{Min: d.integer(n.Get("min"), 0, maxCount), Max: -1}
+	bounds := match.Range{Min: d.integer(n.Get("min"), 0, maxCount), Max: -1}
 	if limit := n.Get("max"); limit != nil {
 		bounds.Max = d.integer(limit, bounds.Min, maxCount)
 	} else if bounds.Min == 0 {

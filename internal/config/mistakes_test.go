@@ -187,7 +187,7 @@ func TestLimits(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", name, err, limit.says)
 		}
 	}
-	rows := settings(t, "guards:\n"+strings.Repeat("  - bash: ls\n    expect: allow\n", 5000)).Playbook.Scenarios[0].Guards
+	rows := settings(t, "guards:\n"+strings.Repeat("  - bash: ls\n    expect: allow\n", 5000)).Playbook[0].Guards
 	if len(rows) != 5000 || rows[4999].Line != 10000 {
 		t.Errorf("a long table gave %d rows", len(rows))
 	}

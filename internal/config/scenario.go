@@ -9,17 +9,17 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/internal/config/yamltree"
-	"github.com/piverify/piverify/smoke"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/scenario/grammar"
 )
 
-func (d *decoder) scenarios(n *node) []smoke.Scenario {
+func (d *decoder) scenarios(n *node) []scenario.Scenario {
 	return d.named(listOf(n, d.scenario), func(i int) string { return fmt.Sprintf("scenario %d", i+1) })
 }
 
 // named gives a name to each scenario that has none, and refuses one that is taken.
-func (d *decoder) named(scenarios []smoke.Scenario, defaultName func(index int) string) []smoke.Scenario {
+func (d *decoder) named(scenarios []scenario.Scenario, defaultName func(index int) string) []scenario.Scenario {
 	first := map[string]int{}
 	for i := range scenarios {
 		s := &scenarios[i]
@@ -33,7 +33,7 @@ func (d *decoder) named(scenarios []smoke.Scenario, defaultName func(index int) 
 	return scenarios
 }
 
-func (d *decoder) nameTaken(s, by smoke.Scenario) {
+func (d *decoder) nameTaken(s, by scenario.Scenario) {
 	place := fmt.Sprint("line ", by.Line)
 	if by.File != s.File {
 		place += " of " + by.File
@@ -41,11 +41,12 @@ func (d *decoder) nameTaken(s, by smoke.Scenario) {
 	d.fail(&node{Line: s.Line}, fmt.Sprintf("the scenario on %s is also named %q", place, s.Name), "give each its own name.")
 }
 
-func (d *decoder) scenario(n *node) smoke.Scenario {
+func (d *decoder) scenario(n *node) scenario.Scenario {
 	d.object(n, "scenario")
-	s := smoke.Scenario{
+	s := scenario.Scenario{
 		Name: d.nonBlank(n.Get("name")), File: d.rel, Line: n.Line, World: d.world(n),
-		Mode:      smoke.Mode(cmp.Or(d.choice(n.Get("mode"), modes...), "rpc")),
+		Mode:      scenario.Mode(cmp.Or(d.choice(n.Get("mode"), modes...), "rpc")),
+		Sealed:    d.boolean(n.Get("sealed")),
 		Timeout:   d.timeout(n.Get("timeout")),
 		Pi:        d.piRange(n.Get("pi")),
 		Threshold: d.share(n.Get("threshold")),
@@ -59,10 +60,13 @@ func (d *decoder) scenario(n *node) smoke.Scenario {
 	d.providerInArgs(&s, n)
 	s.Columns, s.Rows = d.size(n.Get("size"))
 	if d.boolean(n.Get("live")) {
-		s.Live = &smoke.Live{}
+		s.Live = &scenario.Live{}
+		if s.Sealed {
+			d.fail(n.Get("sealed"), "a sealed scenario cannot reach a live model", "remove `sealed`, or remove `live`.")
+		}
 		d.forbid(n, "has no effect when the model is live", "remove it, or remove `live`.", "provider", "side")
 	}
-	s.Steps = nonEmptyListOf(d, d.oneOf(n, "a scenario", "steps"), func(item *node) smoke.Step { return d.step(item, &s) })
+	s.Steps = nonEmptyListOf(d, d.oneOf(n, "a scenario", "steps"), func(item *node) scenario.Step { return d.step(item, &s) })
 	d.object(n.Get("expect"), "scenario expect")
 	s.Expect = d.checks(n.Get("expect"), &s, "")
 	return s
@@ -81,7 +85,7 @@ func (d *decoder) provider(n *node) (name, url string) {
 }
 
 // providerInArgs reads Pi's own way to select a model as the provider key.
-func (d *decoder) providerInArgs(s *smoke.Scenario, n *node) {
+func (d *decoder) providerInArgs(s *scenario.Scenario, n *node) {
 	var parts []string
 	for _, flag := range []string{"--provider", "--model"} {
 		if i := slices.Index(s.Args, flag); i >= 0 && i+1 < len(s.Args) {
@@ -106,13 +110,13 @@ func (d *decoder) piRange(n *node) string {
 	}), " || ")
 }
 
-func (d *decoder) repeat(n *node) smoke.Repeat {
+func (d *decoder) repeat(n *node) scenario.Repeat {
 	const maxTimes = 1000
 	if !isMap(n) {
-		return smoke.Repeat{Times: d.integer(n, 1, maxTimes)}
+		return scenario.Repeat{Times: d.integer(n, 1, maxTimes)}
 	}
 	d.object(n, "repeat")
-	return smoke.Repeat{Times: d.integer(d.oneOf(n, "repeat", "times"), 1, maxTimes), Pass: d.share(n.Get("pass"))}
+	return scenario.Repeat{Times: d.integer(d.oneOf(n, "repeat", "times"), 1, maxTimes), Pass: d.share(n.Get("pass"))}
 }
 
 func (d *decoder) size(n *node) (columns, rows int) {
@@ -130,11 +134,11 @@ func (d *decoder) size(n *node) (columns, rows int) {
 	return d.integer(width, 10, 1000), d.integer(height, 5, 1000)
 }
 
-func (d *decoder) step(n *node, s *smoke.Scenario) smoke.Step {
+func (d *decoder) step(n *node, s *scenario.Scenario) scenario.Step {
 	d.object(n, "step")
 	input := d.oneOf(n, "a step", grammar.Keys(actions)...)
 	action := grammar.Find(actions, input.Key, "")
-	step := smoke.Step{Line: n.Line, Action: smoke.Action(input.Key), UI: d.ui(n.Get("ui"))}
+	step := scenario.Step{Line: n.Line, Action: scenario.Action(input.Key), UI: d.ui(n.Get("ui"))}
 	switch action.Form {
 	case grammar.Word:
 		step.Input = d.choice(input, grammar.Words(actions, input.Key)...)
@@ -160,7 +164,7 @@ func (d *decoder) step(n *node, s *smoke.Scenario) smoke.Step {
 }
 
 // wait reads a time, or else the expectations to wait for.
-func (d *decoder) wait(n *node, s *smoke.Scenario) (time.Duration, []smoke.Check) {
+func (d *decoder) wait(n *node, s *scenario.Scenario) (time.Duration, []scenario.Check) {
 	if !isMap(n) {
 		if _, ok := asDuration(n.Text, "s"); !ok {
 			d.wrongValue(n, "a time such as 3s, or expectations such as {notify: done}")
@@ -168,15 +172,15 @@ func (d *decoder) wait(n *node, s *smoke.Scenario) (time.Duration, []smoke.Check
 		return d.timeout(n), nil
 	}
 	d.object(n, "scenario expect")
-	return 0, d.checks(n, s, smoke.Wait)
+	return 0, d.checks(n, s, scenario.Wait)
 }
 
-func (d *decoder) stepExpect(step *smoke.Step, n *node, s *smoke.Scenario) {
+func (d *decoder) stepExpect(step *scenario.Step, n *node, s *scenario.Scenario) {
 	if n == nil {
 		return
 	}
 	if isScalar(n) {
-		step.Expect = []smoke.Check{{Line: n.Line, Subject: smoke.Text, Matcher: d.matcher(n, matcherFields{})}}
+		step.Expect = []scenario.Check{{Line: n.Line, Subject: scenario.Text, Matcher: d.matcher(n, matcherFields{})}}
 		return
 	}
 	d.object(n, "step expect")

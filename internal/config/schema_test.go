@@ -18,8 +18,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/piverify/piverify/internal/config"
-	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/internal/config/yamltree"
+	"github.com/piverify/piverify/internal/scenario/grammar"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/smoke"
 )

@@ -7,21 +7,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/config/grammar"
 	"github.com/piverify/piverify/internal/config/yamltree"
-	"github.com/piverify/piverify/smoke"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/scenario/grammar"
 )
 
-func (d *decoder) script(n *node) []smoke.Reply {
+func (d *decoder) script(n *node) []scenario.Reply {
 	return nonEmptyListOf(d, n, d.reply)
 }
 
-func (d *decoder) reply(n *node) smoke.Reply {
+func (d *decoder) reply(n *node) scenario.Reply {
 	if isScalar(n) {
-		return smoke.Reply{Line: n.Line, Says: n.Text}
+		return scenario.Reply{Line: n.Line, Says: n.Text}
 	}
 	d.object(n, "reply")
-	reply := smoke.Reply{Line: n.Line, Says: d.text(n.Get("says"))}
+	reply := scenario.Reply{Line: n.Line, Says: d.text(n.Get("says"))}
 	calls := n.Get("calls")
 	if !isScalar(calls) {
 		d.forbid(n, "goes with a single call", "put it beside that call's `calls`, or check the indentation.", "with", "expect", "save", "abort")
@@ -31,7 +31,7 @@ func (d *decoder) reply(n *node) smoke.Reply {
 		d.forbid(n, "cannot go with a provider's error", "for a tool that fails, write `expect: {error: true}`.", "calls", "says")
 		reply.Status, reply.Error = d.providerError(failure)
 	case isScalar(calls):
-		reply.Calls = []smoke.Call{d.call(n)}
+		reply.Calls = []scenario.Call{d.call(n)}
 	case calls != nil:
 		reply.Calls = nonEmptyListOf(d, calls, d.listedCall)
 	default:
@@ -54,16 +54,16 @@ func (d *decoder) providerError(n *node) (status int, message string) {
 	return status, cmp.Or(message, http.StatusText(status))
 }
 
-func (d *decoder) listedCall(n *node) smoke.Call {
+func (d *decoder) listedCall(n *node) scenario.Call {
 	if isScalar(n) {
-		return smoke.Call{Line: n.Line, Tool: d.nonBlank(n), With: map[string]any{}}
+		return scenario.Call{Line: n.Line, Tool: d.nonBlank(n), With: map[string]any{}}
 	}
 	d.object(n, "call")
 	return d.call(n)
 }
 
-func (d *decoder) call(n *node) smoke.Call {
-	call := smoke.Call{
+func (d *decoder) call(n *node) scenario.Call {
+	call := scenario.Call{
 		Line: n.Line, Tool: d.nonBlank(d.oneOf(n, "a call", "calls")),
 		With: d.arguments(n.Get("with")), Save: d.saves(n.Get("save"), "text", "details"), Abort: d.boolean(n.Get("abort")),
 	}
@@ -74,7 +74,7 @@ func (d *decoder) call(n *node) smoke.Call {
 	return call
 }
 
-func (d *decoder) callExpect(call *smoke.Call, n *node) {
+func (d *decoder) callExpect(call *scenario.Call, n *node) {
 	if isScalar(n) {
 		call.Text = d.optionalMatcher(n, matcherFields{})
 		return
@@ -98,23 +98,23 @@ func (d *decoder) callExpect(call *smoke.Call, n *node) {
 	call.Outcome = d.outcome(n.Get("error"))
 	// Only a block has a reason, so asking for one is asking for a block.
 	if blocked := n.Get("blocked"); d.boolean(blocked) || (blocked == nil && call.Reason != nil) {
-		if call.Outcome != smoke.Succeeds && call.Outcome != smoke.Fails {
+		if call.Outcome != scenario.Succeeds && call.Outcome != scenario.Fails {
 			d.forbid(n, "names another outcome than a block", "keep one of the two.", "error")
 		}
-		call.Outcome = smoke.Blocked
+		call.Outcome = scenario.Blocked
 	} else {
 		d.forbid(n, "is only given for a call that is blocked", "remove it, or expect `blocked: true`.", "reason")
 	}
 }
 
-func (d *decoder) outcome(n *node) smoke.Outcome {
+func (d *decoder) outcome(n *node) scenario.Outcome {
 	switch fails, isSwitch := asBool(n); {
 	case fails:
-		return smoke.Fails
+		return scenario.Fails
 	case isSwitch || n == nil:
-		return smoke.Succeeds
+		return scenario.Succeeds
 	}
-	return smoke.Outcome(d.choice(n, "true", "false", "thrown", "invalid", "unknown"))
+	return scenario.Outcome(d.choice(n, "true", "false", "thrown", "invalid", "unknown"))
 }
 
 func (d *decoder) arguments(n *node) map[string]any {
@@ -135,10 +135,10 @@ func (d *decoder) variable(n *node) string {
 	return n.Key
 }
 
-func (d *decoder) saves(n *node, sources ...string) []smoke.Save {
-	var saves []smoke.Save
+func (d *decoder) saves(n *node, sources ...string) []scenario.Save {
+	var saves []scenario.Save
 	for _, item := range d.pairs(n) {
-		save := smoke.Save{Line: item.Line, Name: d.variable(item)}
+		save := scenario.Save{Line: item.Line, Name: d.variable(item)}
 		if isMap(item) {
 			d.object(item, "save")
 			save.Path, save.Pattern = cmp.Or(d.nonBlank(item.Get("from")), "text"), d.pattern(item.Get("matches"))
@@ -155,18 +155,18 @@ func (d *decoder) saves(n *node, sources ...string) []smoke.Save {
 	return saves
 }
 
-func (d *decoder) sideReply(n *node) smoke.SideReply {
+func (d *decoder) sideReply(n *node) scenario.SideReply {
 	if isScalar(n) {
-		return smoke.SideReply{Line: n.Line, Model: d.script(n)}
+		return scenario.SideReply{Line: n.Line, Model: d.script(n)}
 	}
 	d.object(n, "side reply")
-	side := smoke.SideReply{Line: n.Line, If: d.optionalMatcher(n.Get("if"), fieldsOf(smoke.Side))}
+	side := scenario.SideReply{Line: n.Line, If: d.optionalMatcher(n.Get("if"), fieldsOf(scenario.Side))}
 	switch answer := d.oneOf(n, "a side reply", "says", "error", "model"); answer.Key {
 	case "says":
-		side.Model = []smoke.Reply{{Line: n.Line, Says: d.text(answer)}}
+		side.Model = []scenario.Reply{{Line: n.Line, Says: d.text(answer)}}
 	case "error":
 		status, message := d.providerError(answer)
-		side.Model = []smoke.Reply{{Line: n.Line, Status: status, Error: message}}
+		side.Model = []scenario.Reply{{Line: n.Line, Status: status, Error: message}}
 	default:
 		side.Model = d.script(answer)
 	}
@@ -180,22 +180,22 @@ func (d *decoder) sideReply(n *node) smoke.SideReply {
 	return side
 }
 
-func (d *decoder) mock(n *node) smoke.Mock {
+func (d *decoder) mock(n *node) scenario.Mock {
 	results := nonEmptyListOf(d, n, d.mockResult)
 	for i := 1; i < len(results); i++ {
 		if results[i-1].If == nil {
 			d.fail(n.Items[i], "this result is never used, because the one before it has no `if`", "put the result with no `if` last.")
 		}
 	}
-	return smoke.Mock{Line: n.Line, Results: results}
+	return scenario.Mock{Line: n.Line, Results: results}
 }
 
-func (d *decoder) mockResult(n *node) smoke.MockResult {
+func (d *decoder) mockResult(n *node) scenario.MockResult {
 	if isScalar(n) {
-		return smoke.MockResult{Content: []any{d.contentBlock(n)}}
+		return scenario.MockResult{Content: []any{d.contentBlock(n)}}
 	}
 	d.object(n, "mock")
-	result := smoke.MockResult{
+	result := scenario.MockResult{
 		If: d.optionalMatcher(n.Get("if"), matcherFields{arguments: true}), Real: d.boolean(n.Get("real")),
 		Content: listOf(d.atMostOne(n, "text", "content"), d.contentBlock),
 		Details: value(n.Get("details")), Error: d.boolean(d.atMostOne(n, "error", "isError")),

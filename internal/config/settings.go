@@ -17,10 +17,10 @@ import (
 	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/netguard"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
-	"github.com/piverify/piverify/smoke"
 )
 
 // apply reads the given keys of n into p, over what p already has.
@@ -184,7 +184,7 @@ func (d *decoder) tour(n *node) Tour {
 		return Tour{Off: !d.boolean(n)}
 	}
 	d.object(n, "tour")
-	return Tour{Budget: d.timeout(n.Get("budget")), Skip: listOf(n.Get("skip"), d.skip)}
+	return Tour{Steps: d.integer(n.Get("steps"), 1, maxCount), Budget: d.timeout(n.Get("budget")), Skip: listOf(n.Get("skip"), d.skip)}
 }
 
 func (d *decoder) skip(n *node) evidence.Skip {
@@ -251,9 +251,9 @@ func (d *decoder) host(n *node) string {
 
 var onlyPort = regexp.MustCompile(`^:?\d+$`)
 
-func (d *decoder) live(n *node) smoke.Live {
+func (d *decoder) live(n *node) scenario.Live {
 	d.object(n, "live")
-	live := smoke.Live{
+	live := scenario.Live{
 		Env: listOf(n.Get("env"), d.passedVariable), Hosts: listOf(n.Get("network"), d.host),
 		URL: d.nonBlank(n.Get("url")), Turns: d.integer(n.Get("turns"), 1, 1000),
 		Tokens: d.integer(n.Get("tokens"), 1, math.MaxInt32), Cost: d.dollars(n.Get("cost")),

@@ -3,14 +3,15 @@ package config
 import (
 	"slices"
 
-	"github.com/piverify/piverify/smoke"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/scenario/match"
 )
 
-func (d *decoder) ui(n *node) smoke.UI {
+func (d *decoder) ui(n *node) scenario.UI {
 	if isBareWord(n, "cancel") {
-		ui := smoke.UI{}
-		for _, kind := range dialogKinds {
-			ui[kind] = []smoke.Answer{{Line: n.Line, Cancel: true}}
+		ui := scenario.UI{}
+		for _, kind := range scenario.DialogKinds {
+			ui[kind] = []scenario.Answer{{Line: n.Line, Cancel: true}}
 		}
 		return ui
 	}
@@ -19,22 +20,22 @@ func (d *decoder) ui(n *node) smoke.UI {
 }
 
 // answers reads one answer, a list of them, or a map from titles to answers.
-func (d *decoder) answers(n *node) []smoke.Answer {
+func (d *decoder) answers(n *node) []scenario.Answer {
 	isTitle := func(item *node) bool { return !slices.Contains(knownKeys["answer"], item.Key) }
 	if !isMap(n) || !slices.ContainsFunc(n.Items, isTitle) {
-		return nonEmptyListOf(d, n, func(item *node) smoke.Answer { return d.answer(item, n.Key) })
+		return nonEmptyListOf(d, n, func(item *node) scenario.Answer { return d.answer(item, n.Key) })
 	}
-	var answers []smoke.Answer
+	var answers []scenario.Answer
 	for _, item := range n.Items {
 		answer := d.answer(item, n.Key)
-		answer.Title = &smoke.Matcher{Contains: []string{item.Key}}
+		answer.Title = &match.Matcher{Contains: []string{item.Key}}
 		answers = append(answers, answer)
 	}
 	return answers
 }
 
-func (d *decoder) answer(n *node, kind string) smoke.Answer {
-	answer := smoke.Answer{Line: n.Line}
+func (d *decoder) answer(n *node, kind string) scenario.Answer {
+	answer := scenario.Answer{Line: n.Line}
 	if isMap(n) {
 		d.object(n, "answer")
 		answer.Title = d.optionalMatcher(n.Get("title"), matcherFields{})

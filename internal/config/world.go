@@ -11,25 +11,25 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/config/yamltree"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/jsonx"
-	"github.com/piverify/piverify/smoke"
 )
 
-func (d *decoder) world(n *node) smoke.World {
-	return smoke.World{
+func (d *decoder) world(n *node) scenario.World {
+	return scenario.World{
 		Args:       d.args(n.Get("args")),
 		Env:        mapOf(d, n.Get("env"), d.envValue),
 		Fixture:    d.fixture(n.Get("fixture")),
 		Files:      mapOf(d, n.Get("files"), d.fileContent),
 		Branch:     d.branch(n.Get("git")),
-		Trust:      n.Get("trust") == nil || d.boolean(n.Get("trust")),
+		Untrusted:  n.Get("trust") != nil && !d.boolean(n.Get("trust")),
 		Settings:   mapOf(d, n.Get("settings"), d.piSetting),
 		Companions: listOf(n.Get("companions"), d.companion),
 		Bin:        mapOf(d, n.Get("bin"), d.program),
 		HTTP:       mapOf(d, n.Get("http"), d.server),
 		UI:         d.ui(n.Get("ui")),
-		Setup:      listOf(n.Get("setup"), func(item *node) smoke.Command { return smoke.Command{Line: item.Line, Run: d.nonBlank(item)} }),
+		Setup:      listOf(n.Get("setup"), func(item *node) scenario.Command { return scenario.Command{Line: item.Line, Run: d.nonBlank(item)} }),
 	}
 }
 
@@ -124,27 +124,27 @@ func (d *decoder) piSetting(n *node) any {
 	return n.Value()
 }
 
-func (d *decoder) program(n *node) smoke.Program {
+func (d *decoder) program(n *node) scenario.Program {
 	if n.Key == "" || strings.ContainsAny(n.Key, `/\`) || strings.Trim(n.Key, ".") == "" {
 		d.fail(n, fmt.Sprintf("%q is not a program's name", n.Key), "give the name that is looked up on PATH.")
 	}
 	if isBareWord(n, "absent") || isBareWord(n, "false") || (n.Kind == yamltree.Null && n.Text != "") {
-		return smoke.Program{Absent: true}
+		return scenario.Program{Absent: true}
 	}
 	if isBareWord(n, "true") || (!isScalar(n) && len(n.Items) == 0) {
-		return smoke.Program{Replies: []smoke.ProgramReply{}}
+		return scenario.Program{Replies: []scenario.ProgramReply{}}
 	}
-	return smoke.Program{Replies: listOf(n, d.programReply)}
+	return scenario.Program{Replies: listOf(n, d.programReply)}
 }
 
-func (d *decoder) programReply(n *node) smoke.ProgramReply {
+func (d *decoder) programReply(n *node) scenario.ProgramReply {
 	if isScalar(n) {
-		return smoke.ProgramReply{Line: n.Line, Output: n.Text}
+		return scenario.ProgramReply{Line: n.Line, Output: n.Text}
 	}
 	d.object(n, "bin reply")
 	d.atMostOne(n, "output", "jsonl")
-	return smoke.ProgramReply{
-		Line: n.Line, If: d.optionalMatcher(n.Get("if"), fieldsOf(smoke.Bin)),
+	return scenario.ProgramReply{
+		Line: n.Line, If: d.optionalMatcher(n.Get("if"), fieldsOf(scenario.Bin)),
 		Output: d.body(n.Get("output")), Stderr: d.text(n.Get("stderr")), JSONL: nonEmptyListOf(d, n.Get("jsonl"), value),
 		Exit: d.integer(n.Get("exit"), 0, 255), Delay: d.duration(n.Get("delay"), "ms"),
 		Files: mapOf(d, n.Get("files"), d.fileContent),
@@ -159,18 +159,18 @@ func (d *decoder) body(n *node) string {
 	return d.text(n)
 }
 
-func (d *decoder) server(n *node) []smoke.Route {
+func (d *decoder) server(n *node) []scenario.Route {
 	d.variable(n)
 	return nonEmptyListOf(d, n, d.route)
 }
 
-func (d *decoder) route(n *node) smoke.Route {
+func (d *decoder) route(n *node) scenario.Route {
 	if isScalar(n) {
-		return smoke.Route{Line: n.Line, Status: http.StatusOK, Body: n.Text}
+		return scenario.Route{Line: n.Line, Status: http.StatusOK, Body: n.Text}
 	}
 	d.object(n, "http reply")
-	route := smoke.Route{
-		Line: n.Line, If: d.optionalMatcher(n.Get("if"), fieldsOf(smoke.HTTP)),
+	route := scenario.Route{
+		Line: n.Line, If: d.optionalMatcher(n.Get("if"), fieldsOf(scenario.HTTP)),
 		Status:  cmp.Or(d.integer(n.Get("status"), 200, 599), http.StatusOK),
 		Headers: mapOf(d, n.Get("headers"), d.text),
 	}

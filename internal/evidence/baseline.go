@@ -33,9 +33,9 @@ type Offer struct {
 	// Size is the tarball's, and zero for a Git commit.
 	Size   int64
 	Loaded *Loaded
-	// Reached names what the tour ran, which includes what is registered late.
-	Reached Reached
-	Hosts   []string
+	// Ran names, by kind, the tools and commands that the tour ran, which includes those that are registered late.
+	Ran   map[string][]string
+	Hosts []string
 	// NeedsPi is the oldest Pi that has the API that it uses, or "" for any. APIPartial says that this is not known.
 	NeedsPi    string
 	APIPartial bool
@@ -49,21 +49,25 @@ type Upgrade struct {
 	Entries []string
 	// InstallFault says why Pi's installer failed there.
 	InstallFault *report.Finding
-	// Processes have only the errors that a fresh HOME does not give.
-	Processes []Process
+	// Thrown are the messages of the baseline's own errors.
+	Thrown []string
+	// Tour is that of this release, from what the baseline left.
+	Tour Tour
 }
 
 // Offer returns what a release with these contents showed in an inspection.
 func (i *Inspection) Offer(contents *Contents) Offer {
-	offer := Offer{Manifest: contents.Manifest, Loaded: i.Loaded, Reached: i.Reached, Hosts: slices.Clone(i.TourHosts), APIPartial: i.API.Partial}
+	traces := slices.Concat(i.Traces, i.Tour.Traces())
+	offer := Offer{Manifest: contents.Manifest, Loaded: i.Loaded, APIPartial: i.API.Partial}
+	offer.Ran = map[string][]string{Tools: traces.Entered(Tools), Commands: traces.Entered(Commands)}
 	if !contents.FromGit {
 		offer.Size = contents.Size
 	}
 	if i.API.Need != nil {
 		offer.NeedsPi = i.API.Need.Version
 	}
-	for _, p := range i.Processes {
-		offer.Hosts = append(offer.Hosts, p.Refused...)
+	for _, t := range traces {
+		offer.Hosts = append(offer.Hosts, t.Effects.Hosts...)
 	}
 	slices.Sort(offer.Hosts)
 	offer.Hosts = slices.Compact(offer.Hosts)

@@ -13,6 +13,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/piverify/piverify/internal/source/imports"
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
 
@@ -93,7 +94,7 @@ func (p *Package) Complete(kind Kind) bool {
 	}
 	return len(p.Runs) > 0 && !slices.ContainsFunc(p.Runs, func(r *Run) bool {
 		unplayed := func(s Scenario) bool { return s.CutShort || s.Skip != "" || s.Trouble != "" }
-		return !r.Finished() || kind == OfScenarios && slices.ContainsFunc(r.Scenarios, unplayed)
+		return !r.Finished() || kind == OfTour && len(r.Tour.LeftOut) > 0 || kind == OfScenarios && slices.ContainsFunc(r.Scenarios, unplayed)
 	})
 }
 
@@ -124,7 +125,16 @@ func ComparePi(a, b string) int {
 
 // Finished reports whether the install and every check that needs no playbook ran to its end.
 func (r *Run) Finished() bool {
-	return r.Trouble == "" && r.Installed && r.Started && !slices.ContainsFunc(r.Processes, func(p Process) bool { return p.CutShort })
+	return r.Trouble == "" && r.Installed && r.Started && !r.Traces.CutShort()
+}
+
+// AllTraces returns those of the life cycle, the tour and the scenarios.
+func (r *Run) AllTraces() Traces {
+	all := slices.Concat(r.Traces, r.Tour.Traces())
+	for _, s := range r.Scenarios {
+		all = append(all, s.Traces...)
+	}
+	return all
 }
 
 // An Inspection is what Pi made of an installed package with no playbook.
@@ -141,15 +151,10 @@ type Inspection struct {
 	// Added has what the install holds beyond the tarball, as far as the package may use it.
 	Added Tree
 	// Outside has the paths beyond the package's folder that the code names and the author has.
-	Outside       Tree
-	Processes     []Process
-	ProviderTurns []ProviderTurn `json:",omitempty"`
-	// Stops are kept only if timelines were asked for.
-	Stops []report.Stop
-	// TourHosts are the outside hosts that the package tried to reach in the tour.
-	TourHosts []string
-	Reached   Reached
-	Unreached []Unreached
+	Outside Tree
+	// Traces are those of the life cycle and of `pi -p`.
+	Traces Traces
+	Tour   Tour
 	// Coverage includes the scenarios that were played on the same install.
 	Coverage Coverage
 	Notes    []string
@@ -158,15 +163,17 @@ type Inspection struct {
 	Open string
 }
 
+// Note adds a note, once.
+func (i *Inspection) Note(text string) { i.Notes = slicex.AppendNew(i.Notes, text) }
+
+// HasCodeToRun reports whether another Pi could show more. After one that ended early, it would show the same failure.
+func (i *Inspection) HasCodeToRun() bool {
+	return i.Started && !i.Traces.CutShort() && (!i.Loaded.Complete || len(i.Loaded.Of(Extensions)) > 0)
+}
+
 // A Host is what one Pi offers. Events and Commands are empty for a Pi that ships no declarations.
 type Host struct {
 	Modules, Events, Commands []string
-}
-
-// Reached names the code that really ran.
-type Reached struct {
-	Tools, Commands []string
-	Terminal        bool
 }
 
 // A Group is several packages in one Pi.
@@ -175,7 +182,7 @@ type Group struct {
 	// Intended says that the config means them to be installed together.
 	Intended bool
 	Members  []Member
-	Process  Process
+	Traces   Traces
 }
 
 // A Member is one package of a Group.

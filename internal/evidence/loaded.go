@@ -50,6 +50,8 @@ type Loaded struct {
 	Found map[string][]string
 	// Complete says that Pi's loader was read after a good start, so that what is absent here was not loaded.
 	Complete bool
+	// Partial, if set, is why the loader could not be read. The claims are then only those that Pi lists publicly.
+	Partial string
 }
 
 // A Claim is a name of some kind, and the file that takes it. An extension's name is its path.

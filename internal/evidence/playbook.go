@@ -23,10 +23,8 @@ type Scenario struct {
 	Plays         Plays
 	Guards        []Guard
 	Mocks         []Mock
-	Processes     []Process
-	Reached       Reached
+	Traces        Traces
 	Usage         report.Usage
-	Timeline      []report.Moment
 	DurationMS    int64
 	// Trace is the file of its events, and Open the command that opens Pi in its kept sandbox.
 	Trace, Open string
@@ -64,6 +62,8 @@ type Miss struct {
 	Screen string
 	// Console is what the package had printed since the miss before.
 	Console string `json:",omitempty"`
+	// Trace counts the scenario's Traces up to the miss. It is 0 for a guard's.
+	Trace int
 	// Implied says that the author did not write this expectation, as when a script runs out. No threshold forgives it.
 	Implied bool
 }
@@ -99,7 +99,7 @@ func (s *Scenario) Score() float64 {
 			total++
 		}
 	}
-	if slices.ContainsFunc(s.Processes, Process.Dead) {
+	if s.Traces.Died() {
 		total = max(total, int(held)+1)
 	}
 	if total == 0 {

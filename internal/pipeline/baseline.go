@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/observe"
+	"github.com/piverify/piverify/internal/play"
 	"github.com/piverify/piverify/internal/surface"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
@@ -16,7 +17,7 @@ import (
 
 // A baseline is an earlier release, installed and loaded in the package's sandbox.
 type baseline struct {
-	observe.Release
+	play.Release
 	tarball  *pack.Tarball
 	contents evidence.Contents
 }
@@ -48,13 +49,14 @@ func (j *job) baseline(ctx context.Context) (*baseline, error) {
 		} else if result.fault != nil {
 			return nil, noBaseline(tarball.Manifest.Version + " does not install. " + result.fault.Message)
 		}
-		b := &baseline{tarball: tarball, contents: observe.Contents(tarball, "")}
+		b := &baseline{tarball: tarball, contents: inspect.Contents(tarball, "")}
 		j.slot.AddSecrets(b.contents.SecretValues()...)
 		// Nothing checks afterwards whether the baseline wrote to its folder, so it is never shared.
-		b.Inspector, b.Install = observe.NewInspector(tarball, "", &b.contents), result.install.For(ready.runtime).Unshared()
+		b.Contents, b.Install = &b.contents, result.install.For(ready.runtime).Unshared()
+		inspector := inspect.NewInspector(tarball, "", &b.contents)
 		_, err = j.work(ctx, stageInspect, "load the baseline", ready.Version, func() (ok bool, err error) {
-			if b.Seen, err = b.Inspector.Load(ctx, b.Install, j.timeout()); err == nil && b.Seen.Started {
-				b.Seen.API, _ = b.Inspector.APIChecker(j.v.pis.Cache, j.slot, j.timeout()).Check(ctx, b.Install, b.Seen.Loaded, true)
+			if b.Seen, err = inspector.Load(ctx, b.Install, j.timeout()); err == nil && b.Seen.Started {
+				b.Seen.API, _ = inspector.APIChecker(j.v.pis.Cache, j.slot, j.timeout()).Check(ctx, b.Install, b.Seen.Loaded, true)
 			}
 			return true, err
 		})
@@ -66,7 +68,7 @@ func (j *job) baseline(ctx context.Context) (*baseline, error) {
 }
 
 // compareWithBaseline adds the baseline to the evidence of the newest run, and tries the upgrade from it.
-func (j *job) compareWithBaseline(ctx context.Context, inspector *observe.Inspector) {
+func (j *job) compareWithBaseline(ctx context.Context) {
 	r := j.newest()
 	if j.baselineSpec() == "" || r == nil {
 		return
@@ -91,7 +93,7 @@ func (j *job) compareWithBaseline(ctx context.Context, inspector *observe.Inspec
 	case j.tours():
 		var phase report.Phase
 		phase, r.err = j.work(ctx, stageInspect, "upgrade", r.release.Version, func() (ok bool, err error) {
-			r.baseline.Upgrade, err = observe.Upgrade(ctx, b.Release, observe.Release{Inspector: inspector, Install: r.install, Seen: &r.inspection}, j.tourOptions())
+			r.baseline.Upgrade, err = play.Upgrade(ctx, b.Release, r.installedRelease(), j.tourOptions())
 			return true, err
 		})
 		r.inspection.Phases = append(r.inspection.Phases, phase)

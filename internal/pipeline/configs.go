@@ -124,7 +124,7 @@ func (c *configs) expectsPiPackage(member *workspace.Member) bool {
 	}
 	root, _ := c.ofRoot(member.Root())
 	settings, _ := config.For(root, nil, member.Name, member.Dir)
-	return len(settings.Playbook.Scenarios)+len(settings.Expect.Kinds) > 0
+	return len(settings.Playbook)+len(settings.Expect.Kinds) > 0
 }
 
 // checkOverrides refuses settings for a package that the monorepo does not have.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/observe"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/sys/rewrite"
 	"github.com/piverify/piverify/internal/verdict"
@@ -74,7 +74,7 @@ func (j *job) evidence(failure error) *evidence.Package {
 		}
 	}
 	pkg = localized(pkg, j.packing, pkg.Name)
-	pkg.Contents, pkg.Authored = j.contents, observe.Authored(j.member.Dir, j.authoredFiles()...)
+	pkg.Contents, pkg.Authored = j.contents, inspect.Authored(j.member.Dir, j.authoredFiles()...)
 	return pkg
 }
 
@@ -103,7 +103,7 @@ func (j *job) authoredFiles() []string {
 	for _, ignore := range j.config.Ignore {
 		files = append(files, ignore.In)
 	}
-	for _, scenario := range j.config.Playbook.Scenarios {
+	for _, scenario := range j.config.Playbook {
 		files = append(files, scenario.File)
 	}
 	slices.Sort(files)
@@ -148,7 +148,7 @@ func (r *run) evidence() *evidence.Run {
 	if run.Path = r.release.Path; r.release.Bun != "" {
 		run.Notes = append(slices.Clone(run.Notes), fmt.Sprintf("Pi %s is a rebuild with Bun %s, and not the official binary. Functions that ran only there are not counted.", run.Pi, r.release.Bun))
 	}
-	for i, scenario := range r.job.config.Playbook.Scenarios {
+	for i, scenario := range r.job.config.Playbook {
 		played := evidence.Scenario{Name: scenario.Name, Skip: "Pi did not load the package"}
 		if r.scenarios != nil {
 			played = r.scenarios[i]

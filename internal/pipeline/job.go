@@ -6,10 +6,10 @@ import (
 
 	"github.com/sourcegraph/conc"
 
+	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/observe"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/memo"
-	"github.com/piverify/piverify/smoke"
 )
 
 // A job is the work on one package that the report lists.
@@ -17,11 +17,11 @@ type job struct {
 	installer
 	runs  []*run
 	notes []string
-	api   *observe.APIChecker
+	api   *inspect.APIChecker
 	// baselines has at most one.
 	baselines memo.Map[struct{}, *baseline]
 	// inspector is kept only for a tour that waits for the skips to be checked.
-	inspector      *observe.Inspector
+	inspector      *inspect.Inspector
 	unmatchedSkips []evidence.Skip
 	// deferred says that the package is skipped only in this run, and unchanged that --since did that.
 	deferred, unchanged bool
@@ -52,7 +52,7 @@ func (j *job) verify(ctx context.Context) {
 			j.runs = nil
 			return err
 		}
-		inspector := observe.NewInspector(j.tarball, j.member.Dir, &j.contents)
+		inspector := inspect.NewInspector(j.tarball, j.member.Dir, &j.contents)
 		background.Go(func() {
 			_ = j.v.pool.do(ctx, j.priority, stageInstall, func() error { inspector.ReadAhead(); return nil }) // A failure costs only time.
 		})
@@ -68,7 +68,7 @@ func (j *job) verify(ctx context.Context) {
 			defer func() { j.lead.release(); background.Wait(); j.baselines.Clear() }()
 		}
 		j.runAll(ctx, inspector)
-		j.compareWithBaseline(ctx, inspector)
+		j.compareWithBaseline(ctx)
 		if j.tryOtherInstalls(ctx, inspector); j.awaitsSkips() {
 			j.inspector = inspector
 		}
@@ -78,9 +78,9 @@ func (j *job) verify(ctx context.Context) {
 
 // runAll runs every version. They share installs, which is sound as long as
 // the package writes nothing there; those that it wrote to are run again, isolated.
-func (j *job) runAll(ctx context.Context, inspector *observe.Inspector) {
+func (j *job) runAll(ctx context.Context, inspector *inspect.Inspector) {
 	// A live scenario costs money and an exercise has real effects, so neither may need a second run.
-	isolated := j.exercises() || j.v.Live != "" && slices.ContainsFunc(j.config.Playbook.Scenarios, func(s smoke.Scenario) bool { return s.Live != nil })
+	isolated := j.exercises() || j.v.Live != "" && slices.ContainsFunc(j.config.Playbook, func(s scenario.Scenario) bool { return s.Live != nil })
 	each(j.runs, func(r *run) {
 		if r == j.lead.run {
 			defer j.lead.release()

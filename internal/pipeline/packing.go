@@ -8,12 +8,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/config"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
-	"github.com/piverify/piverify/internal/observe"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
@@ -77,7 +77,7 @@ func (p *packing) claim(ctx context.Context) error {
 // passedVariables names the variables of the user's environment that the package gets.
 func (p *packing) passedVariables() []string {
 	names := slices.Clone(p.config.Sandbox.Env)
-	for _, scenario := range p.config.Playbook.Scenarios {
+	for _, scenario := range p.config.Playbook {
 		if scenario.Live != nil && p.v.Live != "" {
 			names = append(names, scenario.Live.Env...)
 		}
@@ -125,7 +125,7 @@ func (p *packing) pack(ctx context.Context) error {
 
 func (p *packing) packOwn(ctx context.Context) (err error) {
 	if p.tarball, p.faults, err = p.packMember(ctx, p.member, p.config); p.tarball != nil {
-		p.contents = observe.Contents(p.tarball, p.member.Dir)
+		p.contents = inspect.Contents(p.tarball, p.member.Dir)
 		if !p.tarball.Publishing {
 			p.contents.PackCommand = p.config.Pack.Command
 		}

@@ -118,7 +118,7 @@ func (v *verifier) planWorkspace(w *workspace.Workspace) error {
 	}
 	if file, _ := v.configs.ofRoot(w.Root); file != nil && v.configs.isTarget(w.Root) &&
 		!slices.ContainsFunc(v.selected(), func(j *job) bool { return j.member.Dir == w.Root }) {
-		if own, _ := config.For(nil, file, "", w.Root); len(own.Playbook.Scenarios)+len(own.Expect.Kinds) > 0 {
+		if own, _ := config.For(nil, file, "", w.Root); len(own.Playbook)+len(own.Expect.Kinds) > 0 {
 			v.note("The checks in %s were not run: they are for the root, which is not verified, and members do not inherit them.", filepath.Base(file.Path))
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/observe"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/git"
 	"github.com/piverify/piverify/sandbox"
@@ -15,7 +15,7 @@ import (
 
 // tryOtherInstalls installs the package in the ways in which some of its users
 // will, and this machine did not. One Pi is enough: the newest required one that loads it.
-func (j *job) tryOtherInstalls(ctx context.Context, inspector *observe.Inspector) {
+func (j *job) tryOtherInstalls(ctx context.Context, inspector *inspect.Inspector) {
 	j.noteBlockedScripts()
 	for _, r := range slices.Backward(j.runs) {
 		if r.advisory || r.err != nil || !r.inspection.Started {
@@ -46,7 +46,7 @@ func (j *job) noteBlockedScripts() {
 	}
 }
 
-func (r *run) tryWithoutScripts(ctx context.Context, inspector *observe.Inspector) error {
+func (r *run) tryWithoutScripts(ctx context.Context, inspector *inspect.Inspector) error {
 	j := r.job
 	// In a clone, npm 12 still runs the package's own scripts and those that it allows. No older npm can do the same.
 	partly := j.contents.FromGit && (j.contents.BuildsOnInstall() || j.contents.Manifest.Get("allowScripts").Exists())
@@ -69,9 +69,9 @@ func (r *run) tryWithoutScripts(ctx context.Context, inspector *observe.Inspecto
 }
 
 // tryByGit installs the checkout as from a Git host, where prepare runs with no development dependency, and nothing else builds.
-func (r *run) tryByGit(ctx context.Context, inspector *observe.Inspector) error {
+func (r *run) tryByGit(ctx context.Context, inspector *inspect.Inspector) error {
 	j, m := r.job, r.job.member
-	offer := observe.GitOffer(&j.contents)
+	offer := inspect.GitOffer(&j.contents)
 	// Pi clones a whole repository, so the offer of a monorepo's member is its root's to keep.
 	isMember := m.Workspace != nil && m.Dir != m.Root() && !fsx.Exists(filepath.Join(m.Dir, ".git"))
 	if offer == nil || j.contents.FromGit || m.Manifest == nil || m.Dir == "" || isMember {

@@ -13,9 +13,10 @@ import (
 
 	"github.com/piverify/piverify/internal/config"
 	"github.com/piverify/piverify/internal/record"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
-	"github.com/piverify/piverify/smoke"
 )
 
 // A Recording is where a session's scenario went.
@@ -38,7 +39,7 @@ func (j *job) configPath() string {
 }
 
 func (j *job) checkRecordable(name string) error {
-	if strings.TrimSpace(name) == "" || slices.ContainsFunc(j.config.Playbook.Scenarios, func(s smoke.Scenario) bool { return s.Name == name }) {
+	if strings.TrimSpace(name) == "" || slices.ContainsFunc(j.config.Playbook, func(s scenario.Scenario) bool { return s.Name == name }) {
 		return &report.InputError{Message: fmt.Sprintf("--record %q: the name is taken or blank", name), Fix: "choose another, or remove that scenario first."}
 	}
 	return nil
@@ -46,17 +47,15 @@ func (j *job) checkRecordable(name string) error {
 
 // record writes the session to a file of its own before anything else, so that no failure or interrupt can lose it.
 // If its replay passes, it moves into the config, which had the others.
-func (r *run) record(ctx context.Context, name string, world smoke.Scenario, others []smoke.Scenario, session record.Session) (rec Recording, err error) {
+func (r *run) record(ctx context.Context, name string, world scenario.Scenario, others []scenario.Scenario, session record.Session) (rec Recording, err error) {
 	j, path := r.job, r.job.configPath()
-	var worldText []string
-	if world.Line > 0 {
-		if worldText, err = config.WorldText(world, filepath.Join(j.member.Dir, world.File), filepath.Dir(path)); err != nil {
-			worldText = []string{"# The world of " + fmt.Sprintf("%q", world.Name) + " could not be read again: copy its keys here."}
-		}
-	}
-	if rec.Lines = record.Scenario(name, worldText, session); rec.Lines == nil {
+	recorded := worldIn(filepath.Dir(path), world)
+	if recorded.Steps = record.Steps(session); recorded.Steps == nil {
 		return rec, nil
 	}
+	// The replay answers each confirmation itself, so it must not do again what the person did once.
+	recorded.Name, recorded.Sealed = name, world.Sealed || j.config.Sandbox.Grants()
+	rec.Lines = recorded.Print()
 	alone, _ := record.Insert("", rec.Lines)
 	file := filepath.Join(filepath.Dir(path), slug(name)+".recorded.yaml")
 	for n := 2; fsx.Exists(file); n++ {
@@ -67,7 +66,9 @@ func (r *run) record(ctx context.Context, name string, world smoke.Scenario, oth
 	}
 	rec.File = file
 	if passed, err := r.replay(ctx, file); err != nil || !passed {
-		rec.Unsaved = "its replay did not pass"
+		if rec.Unsaved = "its replay did not pass"; j.config.Sandbox.Grants() {
+			rec.Unsaved += " without the config's grants, which a replay never gets"
+		}
 		return rec, err
 	}
 	if err := j.addScenario(path, rec.Lines, len(others)); err != nil {
@@ -76,6 +77,22 @@ func (r *run) record(ctx context.Context, name string, world smoke.Scenario, oth
 	}
 	rec.File = path
 	return rec, os.Remove(file)
+}
+
+// worldIn returns what a recording takes from a scenario, with its paths as a config in dir must have them.
+func worldIn(dir string, from scenario.Scenario) scenario.Scenario {
+	relative := func(path string) string {
+		if rel, err := filepath.Rel(fsx.Real(dir), path); err == nil && filepath.IsAbs(path) {
+			return filepath.ToSlash(rel)
+		}
+		return path
+	}
+	world := from.World
+	world.Fixture, world.Companions, world.UI = relative(world.Fixture), slicex.Map(world.Companions, relative), nil
+	return scenario.Scenario{
+		World: world, Mode: scenario.TUI, Timeout: from.Timeout, Provider: from.Provider, ProviderURL: from.ProviderURL,
+		Mocks: from.Mocks, Side: from.Side, Entries: from.Entries,
+	}
 }
 
 // replay plays the scenario of a file with the scripted model, as the run's only one.
@@ -90,7 +107,7 @@ func (r *run) replay(ctx context.Context, path string) (passed bool, err error) 
 		return false, err
 	}
 	j.config.Playbook = settings.Playbook
-	if r.scenarios[0], err = r.playScenario(ctx, ctx, 0, settings.Playbook.Scenarios[0]); err != nil {
+	if r.scenarios[0], err = r.playScenario(ctx, ctx, 0, settings.Playbook[0]); err != nil {
 		return false, err
 	}
 	result := j.v.gather(nil)
@@ -100,11 +117,7 @@ func (r *run) replay(ctx context.Context, path string) (passed bool, err error) 
 
 // addScenario changes the config only if it then has this scenario and at least as many others as before.
 func (j *job) addScenario(path string, lines []string, before int) error {
-	path, mode := fsx.Real(path), fs.FileMode(0o644)
 	old, err := os.ReadFile(path)
-	if info, statErr := os.Stat(path); statErr == nil {
-		mode = info.Mode().Perm()
-	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -119,8 +132,8 @@ func (j *job) addScenario(path string, lines []string, before int) error {
 	root, _ := j.v.configs.ofRoot(j.member.Root()) // The plan has read it.
 	if settings, err := config.For(root, file, j.member.Name, j.member.Dir); err != nil {
 		return err
-	} else if len(settings.Playbook.Scenarios) <= before {
+	} else if len(settings.Playbook) <= before {
 		return errors.New("it would take the place of the scenarios that the monorepo's root gives the package")
 	}
-	return fsx.WriteFile(path, []byte(text), mode)
+	return fsx.Replace(path, []byte(text))
 }

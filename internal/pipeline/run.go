@@ -11,9 +11,11 @@ import (
 
 	"github.com/sourcegraph/conc"
 
+	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/toolchain"
-	"github.com/piverify/piverify/internal/observe"
+	"github.com/piverify/piverify/internal/rules"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/sandbox"
 	"github.com/piverify/piverify/smoke"
 )
@@ -45,7 +47,7 @@ type attempt struct {
 }
 
 // play does the run from the start. If it is isolated, each Pi process gets its own copy of a new install.
-func (r *run) play(ctx context.Context, inspector *observe.Inspector, isolated bool) {
+func (r *run) play(ctx context.Context, inspector *inspect.Inspector, isolated bool) {
 	j := r.job
 	if r.pi == nil {
 		if r.pi, r.err = j.v.pis.get(ctx, j.priority, r.release); r.err != nil {
@@ -80,34 +82,35 @@ func (r *run) play(ctx context.Context, inspector *observe.Inspector, isolated b
 
 // mayBePisFault reports whether the run went wrong in a way that a damaged Pi could explain.
 func (r *run) mayBePisFault() bool {
-	return r.err != nil || r.install != nil && !r.inspection.Started || slices.ContainsFunc(r.inspection.Processes, func(p evidence.Process) bool {
-		return p.End == evidence.Died && p.Purpose != evidence.ForTour && !slices.ContainsFunc(p.From(evidence.Uncaught, evidence.Exit), func(e evidence.Error) bool { return e.File != "" })
-	})
+	diedInPi := func(t evidence.Trace) bool {
+		return t.Ended != nil && t.Ended.End == evidence.Died && !slices.ContainsFunc(t.Errors, func(e evidence.Error) bool { return e.IsFatal() && e.File != "" })
+	}
+	return r.err != nil || r.install != nil && !r.inspection.Started || slices.ContainsFunc(r.inspection.Traces, diedInPi)
 }
 
 // setUp begins an attempt with the install of that way.
 func (r *run) setUp(ctx context.Context, way string) {
 	r.attempt = attempt{}
 	if r.installed, r.err = r.job.install(ctx, r.pi, way); r.err == nil && r.installed.install != nil {
-		r.install, r.portability = r.installed.install.For(r.pi.runtime), observe.Portability(r.installed.install)
+		r.install, r.portability = r.installed.install.For(r.pi.runtime), inspect.Portability(r.installed.install)
 	}
 }
 
 // observe inspects the install and plays its scenarios. These do not wait to learn that the package loads.
-func (r *run) observe(ctx context.Context, inspector *observe.Inspector) {
+func (r *run) observe(ctx context.Context, inspector *inspect.Inspector) {
 	j := r.job
 	playing, callOff := context.WithCancelCause(ctx)
 	defer callOff(nil)
-	scenarios := j.config.Playbook.Scenarios
+	scenarios := j.config.Playbook
 	r.scenarios, r.scenarioErrs = make([]evidence.Scenario, len(scenarios)), make([]error, len(scenarios))
 	var group conc.WaitGroup
-	for i, scenario := range scenarios {
+	for i, s := range scenarios {
 		group.Go(func() {
-			name := fmt.Sprintf("%q", scenario.Name)
+			name := fmt.Sprintf("%q", s.Name)
 			if !j.v.watcher.failedLast(r.piece(name)) {
 				j.lead.await(playing)
 			}
-			if r.scenarios[i], r.scenarioErrs[i] = r.playScenario(ctx, playing, i, scenario); r.scenarioErrs[i] == nil && r.scenarios[i].Skip == "" {
+			if r.scenarios[i], r.scenarioErrs[i] = r.playScenario(ctx, playing, i, s); r.scenarioErrs[i] == nil && r.scenarios[i].Skip == "" {
 				r.tell(playing, name, evidence.Inspection{Started: true}, r.scenarios[i])
 			}
 		})
@@ -129,7 +132,7 @@ func (r *run) observe(ctx context.Context, inspector *observe.Inspector) {
 		j.lead.release()
 	}
 	if j.tours() && !j.awaitsSkips() {
-		r.tour(ctx, inspector, j.exercises())
+		r.tour(ctx, j.exercises())
 		r.tellInspection(ctx, tourPiece)
 	}
 	j.lead.release()
@@ -141,40 +144,39 @@ func (r *run) observe(ctx context.Context, inspector *observe.Inspector) {
 	}
 }
 
-func (r *run) sumCoverage(ctx context.Context, inspector *observe.Inspector) {
+func (r *run) sumCoverage(ctx context.Context, inspector *inspect.Inspector) {
 	r.inspection.Coverage = inspector.Coverage(ctx, r.install.Dir, &r.inspection, r.scenarios)
 	r.inspection.Coverage.Selective = r.job.v.Run != nil
 }
 
 // playScenario plays one scenario until playing ends. Its companions, which other runs share, depend on ctx alone.
-func (r *run) playScenario(ctx, playing context.Context, index int, scenario smoke.Scenario) (played evidence.Scenario, err error) {
+func (r *run) playScenario(ctx, playing context.Context, index int, s scenario.Scenario) (played evidence.Scenario, err error) {
 	j := r.job
-	if played.Name = scenario.Name; j.v.Run != nil && !j.v.Run.MatchString(scenario.Name) {
+	if played.Name = s.Name; j.v.Run != nil && !j.v.Run.MatchString(s.Name) {
 		played.Skip = "not selected by --run"
 		return played, nil
 	}
-	options, err := r.scenarioOptions(ctx, scenario)
+	options, err := r.scenarioOptions(ctx, s)
 	if err != nil {
 		return played, err
 	}
-	if options.TraceFile = r.traceFile(index, scenario.Name); scenario.Upgrades() {
+	if options.TraceFile = r.traceFile(index, s.Name); s.Upgrades() {
 		if options.Baseline, played.Skip, err = r.baselineFor(ctx); played.Skip != "" || err != nil {
 			return played, err
 		}
 	}
-	_, err = j.work(playing, stageScenario, fmt.Sprintf("%q", scenario.Name), r.release.Version, func() (ok bool, err error) {
-		played, err = smoke.Observe(playing, r.install, scenario, options)
-		threw := slices.ContainsFunc(played.Processes, func(p evidence.Process) bool { return len(p.Errors) > 0 })
-		return !played.CutShort && len(played.Misses) == 0 && !threw, err
+	_, err = j.work(playing, stageScenario, fmt.Sprintf("%q", s.Name), r.release.Version, func() (ok bool, err error) {
+		played, err = smoke.Run(playing, r.install, s, options)
+		return !played.CutShort && len(played.Misses)+len(rules.FaultKeys(played.Traces)) == 0, err
 	})
 	return played, err
 }
 
 // scenarioOptions installs the scenario's companions.
-func (r *run) scenarioOptions(ctx context.Context, scenario smoke.Scenario) (smoke.Options, error) {
+func (r *run) scenarioOptions(ctx context.Context, s scenario.Scenario) (smoke.Options, error) {
 	j := r.job
-	options := smoke.Options{Timeout: j.timeout(), Live: j.v.Live, Timeline: j.v.Timelines}
-	for _, spec := range scenario.Companions {
+	options := smoke.Options{Timeout: j.timeout(), Live: j.v.Live, Pictures: j.v.Timelines}
+	for _, spec := range s.Companions {
 		companion, err := j.companion(ctx, spec, r.pi)
 		if err != nil {
 			return options, err
@@ -190,10 +192,10 @@ func slug(name string) string {
 	return fmt.Sprintf("%.40s", strings.Trim(unfitForFileName.ReplaceAllString(name, "-"), "-."))
 }
 
-func (r *run) traceFile(index int, scenario string) string {
+func (r *run) traceFile(index int, name string) string {
 	if r.job.v.TraceDir == "" {
 		return ""
 	}
-	file := fmt.Sprintf("%s-%d-%s.jsonl", slug(r.release.Version), index+1, slug(scenario))
+	file := fmt.Sprintf("%s-%d-%s.jsonl", slug(r.release.Version), index+1, slug(name))
 	return filepath.Join(r.job.v.TraceDir, slug(r.job.tarball.Manifest.Name), file)
 }

@@ -92,16 +92,16 @@ func TestRunsAreInOrderAndRequiredBeatsAdvisory(t *testing.T) {
 
 func TestPiIsSuspectedUnlessThePackageIsSeenToKillIt(t *testing.T) {
 	ended := func(end evidence.End, thrown ...evidence.Error) attempt {
-		return attempt{install: &sandbox.Install{}, inspection: evidence.Inspection{Started: true, Processes: []evidence.Process{{End: end, Errors: thrown}}}}
+		return attempt{install: &sandbox.Install{}, inspection: evidence.Inspection{Started: true, Traces: evidence.Traces{{Ended: &evidence.Process{End: end}, Errors: thrown}}}}
 	}
 	for name, c := range map[string]struct {
 		attempt   attempt
 		suspected bool
 	}{
 		"it exited":               {ended(evidence.Exited), false},
-		"the package threw":       {ended(evidence.Died, evidence.Error{Origin: evidence.Uncaught, File: "a.ts"}), false},
+		"the package threw":       {ended(evidence.Died, evidence.Error{Went: evidence.Uncaught, File: "a.ts"}), false},
 		"the install had a fault": {attempt{}, false},
-		"something else threw":    {ended(evidence.Died, evidence.Error{Origin: evidence.Uncaught}), true},
+		"something else threw":    {ended(evidence.Died, evidence.Error{Went: evidence.Uncaught}), true},
 		"only a hook threw":       {ended(evidence.Died, evidence.Error{Origin: evidence.Hook, File: "a.ts"}), true},
 		"it did not start":        {attempt{install: &sandbox.Install{}}, true},
 		"there was trouble":       {attempt{err: os.ErrPermission}, true},

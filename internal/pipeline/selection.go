@@ -10,9 +10,9 @@ import (
 
 	"github.com/piverify/piverify/internal/config"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/report"
-	"github.com/piverify/piverify/smoke"
 )
 
 // narrow applies --since and then --shard, so that the shards share the changed packages evenly.
@@ -65,7 +65,7 @@ func packFolder(member *workspace.Member, settings config.Package) string {
 // configFiles returns the real paths of the named config, and of what a member's scenarios are made from.
 func configFiles(named string, member *workspace.Member, settings config.Package) (paths []string) {
 	names := []string{named}
-	for _, scenario := range settings.Playbook.Scenarios {
+	for _, scenario := range settings.Playbook {
 		names = slices.Concat(names, scenario.Companions, []string{scenario.Fixture, filepath.Join(member.Dir, scenario.File)})
 	}
 	for _, name := range names {
@@ -78,20 +78,20 @@ func configFiles(named string, member *workspace.Member, settings config.Package
 
 // checkSelection refuses a --run or a --live that would pass by playing nothing.
 func (v *verifier) checkSelection() error {
-	var scenarios []smoke.Scenario
+	var scenarios []scenario.Scenario
 	var names []string
 	for _, j := range v.jobs {
-		for _, scenario := range j.config.Playbook.Scenarios {
+		for _, scenario := range j.config.Playbook {
 			scenarios, names = append(scenarios, scenario), append(names, fmt.Sprintf("%q", scenario.Name))
 		}
 	}
-	if v.Run != nil && !slices.ContainsFunc(scenarios, func(s smoke.Scenario) bool { return v.Run.MatchString(s.Name) }) {
+	if v.Run != nil && !slices.ContainsFunc(scenarios, func(s scenario.Scenario) bool { return v.Run.MatchString(s.Name) }) {
 		return &report.InputError{
 			Message: fmt.Sprintf("--run %s matches no scenario", v.Run),
 			Fix:     cmp.Or(strings.Join(names, ", "), "none") + " can be selected; scenarios go in piverify.yaml.",
 		}
 	}
-	if v.Live != "" && !slices.ContainsFunc(scenarios, func(s smoke.Scenario) bool { return s.Live != nil }) {
+	if v.Live != "" && !slices.ContainsFunc(scenarios, func(s scenario.Scenario) bool { return s.Live != nil }) {
 		return &report.InputError{Message: "--live is given, and no scenario is marked live", Fix: "add `live: true` to the scenarios that need a real model."}
 	}
 	return nil
@@ -127,7 +127,7 @@ func (v *verifier) checkPlayable() error {
 	}
 	var reasons []string
 	for _, j := range v.jobs {
-		for _, s := range j.config.Playbook.Scenarios {
+		for _, s := range j.config.Playbook {
 			switch {
 			case !v.Run.MatchString(s.Name):
 			case j.member.Skip != "":

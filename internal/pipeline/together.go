@@ -12,7 +12,7 @@ import (
 	"github.com/piverify/piverify/internal/host/toolchain"
 	"github.com/piverify/piverify/internal/monorepo/sibling"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
-	"github.com/piverify/piverify/internal/observe"
+	"github.com/piverify/piverify/internal/play"
 	"github.com/piverify/piverify/sandbox"
 )
 
@@ -138,8 +138,8 @@ func (g *loadGroup) load(ctx context.Context) {
 	}
 	label := fmt.Sprintf("load beside %d more", len(g.runs)-1)
 	_, g.err = host.job.work(ctx, stageInspect, label, host.release.Version, func() (ok bool, err error) {
-		g.observed, err = observe.Together(ctx, installs, timeout)
-		return !g.observed.Process.CutShort, err
+		g.observed, err = play.Together(ctx, installs, timeout)
+		return !g.observed.Traces.CutShort(), err
 	})
 	if g.err != nil {
 		return
@@ -148,6 +148,6 @@ func (g *loadGroup) load(ctx context.Context) {
 	for i, r := range g.runs {
 		m := &g.observed.Members[i]
 		m.Target, m.Advisory, m.Unchanged, m.InstallOnly = r.job.member.Alone(), r.advisory, r.job.unchanged, r.job.deferred
-		g.observed.Process = localized(g.observed.Process, r.job.packing, m.Name)
+		g.observed.Traces = localized(g.observed.Traces, r.job.packing, m.Name)
 	}
 }

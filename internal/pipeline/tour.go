@@ -8,8 +8,9 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/observe"
+	"github.com/piverify/piverify/internal/play"
 	"github.com/piverify/piverify/internal/sys/suggest"
+	"github.com/piverify/piverify/report"
 )
 
 // tours reports whether the package is toured in this run.
@@ -23,21 +24,27 @@ func (j *job) exercises() bool { return j.tours() && (j.v.Exercise || j.config.E
 // awaitsSkips reports whether the tour must wait until every package has shown that each skip means something.
 func (j *job) awaitsSkips() bool { return j.exercises() && len(j.config.Skips()) > 0 }
 
-func (j *job) tourOptions() observe.TourOptions {
-	options := observe.TourOptions{Timeout: j.timeout(), Budget: j.config.Tour.Budget, Timelines: j.v.Timelines}
-	for _, skip := range j.config.Skips() {
-		options.Skip = append(options.Skip, skip.Name)
-	}
-	return options
+func (j *job) tourOptions() play.TourOptions {
+	tour := j.config.Tour
+	return play.TourOptions{Steps: tour.Steps, Timeout: j.timeout(), TimeLimit: tour.Budget, Skips: j.config.Skips(), Pictures: j.v.Timelines}
 }
 
-func (r *run) tour(ctx context.Context, inspector *observe.Inspector, unsealed bool) {
-	j, options := r.job, r.job.tourOptions()
-	if options.Unsealed = unsealed; r.err == nil && r.inspection.Started {
-		_, r.err = j.work(ctx, stageInspect, "tour", r.release.Version, func() (bool, error) {
-			return true, inspector.Tour(ctx, r.install, &r.inspection, options)
-		})
+// installedRelease is the package as this run has it.
+func (r *run) installedRelease() play.Release {
+	return play.Release{Install: r.install, Contents: &r.job.contents, Seen: &r.inspection}
+}
+
+func (r *run) tour(ctx context.Context, granted bool) {
+	if r.err != nil || !r.inspection.HasCodeToRun() {
+		return
 	}
+	options := r.job.tourOptions()
+	options.Granted = granted
+	var phase report.Phase
+	phase, r.err = r.job.work(ctx, stageInspect, "tour", r.release.Version, func() (bool, error) {
+		return true, play.Tour(ctx, r.installedRelease(), options)
+	})
+	r.inspection.Phases = append(r.inspection.Phases, phase)
 }
 
 // checkSkips finds the skips that match nothing, and then runs the tours that waited for that.
@@ -50,7 +57,7 @@ func (v *verifier) checkSkips(ctx context.Context) {
 	for _, j := range v.selected() {
 		for _, skip := range j.config.Skips() {
 			claims := j.claims()
-			matched[identity(j, skip)] = matched[identity(j, skip)] || slices.ContainsFunc(claims, func(c evidence.Claim) bool { return observe.Skips(skip.Name, c) })
+			matched[identity(j, skip)] = matched[identity(j, skip)] || slices.ContainsFunc(claims, skip.Matches)
 		}
 	}
 	for _, j := range v.selected() {
@@ -72,7 +79,7 @@ func (v *verifier) checkSkips(ctx context.Context) {
 		if j.inspector != nil {
 			each(j.runs, func(r *run) {
 				if r.install != nil {
-					r.tour(ctx, j.inspector, len(j.unmatchedSkips) == 0)
+					r.tour(ctx, len(j.unmatchedSkips) == 0)
 					r.sumCoverage(ctx, j.inspector)
 				}
 			})

@@ -10,6 +10,7 @@ import (
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/record"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/smoke"
 )
@@ -48,8 +49,8 @@ func Try(ctx context.Context, options Options, try TryOptions) (tried Tried, err
 		return tried, err
 	}
 	// Claiming the sandbox hides the keys that the live scenarios get.
-	others := j.config.Playbook.Scenarios
-	j.config.Playbook.Scenarios, j.started = []smoke.Scenario{world}, true
+	others := j.config.Playbook
+	j.config.Playbook, j.started = []scenario.Scenario{world}, true
 	r, err := j.installNewest(ctx)
 	if r != nil && err == nil {
 		var session record.Session
@@ -81,18 +82,18 @@ func (v *verifier) planOne(ctx context.Context, what string) (*job, error) {
 }
 
 // worldFor returns the scenario of that name or an empty one, with the model that the flags ask for.
-func (j *job) worldFor(name string) (smoke.Scenario, error) {
-	world := smoke.Scenario{Name: "try", World: smoke.World{Trust: true}}
+func (j *job) worldFor(name string) (scenario.Scenario, error) {
+	world := scenario.Scenario{Name: "try"}
 	if name != "" {
 		var names []string
-		for _, s := range j.config.Playbook.Scenarios {
+		for _, s := range j.config.Playbook {
 			names = append(names, fmt.Sprintf("%q", s.Name))
 		}
 		i := slices.Index(names, fmt.Sprintf("%q", name))
 		if i < 0 {
 			return world, &report.InputError{Message: fmt.Sprintf("--run %q names no scenario", name), Fix: "the config has " + cmp.Or(strings.Join(names, ", "), "none") + "."}
 		}
-		world = j.config.Playbook.Scenarios[i]
+		world = j.config.Playbook[i]
 	}
 	if world.Live = nil; j.v.Live == "" {
 		return world, nil
@@ -132,7 +133,7 @@ func (j *job) installNewest(ctx context.Context) (*run, error) {
 	return r, nil
 }
 
-func (r *run) playByHand(ctx context.Context, world smoke.Scenario, attach func() (*pi.User, func(), error)) (record.Session, error) {
+func (r *run) playByHand(ctx context.Context, world scenario.Scenario, attach func() (*pi.User, func(), error)) (record.Session, error) {
 	options, err := r.scenarioOptions(ctx, world)
 	if err != nil {
 		return record.Session{}, err
@@ -142,7 +143,13 @@ func (r *run) playByHand(ctx context.Context, world smoke.Scenario, attach func(
 		return record.Session{}, err
 	}
 	defer detach()
-	played, session, err := smoke.ByHand(ctx, r.install, world, options, user)
+	played, home, err := smoke.ByHand(ctx, r.install, world, options, user)
 	r.scenarios, r.scenarioErrs = []evidence.Scenario{played}, []error{nil}
-	return session, err
+	if home == nil {
+		return record.Session{}, err
+	}
+	return record.Session{
+		Events: played.Traces.Events(), Mask: home.Mask, DefaultReply: smoke.HandReply,
+		Folders: map[string]string{home.Package: "package", home.PackageLink: "package", home.Project: "project", home.Dir: "home"},
+	}, err
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/observe"
 	"github.com/piverify/piverify/internal/verdict"
 	"github.com/piverify/piverify/report"
 )
@@ -75,7 +75,7 @@ func (r *run) tell(ctx context.Context, name string, seen evidence.Inspection, s
 	pkg := j.identity()
 	pkg.Runs = []*evidence.Run{{Pi: r.release.Version, Advisory: r.advisory, Installed: true, Inspection: seen, Scenarios: scenarios}}
 	pkg = localized(pkg, j.packing, j.tarball.Manifest.Name)
-	pkg.Contents, pkg.Authored = j.contents, observe.Authored(j.member.Dir, j.authoredFiles()...)
+	pkg.Contents, pkg.Authored = j.contents, inspect.Authored(j.member.Dir, j.authoredFiles()...)
 	result := Result{
 		Evidence: &evidence.Set{Packages: []*evidence.Package{pkg}, Credentials: slices.Concat(j.v.observed.Credentials, j.credentials)},
 		Policy:   verdict.Policy{Packages: map[string]verdict.Settings{pkg.Target: {Rules: j.config.Rules, Ignore: j.config.Ignore}}},

@@ -7,14 +7,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
 )
 
 func session(t *testing.T, events string) Session {
 	t.Helper()
 	s := Session{Folders: map[string]string{"/box/home": "home", "/box/home/pkg": "package"}, DefaultReply: "Hint.", Mask: strings.NewReplacer("known-key", "***").Replace}
 	for line := range strings.Lines(strings.TrimSpace(events)) {
-		var event pi.Event
+		var event evidence.Event
 		if err := json.Unmarshal([]byte(line), &event); err != nil {
 			t.Fatal(line, err)
 		}
@@ -82,8 +83,7 @@ func TestSteps(t *testing.T) {
 			    - {calls: [{calls: bash, with: {command: rm x}, expect: {blocked: true, reason: Not allowed}}, {calls: start, expect: {text: Started}, save: {id1: details.job.id}}]}
 			    - {calls: await, with: {job: "${id1}"}, abort: true}`},
 	} {
-		lines := Scenario("a", nil, session(t, c.events))
-		got := strings.Join(lines[min(3, len(lines)):], "\n")
+		got := strings.Join(scenario.Scenario{Steps: Steps(session(t, c.events))}.Print()[1:], "\n")
 		if diff := cmp.Diff(strings.TrimPrefix(strings.ReplaceAll(c.want, "\t\t\t", "    "), "\n"), got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}

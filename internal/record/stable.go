@@ -11,7 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/tidwall/gjson"
 
-	"github.com/piverify/piverify/internal/config/yamltext"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/source/secrets"
 	"github.com/piverify/piverify/internal/sys/mask"
 )
@@ -41,9 +41,9 @@ type cleaner struct {
 	saved map[string]string
 }
 
-func newCleaner(session Session, steps []*step) *cleaner {
+func newCleaner(session Session, parts []*part) *cleaner {
 	c := &cleaner{Session: session, saved: map[string]string{}}
-	for _, s := range steps {
+	for _, s := range parts {
 		for _, d := range s.dialogs {
 			if d.Method == "input" && asksForSecret.MatchString(d.Title) {
 				c.secrets.Add(gjson.ParseBytes(d.answer).Str)
@@ -59,46 +59,46 @@ func (c *cleaner) hide(text string) string {
 	return c.secrets.Text(c.Mask(text))
 }
 
-// input returns the YAML of a text that is played, with variables for the sandbox's folders and for ids from earlier results.
+// input returns a text that is played, with variables for the sandbox's folders and for ids from earlier results.
 func (c *cleaner) input(text string) string {
-	text = strings.ReplaceAll(c.hide(text), "${", "$${")
+	text = scenario.Literal(c.hide(text))
 	// The longest comes first, since the package is inside HOME.
 	for _, folder := range slices.SortedFunc(maps.Keys(c.Folders), func(a, b string) int { return len(b) - len(a) }) {
 		text = strings.ReplaceAll(text, folder, "${"+c.Folders[folder]+"}")
 	}
-	return yamltext.Scalar(id.ReplaceAllStringFunc(text, c.variableFor))
+	return id.ReplaceAllStringFunc(text, c.variableFor)
 }
 
 // variableFor returns a reference in place of an id that a tool made up, and has that call save it.
 func (c *cleaner) variableFor(value string) string {
 	for _, earlier := range c.made {
-		if c.saved[value] != "" || strings.Contains(fmt.Sprint(earlier.Arguments), value) {
+		if c.saved[value] != "" || strings.Contains(string(earlier.Arguments), value) {
 			break
 		}
-		if source := sourceOf(value, earlier); source != "" {
-			name := fmt.Sprint("id", len(c.saved)+1)
-			c.saved[value], earlier.saves = "${"+name+"}", append(earlier.saves, name+": "+source)
+		if save := saveOf(value, earlier); save.Path != "" {
+			save.Name = fmt.Sprint("id", len(c.saved)+1)
+			c.saved[value], earlier.saves = "${"+save.Name+"}", append(earlier.saves, save)
 		}
 	}
 	return cmp.Or(c.saved[value], value)
 }
 
-// sourceOf returns the YAML that saves a value from a call's result, or "".
-func sourceOf(value string, from *call) string {
+// saveOf returns how to save a value from a call's result, or the zero value.
+func saveOf(value string, from *call) scenario.Save {
 	const shortestID = 4 // Shorter words, such as v2, are seldom made up.
 	if from.result == nil || len(value) < shortestID || slices.Contains(ownTools, from.Name) {
-		return ""
+		return scenario.Save{}
 	}
 	if path := pathTo(value, "details", gjson.ParseBytes(from.result.Details)); path != "" {
-		return yamltext.Scalar(path)
+		return scenario.Save{Path: path}
 	}
 	before, _, _ := strings.Cut(from.result.Text, value)
 	parts := varying.Split(before[strings.LastIndex(before, "\n")+1:], -1)
 	pattern := regexp.MustCompile(regexp.QuoteMeta(parts[len(parts)-1]) + `([\w-]+)`)
 	if match := pattern.FindStringSubmatch(from.result.Text); match == nil || match[1] != value {
-		return ""
+		return scenario.Save{}
 	}
-	return yamltext.Map("from: text", "matches: "+yamltext.Scalar(pattern.String()))
+	return scenario.Save{Path: "text", Pattern: pattern.String()}
 }
 
 func pathTo(value, path string, in gjson.Result) (found string) {

@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
 )
 
 // A Session is what happened while a person used Pi.
 type Session struct {
-	Events []pi.Event
+	Events []evidence.Event
 	// Folders gives the variable that stands for each folder of the sandbox.
 	Folders map[string]string
 	// Mask hides the secrets that are known.
@@ -20,8 +21,8 @@ type Session struct {
 	DefaultReply string
 }
 
-// A step is one thing that the person did, or else a wait, with what followed.
-type step struct {
+// A part is one thing that the person did, or else a wait, with what followed.
+type part struct {
 	typed string
 	keys  []key
 	wait  bool
@@ -29,7 +30,7 @@ type step struct {
 	drawn   string
 	replies []reply
 	dialogs []*dialog
-	seen    []pi.Event
+	seen    []evidence.Event
 }
 
 // A key has a name, or is text.
@@ -42,24 +43,23 @@ type reply struct {
 
 type call struct {
 	ID, Name  string
-	Arguments map[string]any
+	Arguments json.RawMessage
 	// result is nil if it never ended.
-	result  *pi.Call
+	result  *evidence.Call
 	aborted bool
-	// saves are the fields of its `save`.
-	saves []string
+	saves   []scenario.Save
 }
 
 type dialog struct {
-	pi.Dialog
+	evidence.Dialog
 	answered bool
 	answer   json.RawMessage
 }
 
-// A splitter divides events into steps.
+// A splitter divides events into parts.
 type splitter struct {
-	// The first step is Pi's start-up.
-	steps   []*step
+	// The first part is Pi's start-up.
+	parts   []*part
 	calls   []*call
 	dialogs []*dialog
 	idle    bool
@@ -68,90 +68,90 @@ type splitter struct {
 // unplayable are Pi's own commands that end it or need an account.
 var unplayable = []string{"", "/quit", "/exit", "/login", "/logout", "/share"}
 
-func split(events []pi.Event) []*step {
-	s := &splitter{steps: []*step{{}}}
+func split(events []evidence.Event) []*part {
+	s := &splitter{parts: []*part{{}}}
 	for _, event := range events {
 		s.add(event)
 	}
-	var kept []*step
+	var kept []*part
 	dropping := false
-	for _, step := range s.steps[1:] {
-		if step.keys == nil && !step.wait {
-			command, _, _ := strings.Cut(step.typed, " ")
+	for _, part := range s.parts[1:] {
+		if part.keys == nil && !part.wait {
+			command, _, _ := strings.Cut(part.typed, " ")
 			dropping = slices.Contains(unplayable, command)
 		}
 		if !dropping {
-			kept = append(kept, step)
+			kept = append(kept, part)
 		}
 	}
 	// In a scenario, the start-up belongs to the first step.
-	if start := s.steps[0]; len(kept) > 0 {
+	if start := s.parts[0]; len(kept) > 0 {
 		kept[0].replies, kept[0].dialogs, kept[0].seen = slices.Concat(start.replies, kept[0].replies), slices.Concat(start.dialogs, kept[0].dialogs), slices.Concat(start.seen, kept[0].seen)
 	}
 	return kept
 }
 
-func (s *splitter) last() *step { return s.steps[len(s.steps)-1] }
+func (s *splitter) last() *part { return s.parts[len(s.parts)-1] }
 
-func (s *splitter) begin(next *step) { s.steps, s.idle = append(s.steps, next), false }
+func (s *splitter) begin(next *part) { s.parts, s.idle = append(s.parts, next), false }
 
-// current returns the step that an effect belongs to, which is a wait once Pi has been idle.
-func (s *splitter) current() *step {
-	if s.idle && len(s.steps) > 1 && !s.last().wait {
-		s.begin(&step{wait: true})
+// current returns the part that an effect belongs to, which is a wait once Pi has been idle.
+func (s *splitter) current() *part {
+	if s.idle && len(s.parts) > 1 && !s.last().wait {
+		s.begin(&part{wait: true})
 	}
 	return s.last()
 }
 
-func (s *splitter) add(event pi.Event) {
+func (s *splitter) add(event evidence.Event) {
 	// The keys that work one of Pi's own dialogs are told by its answer.
 	inDialog := slices.ContainsFunc(s.dialogs, func(d *dialog) bool { return !d.answered })
 	switch kind := event.Kind; {
-	case kind == pi.KindTyped:
-		s.begin(&step{typed: strings.TrimSpace(event.Text)})
-	case kind == pi.KindFocus && !inDialog:
+	case kind == evidence.KindTyped:
+		s.begin(&part{typed: strings.TrimSpace(event.Text)})
+	case kind == evidence.KindFocus && !inDialog:
 		s.last().drawn = event.Text
-	case kind == pi.KindKey && !inDialog:
+	case kind == evidence.KindKey && !inDialog:
 		s.addKey(key{event.Key, event.Text})
-	case kind == pi.KindIdle:
+	case kind == evidence.KindIdle:
 		s.idle = !inDialog
-	case kind == pi.KindReply:
+	case kind == evidence.KindReply:
 		r := reply{says: event.Text}
 		_ = json.Unmarshal(event.Data, &r.calls) // A call with no object of arguments has none.
-		step := s.current()
-		step.replies, s.calls = append(step.replies, r), append(s.calls, r.calls...)
-	case kind == pi.KindCall || kind == pi.KindEscape:
+		part := s.current()
+		part.replies, s.calls = append(part.replies, r), append(s.calls, r.calls...)
+	case kind == evidence.KindCall || kind == evidence.KindEscape:
 		s.endCalls(event.Call)
-	case kind == pi.KindDialog:
-		step, d := s.current(), &dialog{Dialog: *event.Dialog}
-		step.dialogs, s.dialogs = append(step.dialogs, d), append(s.dialogs, d)
-	case kind == pi.KindAnswer:
+	case kind == evidence.KindDialog:
+		part, d := s.current(), &dialog{Dialog: *event.Dialog}
+		part.dialogs, s.dialogs = append(part.dialogs, d), append(s.dialogs, d)
+	case kind == evidence.KindAnswer:
 		if i := slices.IndexFunc(s.dialogs, func(d *dialog) bool { return !d.answered && d.Title == event.Key }); i >= 0 {
 			s.dialogs[i].answered, s.dialogs[i].answer = true, event.Data
 		}
-	case (kind == pi.KindStatus || kind == pi.KindWidget) && (s.idle || s.last().wait):
+	case (kind == evidence.KindStatus || kind == evidence.KindWidget) && (s.idle || s.last().wait):
 		// These may be a clock's or a spinner's.
-	case slices.Contains([]pi.Kind{pi.KindNotify, pi.KindStatus, pi.KindWidget, pi.KindEntry, pi.KindBash}, kind) || kind == pi.KindMessage && event.Role == "custom":
-		step := s.current()
-		step.seen = append(step.seen, event)
+	case slices.Contains([]evidence.EventKind{evidence.KindNotify, evidence.KindStatus, evidence.KindWidget, evidence.KindEntry, evidence.KindBash}, kind) || kind == evidence.KindMessage && event.Role == "custom":
+		part := s.current()
+		part.seen = append(part.seen, event)
 	}
 }
 
 func (s *splitter) addKey(k key) {
 	if last := s.last(); last.keys == nil || last.drawn != "" || len(last.replies)+len(last.dialogs)+len(last.seen) > 0 {
-		s.begin(&step{})
+		s.begin(&part{})
 	}
-	step := s.last()
-	if n := len(step.keys) - 1; n >= 0 && k.name == "" && step.keys[n].name == "" {
-		step.keys[n].text += k.text
+	part := s.last()
+	if n := len(part.keys) - 1; n >= 0 && k.name == "" && part.keys[n].name == "" {
+		part.keys[n].text += k.text
 	} else {
-		step.keys = append(step.keys, k)
+		part.keys = append(part.keys, k)
 	}
 	s.idle = false
 }
 
 // endCalls gives a running call its result. With none, it marks them all as aborted.
-func (s *splitter) endCalls(result *pi.Call) {
+func (s *splitter) endCalls(result *evidence.Call) {
 	for _, c := range s.calls {
 		switch id, _, _ := strings.Cut(c.ID, "|"); {
 		case c.result != nil:

@@ -22,6 +22,7 @@ func coverageRemarks(p report.Package, full bool) (all []remark) {
 			all = append(all, remark{label: "functions not measured", text: c.NotMeasured})
 		}
 	}
+	all = append(all, onlyRefused(p.Unreached.Reasons)...)
 	parts := unreachedNames(p.Unreached)
 	if !full {
 		return append(all, nonEmpty(unreachedLabel, strings.Join(append(parts, someNotRun(files)...), "; "))...)
@@ -38,6 +39,25 @@ func coverageRemarks(p report.Package, full bool) (all []remark) {
 		all = append(all, nonEmpty("not run in "+Plain(file.File), plainList(names))...)
 	}
 	return all
+}
+
+// onlyRefused counts what was called and never ran to a good end, and gives the commonest reason.
+func onlyRefused(reasons []report.UnreachedReason) []remark {
+	kinds, times, commonest := map[string]int{}, map[string]int{}, ""
+	for _, r := range reasons {
+		if !r.Ran {
+			continue
+		}
+		kinds[r.Kind]++
+		if times[r.Reason]++; times[r.Reason] > times[commonest] {
+			commonest = r.Reason
+		}
+	}
+	parts := tally{}.and(kinds["tools"], "tool").and(kinds["commands"], "command").and(kinds["shortcuts"], "shortcut")
+	if len(parts) == 0 {
+		return nil
+	}
+	return []remark{{label: "only refused", text: fmt.Sprintf("%s of those that ran; for %d, %s", parts, times[commonest], commonest)}}
 }
 
 func nonEmpty(label, text string) []remark {
@@ -127,7 +147,9 @@ func named(noun string, names []string, most int) string {
 // coverageTotal sums up what ran of several packages. Each function weighs the same.
 func coverageTotal(packages []report.Package) []remark {
 	sum, unmeasured := report.Coverage{Functions: &report.Count{}}, 0
+	var reasons []report.UnreachedReason
 	for _, p := range packages {
+		reasons = append(reasons, p.Unreached.Reasons...)
 		c := p.Coverage
 		if c == nil {
 			continue
@@ -140,7 +162,7 @@ func coverageTotal(packages []report.Package) []remark {
 			*sum.Functions = sum.Functions.Plus(*c.Functions)
 		}
 	}
-	total := nonEmpty(coverageLabel, ranCounts(sum))
+	total := append(nonEmpty(coverageLabel, ranCounts(sum)), onlyRefused(reasons)...)
 	if unmeasured > 0 {
 		total = append(total, remark{label: "functions not measured", text: "in " + count(unmeasured, "package")})
 	}

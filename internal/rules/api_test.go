@@ -12,7 +12,7 @@ import (
 func checkMismatch(m evidence.Mismatch, thrown ...evidence.Error) (found []Diagnostic) {
 	m.Use = piapi.Use{File: "index.ts", Line: 4, Name: "ctx.ui.setStatuss", Owner: "ExtensionUIContext", Member: "setStatuss"}
 	r := &evidence.Run{Pi: "1.10.0"}
-	r.API.Mismatches, r.Processes = []evidence.Mismatch{m}, []evidence.Process{{End: evidence.Exited, Errors: thrown}}
+	r.API.Mismatches, r.Traces = []evidence.Mismatch{m}, evidence.Traces{{Errors: thrown}}
 	for _, d := range Check(&evidence.Set{Packages: []*evidence.Package{{Runs: []*evidence.Run{r}}}}) {
 		if strings.HasPrefix(string(d.Rule), "api-") || d.Rule == report.HandlerError {
 			found = append(found, d)

@@ -79,7 +79,7 @@ func isInstalled(r run, name string) bool { return r.ShipsAny(name) || r.Added.H
 
 func failedToOpen(f fault, name string) bool {
 	text, end := f.text(), strings.TrimLeft(name, "./")+"'"
-	return (strings.Contains(text, "ENOENT") || evidence.ImportError.MatchString(text)) &&
+	return (f.Code == "ENOENT" || f.Code == evidence.CodeNoModule) &&
 		(strings.Contains(text, "/"+end) || strings.Contains(text, "'"+name+"'"))
 }
 

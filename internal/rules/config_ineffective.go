@@ -15,7 +15,7 @@ func init() {
 			ID: "config-ineffective", Severity: report.Warning,
 			Summary: "A part of piverify.yaml does not do what it seems to.",
 			Explanation: "An `ignore` that matches nothing will hide a future fault for no reason. A mock of the package's own tool means " +
-				"that the scenario does not test that tool. A `skip` that matches nothing protects nothing, so the tour stays sealed until it is mended. " +
+				"that the scenario does not test that tool. A `skip` that matches nothing protects nothing, so the tour stays sealed until it is fixed. " +
 				"An expectation that cannot fail tests nothing, and an `exclude` glob is not read as a line of .npmignore is.",
 			Example: `ignore: [{rule: tool-schema, name: gone, reason: Anthropic only}]`,
 			Fix:     "Remove the entry, or correct its name.",
@@ -32,7 +32,7 @@ func checkSkips(p *evidence.Package) (found []Diagnostic) {
 		if skip.Near != "" {
 			fix = fmt.Sprintf("did you mean %s?", skip.Near)
 		}
-		message := fmt.Sprintf("The skip of %s matches no tool, command, shortcut or flag. The tour stays sealed until it is mended.", skip.Name)
+		message := fmt.Sprintf("The skip of %s matches no tool, command, shortcut or flag. The tour stays sealed until it is fixed.", skip.Name)
 		found = append(found, diagnostic(message, fix).about(skip.Name).at(skip.File, skip.Line))
 	}
 	return found

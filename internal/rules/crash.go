@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
@@ -30,11 +29,11 @@ func init() {
 func checkCrashes(r run) (found []Diagnostic) {
 	all := faults(r)
 	for _, f := range all {
-		diedOfIt := func(other fault) bool { return other.fatal && other.File == f.File && other.Line == f.Line }
-		if f.fatal && f.process.End == evidence.Died {
+		diedOfIt := func(other fault) bool { return other.IsFatal() && other.File == f.File && other.Line == f.Line }
+		if f.IsFatal() && f.end().End == evidence.Died {
 			message, fix := describeCrash(f)
 			found = append(found, fromFault(r, f, message, fix))
-		} else if f.Origin == evidence.WideLine && !slices.ContainsFunc(all, diedOfIt) {
+		} else if f.Code == evidence.CodeWideLine && !slices.ContainsFunc(all, diedOfIt) {
 			message := "What this draws has a line that is wider than the screen. Pi dies of that, unless it is in fullscreen mode or draws the whole screen anew."
 			found = append(found, fromFault(r, f, message, truncateFix).about(f.Name).asWarning())
 		}
@@ -45,19 +44,29 @@ func checkCrashes(r run) (found []Diagnostic) {
 const truncateFix = "cut each line to the width that render() is given, with truncateToWidth from pi-tui."
 
 func describeCrash(f fault) (message, fix string) {
+	// The line says where it came from, if there is one.
+	var from string
+	if source := f.source(); source != "" && f.Line == 0 {
+		from = " from " + source
+	}
+	died := fmt.Sprintf("Pi died of an uncaught error%s: %s", from, f.Message)
 	switch {
 	case f.Replacing:
 		return "Pi exited, because replacing the session failed: " + f.Message,
 			"ask for a new session, a fork or a switch only when it can work, and catch errors inside withSession. A try around the call does not help."
-	case f.Origin == evidence.Uncaught && strings.Contains(f.Message, "exceeds terminal width"):
-		return "Pi died of an uncaught error: " + f.Message, truncateFix
-	case f.Origin == evidence.Uncaught && strings.Contains(f.Message, "stale"):
-		return "Pi died of an uncaught error: " + f.Message, "cancel timers and other pending work in a session_shutdown hook, and keep no ctx beyond its session."
-	case f.Origin == evidence.Uncaught:
-		return "Pi died of an uncaught error: " + f.Message, "catch the error: one that nothing catches ends Pi."
-	case f.Origin == evidence.Exit:
+	case f.Code == evidence.CodeExit:
 		return "The package ends Pi with process.exit().", "call ctx.shutdown(), or return."
+	case f.Code == evidence.CodeSilence:
+		return fmt.Sprintf("Pi exited with code %d in the middle of its work%s.", f.end().ExitCode, from),
+			"correct what Pi's output names. With none, look for a hook that awaits a promise that never settles."
+	case f.Code == evidence.CodeWideLine:
+		return died, truncateFix
+	case f.Code == evidence.CodeStale:
+		return died, "cancel timers and other pending work in a session_shutdown hook, and keep no ctx beyond its session."
+	case isBug(f.Error):
+		return died, "correct the code there."
+	case f.RaisedBy == evidence.ByWorld:
+		return died, `handle the failure, which users will meet too: give a promise a catch, and a child process or a stream an "error" listener.`
 	}
-	return fmt.Sprintf("Pi exited with code %d in the middle of its work.", f.process.ExitCode),
-		"correct what Pi's output names. With none, look for a hook that awaits a promise that never settles."
+	return died, "catch the error: one that nothing catches ends Pi."
 }

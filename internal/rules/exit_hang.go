@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
 
@@ -17,16 +18,16 @@ func init() {
 			Example: `pi.on("session_start", () => { setInterval(poll, 1000); });`,
 			Fix:     "Close it in a `session_shutdown` hook, or call `unref()` on it.",
 		},
-		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfTour, evidence.OfScenarios},
+		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfScenarios},
 		CheckRun: checkExit,
 	})
 }
 
 func checkExit(r run) (found []Diagnostic) {
-	for scenario, p := range processes(r) {
+	for scenario, t := range meantTraces(r) {
 		// A shutdown hook that never returns hangs every mode, and is one fault.
-		if p.End == evidence.Lingered && (scenario > 0 || len(found) == 0) {
-			d := describeExitHang(p)
+		if t.Ended != nil && t.Ended.End == evidence.Lingered && (scenario > 0 || len(found) == 0) {
+			d := describeExitHang(r, t)
 			d.Scenario = scenario
 			found = append(found, d)
 		}
@@ -34,12 +35,16 @@ func checkExit(r run) (found []Diagnostic) {
 	return found
 }
 
-func describeExitHang(p evidence.Process) Diagnostic {
-	if !p.Print {
+func describeExitHang(r run, t evidence.Trace) Diagnostic {
+	if stuck := slicex.First(t.Errors, evidence.Error.IsFatal); stuck.Went == evidence.Stuck {
+		f := fault{Error: stuck}
+		return diagnostic("Pi does not exit, because "+f.source()+" does not return.", "give the wait a limit, or do not await it.").at(placeOf(r, f))
+	}
+	if !t.Ended.Print {
 		return diagnostic(fmt.Sprintf("Pi had not exited %s after it was told to.", evidence.ExitGrace), "make every session_shutdown hook return.")
 	}
-	for _, handle := range p.From(evidence.OpenHandle) {
-		if handle.File != "" {
+	for _, handle := range t.Errors {
+		if handle.Origin == evidence.OpenHandle && handle.File != "" {
 			return diagnostic("`pi -p` answers and then does not exit, because "+handle.Message+" keeps it alive.",
 				"close it in a session_shutdown hook, or call unref() on it.").at(handle.File, handle.Line)
 		}

@@ -1,33 +1,36 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/source/imports"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
-// A fault is something that went wrong in a Pi process.
+// A fault is an error that is the package's doing, and where it was met.
 type fault struct {
-	// Error has only Pi's output, as its Detail, for a process that ended with no error to show.
 	evidence.Error
-	// fatal says that it is why the process ended.
-	fatal    bool
-	process  evidence.Process
+	trace evidence.Trace
+	// scenario counts from 1, and is 0 outside any. use is set in the tour.
 	scenario int
+	use      *evidence.Use
 }
 
-// processes yields every process of a run, with the number of its scenario or 0.
-func processes(r run) iter.Seq2[int, evidence.Process] {
-	return func(yield func(int, evidence.Process) bool) {
-		for i, s := range append([]evidence.Scenario{{Processes: r.Processes}}, r.Scenarios...) {
-			for _, p := range s.Processes {
-				if !yield(i, p) {
+// end returns how Pi ended with the fault's step, or the zero value.
+func (f fault) end() evidence.Process { return *cmp.Or(f.trace.Ended, &evidence.Process{}) }
+
+// meantTraces yields the traces of the life cycle and the scenarios, each with the number of its scenario or 0.
+func meantTraces(r run) iter.Seq2[int, evidence.Trace] {
+	return func(yield func(int, evidence.Trace) bool) {
+		for i, s := range append([]evidence.Scenario{{Traces: r.Traces}}, r.Scenarios...) {
+			for _, t := range s.Traces {
+				if !yield(i, t) {
 					return
 				}
 			}
@@ -36,71 +39,101 @@ func processes(r run) iter.Seq2[int, evidence.Process] {
 }
 
 // faults returns what went wrong in a run through the package's doing.
-func faults(r run) (found []fault) {
-	for scenario, p := range processes(r) {
-		for _, f := range faultsOf(p) {
-			if f.scenario = scenario; isPackagesDoing(r, f) {
-				f.Message = wordedAsOnNode(r, f.Error)
-				found = append(found, f)
+func faults(r run) []fault {
+	found := ownFaults(r)
+	for i := range found {
+		found[i].Error = asOnNode(r, found[i])
+	}
+	return found
+}
+
+func ownFaults(r run) []fault {
+	found := faultsIn(r.Traces, 0)
+	for _, f := range tourFaults(r.Tour, IsFault) {
+		isOptional := func(name string) bool { return hasWord(f.Message, name) }
+		if f.Code != evidence.CodeNoModule || !slices.ContainsFunc(optionalModules(r.Package), isOptional) {
+			found = append(found, f)
+		}
+	}
+	for i, s := range r.Scenarios {
+		found = append(found, faultsIn(s.Traces, i+1)...)
+	}
+	return found
+}
+
+// faultsIn returns each fault of some steps that somebody meant, once. A denial that stopped the checks is none; see [Denied].
+func faultsIn(traces evidence.Traces, scenario int) (found []fault) {
+	for _, t := range traces {
+		for _, e := range t.Errors {
+			isRepeat := func(f fault) bool {
+				return f.Key() == e.Key() && f.Origin == e.Origin && f.Name == e.Name && f.Message == e.Message
+			}
+			if IsFault(t, e) && !stopsChecks(t, e) && !slices.ContainsFunc(found, isRepeat) {
+				found = append(found, fault{Error: e, trace: t, scenario: scenario})
 			}
 		}
 	}
 	return found
 }
 
-// wordedAsOnNode returns Node's message for an error that Bun words otherwise, so that the two make one finding.
-func wordedAsOnNode(r run, e evidence.Error) string {
-	for _, other := range r.Runs {
-		if r.Bun == "" || other.Bun != "" || e.Line == 0 {
-			continue
-		}
-		for _, p := range processes(run{Run: other}) {
-			for _, twin := range p.From(e.Origin) {
-				if twin.File == e.File && twin.Line == e.Line && twin.Name == e.Name {
-					return twin.Message
+// tourFaults returns each fault where the tour first met it, which is where it has its repeat.
+func tourFaults(tour evidence.Tour, isFault func(evidence.Trace, evidence.Error) bool) (found []fault) {
+	for _, use := range tour.Uses {
+		for _, t := range use.Traces {
+			for _, e := range t.Errors {
+				if e.Repeat != nil && isFault(t, e) {
+					found = append(found, fault{Error: e, trace: t, use: &use})
 				}
 			}
 		}
 	}
-	return e.Message
-}
-
-func faultsOf(p evidence.Process) (found []fault) {
-	fatal := p.From(evidence.Load)
-	if len(fatal) == 0 && p.Timeout == "" {
-		fatal = p.From(evidence.Uncaught, evidence.Exit, evidence.Silence)
-	}
-	if len(fatal) == 0 && p.End != evidence.Exited && p.End != evidence.Lingered {
-		fatal = []evidence.Error{{Detail: p.Stderr}}
-	}
-	for _, e := range p.Errors {
-		if !e.IsFatal() && e.Origin != evidence.OpenHandle {
-			found = append(found, fault{Error: e, process: p})
-		}
-	}
-	for _, e := range fatal {
-		found = append(found, fault{Error: e, process: p, fatal: true})
-	}
 	return found
 }
 
-// shownBy gives the kind of thing that showed a text.
-var shownBy = map[evidence.Origin]string{evidence.ToolText: evidence.Tools, evidence.CommandText: evidence.Commands}
+func stopsChecks(t evidence.Trace, e evidence.Error) bool {
+	return isSealsDoing(e) && e.IsFatal() && t.Ended.CutShort
+}
 
-// isPackagesDoing leaves out what the way in which Pi was driven accounts for.
-func isPackagesDoing(r run, f fault) bool {
-	if f.process.Purpose == evidence.ForTour && evidence.ImportError.MatchString(f.Message) {
-		return !slices.ContainsFunc(optionalModules(r.Package), func(name string) bool { return hasWord(f.Message, name) })
+// Denied returns why there is no verdict, if a denial that users would not meet ended Pi before the checks had.
+func Denied(traces evidence.Traces) string {
+	for _, t := range traces {
+		for _, e := range t.Errors {
+			if stopsChecks(t, e) {
+				return fmt.Sprintf("Pi ended because the sandbox refused the package something: %s\n  fix: %s", e.Message, denialAdvice(*e.Denial))
+			}
+		}
 	}
-	// A scenario reports the step that hung.
-	return !f.fatal || f.process.End != evidence.Hung || f.process.Purpose != evidence.ForScenario
+	return ""
+}
+
+// asOnNode gives a fault on Bun the words and the line that it has on Node, so that the two make one finding.
+// Bun words the engine's errors otherwise, and its stacks lack the frames of calls in tail position.
+func asOnNode(r run, f fault) evidence.Error {
+	var twins []fault
+	for _, other := range r.Runs {
+		if r.Bun == "" || other.Bun != "" {
+			continue
+		}
+		twins = append(twins, slicex.Filter(ownFaults(run{Package: r.Package, Run: other}), func(twin fault) bool {
+			return twin.scenario == f.scenario && twin.Went == f.Went && twin.Class == f.Class && (f.IsFatal() || twin.Origin == f.Origin && twin.Name == f.Name)
+		})...)
+	}
+	twin := slicex.First(twins, func(twin fault) bool { return twin.File == f.File && twin.Line == f.Line })
+	if twin.Message == "" && len(twins) > 0 && slicex.Every(twins, func(other fault) bool { return other.Key() == twins[0].Key() }) {
+		twin = twins[0]
+	}
+	if twin.Message == "" {
+		return f.Error
+	}
+	twin.Repeat = f.Repeat
+	return twin.Error
 }
 
 // failedToImport reports whether a fault is the failure to import a specifier.
 // Loaders quote it whole or as the path that they tried, so its last part is what they share.
 func failedToImport(f fault, specifier string) bool {
 	named := func(name string) bool { return name != "" && hasWord(f.Message, name) }
-	return evidence.ImportError.MatchString(f.text()) && (named(path.Base(specifier)) || named(imports.PackageName(specifier)))
+	return f.Code == evidence.CodeNoModule && (named(path.Base(specifier)) || named(imports.PackageName(specifier)))
 }
 
 // text returns all that was thrown or printed, with forward slashes.
@@ -114,42 +147,9 @@ func (f fault) effect() Effect {
 func effectsOf(r run, matches func(fault) bool) (effects []Effect) {
 	for _, f := range faults(r) {
 		// An error that may hurt nobody does not prove its cause.
-		if matches(f) && repeatDoubt(f) == "" {
+		if matches(f) && doubt(f) == "" {
 			effects = append(effects, f.effect())
 		}
 	}
 	return effects
-}
-
-// fromFault returns the diagnostic of a fault, which a cause in the code may take the place of.
-func fromFault(r run, f fault, message, fix string) Diagnostic {
-	d := diagnostic(message, fix).at(f.File, f.Line)
-	d.Detail, d.Scenario, d.Effect, d.Halted = withScreen(f.Detail, f.process.Screen), f.scenario, f.effect(), f.fatal && f.process.CutShort
-	if d = withAPICause(r, f, d); f.scenario > 0 {
-		d.Detail = strings.TrimSpace(fmt.Sprintf("In the scenario %q.\n%s", r.Scenarios[f.scenario-1].Name, d.Detail))
-	}
-	if f.Repeat != nil {
-		return withRepeat(d, f)
-	}
-	return withDenialAdvice(r, d, f.text())
-}
-
-func withScreen(detail, screen string) string {
-	if screen == "" {
-		return detail
-	}
-	return strings.TrimSpace(detail + "\nThe last screen:\n" + screen)
-}
-
-var denied = regexp.MustCompile(`EACCES|[Pp]ermission denied`)
-
-// withDenialAdvice names the sandbox if a program's output shows that access to a file
-// was refused. A file's own mode gives the same words, so the diagnostic's fix stays.
-func withDenialAdvice(r run, d Diagnostic, output string) Diagnostic {
-	if r.confined && denied.MatchString(output) {
-		d.Fix = "the sandbox denies writes outside its own HOME, project and temp folders, and reads of your checkout and real HOME. " +
-			"Build paths from os.homedir(), os.tmpdir(), ctx.cwd or import.meta.url, or list a path that users do have in sandbox.read. " +
-			"If that is not the cause, " + d.Fix
-	}
-	return d
 }

@@ -1,10 +1,11 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/report"
 )
 
@@ -14,8 +15,8 @@ func init() {
 			ID: "handler-error", Severity: report.Error,
 			Summary: "A hook, a command, a shortcut, a tool, a renderer or an MCP server threw.",
 			Explanation: "Pi shows the error and carries on. Every run plays a start, a turn, a new session, a reload and a shutdown; when " +
-				"the package has tool hooks, the turn has one call to Pi's `read`. The [tour](tour.md) uses all the rest, and only " +
-				"programming faults count there, not a refusal such as a missing key.",
+				"the package has tool hooks, the turn has one call to Pi's `read`. The [tour](tour.md#what-is-a-fault) uses all the rest. There an error " +
+				"counts if the engine or Node raised it, even one that is caught and shown as text, and not if the package threw it on purpose.",
 			Example: `pi.on("before_agent_start", (event) => ({ systemPrompt: event.system.text }));`,
 			Fix:     "Correct the line. If it uses something that only some Pi versions have, test for that or narrow the peer range.",
 		},
@@ -34,13 +35,7 @@ func checkHandlers(r run) (found []Diagnostic) {
 		}
 		seen[f.effect()] = true
 		d := fromFault(r, f, message, "correct the code there; if it needs something that only some Pi versions have, test for that or narrow the peer range.")
-		if kind := shownBy[f.Origin]; kind != "" {
-			d = d.at(declaration(r, evidence.Claim{Kind: kind, Name: f.Name, File: f.File}))
-		}
-		if f.Origin == evidence.Server && f.Line == 0 {
-			d = d.at(declaration(r, evidence.Claim{Kind: evidence.MCPServers, Name: f.Name, File: f.File}))
-		}
-		if f.Origin == evidence.Server && evidence.ImportError.MatchString(f.Message) {
+		if f.Origin == evidence.Server && f.Code == evidence.CodeNoModule {
 			d.Fix = `ship the file, or list the module in "dependencies". The server runs outside Pi, so Pi supplies no module to it.`
 		}
 		found = append(found, softenThrow(f, d.about(f.Name)))
@@ -50,6 +45,12 @@ func checkHandlers(r run) (found []Diagnostic) {
 
 // describeThrow returns "" for a fault of another kind.
 func describeThrow(f fault) string {
+	switch {
+	case f.IsFatal(), f.Code == evidence.CodeWideLine, f.Origin == evidence.Stream:
+		return ""
+	case f.Went == evidence.Shown && f.Origin != evidence.Server:
+		return fmt.Sprintf("%s reported a fault in its code: %s", capitalized(cmp.Or(f.source(), "the package")), f.Message)
+	}
 	switch f.Origin {
 	case evidence.Hook:
 		return fmt.Sprintf("The %s hook threw: %s", f.Name, f.Message)
@@ -66,27 +67,19 @@ func describeThrow(f fault) string {
 	case evidence.Panel:
 		return fmt.Sprintf("The panel %s cannot be shown: %s", f.Name, f.Message)
 	case evidence.Server:
-		if f.IsBug() {
-			return fmt.Sprintf("The MCP server %s died: %s", f.Name, f.Message)
-		}
-	case evidence.ToolText:
-		return fmt.Sprintf("The tool %s reported a fault in its code: %s", f.Name, f.Message)
-	case evidence.CommandText:
-		return fmt.Sprintf("The command /%s reported a fault in its code: %s", f.Name, f.Message)
+		return fmt.Sprintf("The MCP server %s died: %s", f.Name, f.Message)
 	}
 	return ""
 }
 
-var networkError = regexp.MustCompile(`(?i)fetch failed|failed to fetch|proxy|tunnel|\b403\b|ECONN|ENOTFOUND|EAI_AGAIN`)
-
 // softenThrow makes a warning of an error that most users would not meet.
 func softenThrow(f fault, d Diagnostic) Diagnostic {
 	switch {
-	case len(f.process.Refused) > 0 && networkError.MatchString(f.Message) && f.scenario == 0:
+	case len(f.trace.Effects.Hosts) > 0 && f.trace.Intent == scenario.Valid && f.scenario == 0 && !isBug(f.Error):
 		d.Fix = "catch the failure of the request, which the sandbox refused, or allow its host in piverify.yaml."
 	case f.Origin == evidence.RenderResult && f.CallFailed:
-		d.Fix = "allow for the result of a call that failed, which has no details."
-	case f.Origin == evidence.RenderCall && f.CallFailed && !f.ReadsAsBug():
+		d.Fix = "allow for a call that failed, whose details are an empty object: test the member that you read, or isError."
+	case f.Origin == evidence.RenderCall && f.CallFailed && !isBug(f.Error):
 		d.Fix = "draw the arguments as they are, and leave it to the tool to refuse them."
 	default:
 		return d

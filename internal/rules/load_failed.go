@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
@@ -15,7 +14,7 @@ func init() {
 		Rule: report.Rule{
 			ID: "load-failed", Severity: report.Error,
 			Summary: "Pi would not start, or never answered.",
-			Explanation: "One extension that fails to load keeps Pi from starting at all. This rule also covers a hook that never returns, " +
+			Explanation: "One extension that fails to load keeps Pi from starting at all. This rule also covers a `session_start` hook that never returns, " +
 				"and an extension that fails on its second load, after `/new` or `/reload`. Where a more exact rule explains the " +
 				"failure, only that one is reported.",
 			Example: `export function setup(pi) {}    // no default export`,
@@ -27,6 +26,11 @@ func init() {
 }
 
 func checkLoad(r run) (found []Diagnostic) {
+	if slices.ContainsFunc(r.Traces.Processes(), func(p *evidence.Process) bool { return p.End == evidence.Quit }) {
+		d := diagnostic("Pi shut down as soon as it had started.", "do not call ctx.shutdown() at start-up.")
+		d.Halted = true
+		found = append(found, d)
+	}
 	for _, f := range faults(r) {
 		if d, failed := pluginFailure(r, f); failed {
 			found = append(found, d)
@@ -48,24 +52,23 @@ const unsettledAwait = 13
 // describeLoadFailure returns "" for a fault of another kind.
 func describeLoadFailure(f fault) (message, fix string) {
 	const readOutput = "correct what Pi's output names."
-	switch p := f.process; {
+	switch p := f.end(); {
 	case f.Origin == evidence.Load:
-		return "Pi will not start, because this extension fails to load: " + f.Message, loadFix(f.Message)
+		return "Pi will not start, because this extension fails to load: " + f.Message, loadFix(f.Code)
 	case f.Origin == evidence.Reload:
 		return "This extension loads once, and fails after /new or /reload: " + f.Message,
 			"Pi runs the file and its default export again for each session: release in a session_shutdown hook what they claim."
-	case !f.fatal:
-	case p.End == evidence.Quit:
-		return "Pi shut down as soon as it had started.", "do not call ctx.shutdown() at start-up."
-	case p.End == evidence.Hung:
-		return fmt.Sprintf("Pi started and then stopped answering: it %s.", p.Timeout), "make sure that every hook returns; raise --timeout if one is only slow."
-	case p.End != evidence.NeverStarted:
-	case p.Timeout != "":
-		return fmt.Sprintf("Pi never answered: it %s.", p.Timeout),
+	case !f.IsFatal():
+	case p.End != evidence.NeverStarted, f.Went == evidence.Endless:
+	case f.Went == evidence.Stuck && f.Origin == evidence.Hook:
+		return fmt.Sprintf("Pi never finishes starting, because %s does not return.", f.source()),
+			"give the wait a limit, or do the work without awaiting it; raise --timeout if it is only slow."
+	case f.Went == evidence.Stuck:
+		return fmt.Sprintf("Pi never answered: it %s.", f.Message),
 			"make sure that each extension's default export and its session_start hook return; raise --timeout if they are only slow."
-	case f.Origin == evidence.Uncaught:
+	case f.Went == evidence.Uncaught:
 		return "Pi died while it was starting: " + f.Message, readOutput
-	case f.Origin == evidence.Exit:
+	case f.Code == evidence.CodeExit:
 		return "The package calls process.exit() while Pi is starting.", "return or throw instead: the process is Pi's."
 	case p.ExitCode == 0 || p.ExitCode == unsettledAwait:
 		return "Pi exited without a word while it was starting, as it does when an extension awaits a promise that never settles.",
@@ -76,16 +79,13 @@ func describeLoadFailure(f fault) (message, fix string) {
 	return "", ""
 }
 
-// noFactory is how Pi says that a file has no default export.
-const noFactory = "valid factory function"
-
-func loadFix(thrown string) string {
-	switch {
-	case strings.Contains(thrown, noFactory):
+func loadFix(code string) string {
+	switch code {
+	case evidence.CodeNoFactory:
 		return "give the file a default export that is a function, or keep it out of pi.extensions."
-	case strings.Contains(thrown, "Cannot find"):
+	case evidence.CodeNoModule:
 		return "ship the file (see `files` in package.json), or list the module in dependencies."
-	case strings.Contains(thrown, "conflicts with"):
+	case evidence.CodeConflict:
 		return "rename one of the two."
 	}
 	return "correct the code there; if it needs something that only some Pi versions have, narrow the peer range."
@@ -94,7 +94,7 @@ func loadFix(thrown string) string {
 // scannedFileFix is for a file that Pi took for an extension only because of where it lies. Otherwise it is "".
 func scannedFileFix(r run, f fault) string {
 	_, root := r.Layout.Source(evidence.Extensions, f.File)
-	if root == "" || root == f.File || r.Loaded == nil || !slices.Contains(r.Loaded.Broken, f.File) || !strings.Contains(f.Message, noFactory) && !incidental.MatchString(f.File) {
+	if root == "" || root == f.File || r.Loaded == nil || !slices.Contains(r.Loaded.Broken, f.File) || f.Code != evidence.CodeNoFactory && !incidental.MatchString(f.File) {
 		return ""
 	}
 	return "Pi loads every .ts and .js file in " + root + " as an extension. If this is none, move it into a subfolder, " +
@@ -125,8 +125,11 @@ func hasUntriedMember(group evidence.Group) bool {
 
 // groupFailures returns the failures to load that no clash of names explains.
 func groupFailures(group evidence.Group) (found []Diagnostic) {
-	for _, f := range faultsOf(group.Process) {
+	for _, f := range faultsIn(group.Traces, 0) {
 		message, fix := describeLoadFailure(f)
+		if message == "" {
+			message, fix = describeHang(f)
+		}
 		if message != "" && !slices.ContainsFunc(groupClashes(group), func(c clash) bool { return c.explains(f) }) {
 			d := diagnostic("With the packages side by side: "+message, fix)
 			d.Detail = f.Detail

@@ -61,7 +61,9 @@ func (c clash) diagnostic(fix string) Diagnostic {
 	return diagnostic(fmt.Sprintf("The %s %q is claimed by %s. %s", singular(c.Kind), c.Name, strings.Join(c.owners, " and "), outcome), fix).about(c.Name)
 }
 
-func (c clash) explains(f fault) bool { return strings.Contains(f.Message, c.Name+`" conflicts with`) }
+func (c clash) explains(f fault) bool {
+	return f.Code == evidence.CodeConflict && strings.Contains(f.Message, c.Name+`"`)
+}
 
 func checkOwnClashes(r run) (found []Diagnostic) {
 	if r.Loaded == nil {

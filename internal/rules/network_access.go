@@ -23,8 +23,8 @@ func init() {
 }
 
 func checkNetwork(r run) (found []Diagnostic) {
-	for scenario, p := range processes(r) {
-		for _, host := range p.Refused {
+	for scenario, t := range meantTraces(r) {
+		for _, host := range t.Effects.Hosts {
 			d := diagnostic(fmt.Sprintf("The package tried to reach %s, which the sandbox refused.", host),
 				fmt.Sprintf("if that is meant, allow it in piverify.yaml with `sandbox: {network: [%s]}`.", host))
 			d.Scenario = scenario

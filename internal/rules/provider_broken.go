@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/config/yamltext"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
 )
@@ -27,27 +26,25 @@ func init() {
 	})
 }
 
-// noStream is how Pi says that nothing implements a model's API.
-var noStream = regexp.MustCompile(`No API provider registered|[Uu]nknown API|has no API implementation`)
-
 func checkProviders(r run) (found []Diagnostic) {
-	for _, turn := range r.ProviderTurns {
-		var d Diagnostic
-		switch failure := turn.Failure; {
-		case failure != nil && (failure.IsBug() || noStream.MatchString(failure.Message)):
-			d = diagnostic(fmt.Sprintf("A turn with the model %s fails: %s", turn.Model, failure.Message),
-				"correct the provider's stream, or give the model an api that Pi implements.").at(declaration(r, turn.Claim))
-			d.Repeat = providerScenario(turn)
-		case len(turn.Lost) > 0:
-			d = lostParts(r, turn)
-		case turn.UnknownAPI != "" && failure == nil:
-			d = diagnostic(fmt.Sprintf("The provider %s carries Pi's own turns, but a package that calls pi-ai's complete() or stream() with one of its models "+
-				"gets \"No API provider registered for api: %s\".", turn.Name, turn.UnknownAPI),
-				"also pass the stream to pi-ai's registerApiProvider.").at(declaration(r, turn.Claim)).asWarning()
-		default:
-			continue
+	for _, f := range faults(r) {
+		if f.Origin == evidence.Stream && f.use != nil {
+			d := fromFault(r, f, fmt.Sprintf("A turn with the model %s fails: %s", f.Repeat.Scenario.Provider, f.Message),
+				"correct the provider's stream, or give the model an api that Pi implements.")
+			found = append(found, d.about(f.use.Subject.Name))
 		}
-		found = append(found, d.about(turn.Name))
+	}
+	for _, use := range r.Tour.Uses {
+		failed := slices.ContainsFunc(use.Traces.Errors(), func(e evidence.Error) bool { return e.Origin == evidence.Stream })
+		switch turn, name := use.Turn, use.Subject.Name; {
+		case turn == nil || slices.ContainsFunc(found, func(d Diagnostic) bool { return d.Name == name }):
+		case len(turn.Lost) > 0:
+			found = append(found, lostParts(r, use.Subject, *turn).about(name))
+		case turn.UnknownAPI != "" && !failed:
+			d := diagnostic(fmt.Sprintf("The provider %s carries Pi's own turns, but a package that calls pi-ai's complete() or stream() with one of its models "+
+				"gets \"No API provider registered for api: %s\".", name, turn.UnknownAPI), "also pass the stream to pi-ai's registerApiProvider.")
+			found = append(found, d.at(declaration(r, use.Subject)).about(name).asWarning())
+		}
 	}
 	return found
 }
@@ -55,10 +52,10 @@ func checkProviders(r run) (found []Diagnostic) {
 // contextMembers are the members of a stream's context in which older Pis gave each part.
 var contextMembers = map[string]string{evidence.SystemPart: "systemPrompt", evidence.ToolsPart: "tools"}
 
-func lostParts(r run, turn evidence.ProviderTurn) Diagnostic {
-	d := diagnostic(fmt.Sprintf("The provider %s sends its model a request without %s.", turn.Name, strings.Join(turn.Lost, " or ")),
-		"put all of the stream's context into the request.").at(declaration(r, turn.Claim))
-	d.Repeat = providerScenario(turn)
+func lostParts(r run, provider evidence.Claim, turn evidence.ProviderTurn) Diagnostic {
+	d := diagnostic(fmt.Sprintf("The provider %s sends its model a request without %s.", provider.Name, strings.Join(turn.Lost, " or ")),
+		"put all of the stream's context into the request.").at(declaration(r, provider))
+	d.Repeat = strings.Join(turn.Scenario.Print(), "\n")
 	for _, m := range slices.Backward(r.API.Mismatches) {
 		if isMissing(m) && slices.ContainsFunc(turn.Lost, func(part string) bool { return contextMembers[part] == m.Member }) {
 			d.Fix = "read them with pi-ai's getCurrentSystemPrompt(context.messages) and getCurrentTools(context.messages); the context no longer has systemPrompt or tools."
@@ -80,9 +77,4 @@ func readsTools(r run) bool {
 		}
 	}
 	return false
-}
-
-func providerScenario(turn evidence.ProviderTurn) string {
-	return fmt.Sprintf("- provider: {model: %s, url: \"${model}\"}\n  files: {AGENTS.md: %[2]s}\n  steps:\n    - {when: %[3]s, expect: {system: %[2]s, tools: read}}",
-		yamltext.Scalar(turn.Model), yamltext.Scalar(evidence.ProviderRule), yamltext.Scalar(evidence.ProviderPrompt))
 }

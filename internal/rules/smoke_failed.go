@@ -1,11 +1,12 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
 
@@ -35,9 +36,30 @@ func checkScenarios(r run) (found []Diagnostic) {
 				d.Detail = strings.TrimSpace(d.Detail + "\nThe package printed:\n" + miss.Console)
 			}
 			// If Pi died, that is what cut the scenario short.
-			d.Halted = s.CutShort && !slices.ContainsFunc(s.Processes, evidence.Process.Dead)
-			found = append(found, withDenialAdvice(r, d.at(s.File, miss.Line), miss.Actual+"\n"+miss.Detail))
+			d.Halted = s.CutShort && !s.Traces.Died()
+			found = append(found, withCause(d.at(s.File, miss.Line), s, miss))
 		}
 	}
 	return found
+}
+
+// withCause adds what the traces say of a miss: the hook, tool or command that did not return, and what the sandbox had refused.
+func withCause(d Diagnostic, s evidence.Scenario, miss evidence.Miss) Diagnostic {
+	traces := s.Traces[:cmp.Or(miss.Trace, len(s.Traces))]
+	var denials []evidence.Denial
+	for _, t := range traces {
+		denials = append(denials, slicex.Filter(t.Effects.Denials, func(d evidence.Denial) bool { return d.Grant != "" && !d.Anyway })...)
+		for _, e := range t.Errors {
+			if e.Denial != nil && e.Went != evidence.Caught {
+				denials = append(denials, *e.Denial)
+			}
+		}
+	}
+	if len(denials) > 0 {
+		d.Fix = denialAdvice(denials[len(denials)-1]) + " If that is not the cause, " + d.Fix
+	}
+	if stuck := (fault{Error: slicex.First(traces.Last().Errors, evidence.Error.IsFatal)}); stuck.Went == evidence.Stuck && stuck.source() != "" {
+		d.Detail = strings.TrimSpace(capitalized(stuck.source()) + " had not returned.\n" + d.Detail)
+	}
+	return d
 }

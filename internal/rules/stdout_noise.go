@@ -15,14 +15,14 @@ func init() {
 			Example: `execSync("git status", { stdio: "inherit" });`,
 			Fix:     "Capture the output, or send it to stderr or `ctx.ui.notify`.",
 		},
-		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfTour, evidence.OfScenarios},
+		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfScenarios},
 		CheckRun: checkStdout,
 	})
 }
 
 func checkStdout(r run) (found []Diagnostic) {
-	for scenario, p := range processes(r) {
-		if p.Noise != "" {
+	for scenario, t := range meantTraces(r) {
+		if p := t.Ended; p != nil && p.Noise != "" {
 			d := diagnostic("The package writes to standard output, where RPC clients expect only Pi's JSON.",
 				"write to stderr or use ctx.ui.notify, and do not let child processes inherit stdout.")
 			d.Detail, d.Scenario = p.Noise, scenario

@@ -42,19 +42,18 @@ func checkUpgrade(r run) (found []Diagnostic) {
 		d.Fix = "let the install succeed over " + r.Baseline.Version + " and what that saved."
 		return []Diagnostic{d.about(fault.Name).at(evidence.ManifestFile, lineOfEntry(r.Package, fault.Name))}
 	}
-	for _, f := range faults(r.seenAs(&evidence.Inspection{Processes: upgrade.Processes})) {
-		message, _ := describeLoadFailure(f)
-		if message = cmp.Or(message, describeThrow(f)); message == "" && f.fatal {
+	for _, f := range tourFaults(upgrade.Tour, func(t evidence.Trace, e evidence.Error) bool { return MayComeOfUpgrade(upgrade, t, e) }) {
+		notLoaded, _ := describeLoadFailure(f)
+		hung, _ := describeHang(f)
+		message := cmp.Or(notLoaded, hung, describeThrow(f))
+		if message == "" && f.IsFatal() {
 			message, _ = describeCrash(f)
 		}
-		if message == "" {
+		if message == "" || f.Repeat.Anyway {
 			continue
 		}
-		d := failure(message, repeatDoubt(f)+"\n"+f.Detail).about(f.Name).at(f.File, f.Line)
-		if kind := shownBy[f.Origin]; kind != "" {
-			d = d.at(declaration(r, evidence.Claim{Kind: kind, Name: f.Name, File: f.File}))
-		}
-		if repeatDoubt(f) != "" {
+		d := failure(message, doubt(f)+"\n"+f.Detail).about(f.Name).at(placeOf(r, f))
+		if doubt(f) != "" {
 			d = d.asWarning()
 		}
 		found = append(found, softenThrow(f, d))

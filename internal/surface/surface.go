@@ -48,7 +48,7 @@ func compareLoaded(old, current evidence.Offer) (changes []report.Change) {
 
 // offered returns the names of a kind, with those that were registered only in the tour.
 func offered(offer evidence.Offer, kind string) []string {
-	late := map[string][]string{evidence.Tools: offer.Reached.Tools, evidence.Commands: offer.Reached.Commands}[kind]
+	late := offer.Ran[kind]
 	return slices.Concat(offer.Loaded.Names(kind), slices.DeleteFunc(slices.Clone(late), func(name string) bool {
 		return slices.Contains(offer.Loaded.Names(evidence.MCPTools), name)
 	}))

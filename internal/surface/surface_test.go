@@ -72,7 +72,7 @@ func TestWhatWasObserved(t *testing.T) {
 		old, current evidence.Offer
 		want         string
 	}{
-		{evidence.Offer{Loaded: tool}, evidence.Offer{Loaded: &evidence.Loaded{}, Reached: evidence.Reached{Tools: []string{"a"}}}, ""},
+		{evidence.Offer{Loaded: tool}, evidence.Offer{Loaded: &evidence.Loaded{}, Ran: map[string][]string{evidence.Tools: {"a"}}}, ""},
 		{evidence.Offer{Loaded: provider}, evidence.Offer{Loaded: tool}, "major removed provider p; minor added tool a"},
 		{evidence.Offer{}, evidence.Offer{NeedsPi: "0.80.0"}, "minor changed needs Pi's API * → >=0.80.0"},
 		{evidence.Offer{APIPartial: true}, evidence.Offer{NeedsPi: "0.80.0"}, ""},

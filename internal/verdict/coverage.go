@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
 
@@ -61,7 +62,7 @@ func coverageNotes(p *evidence.Package) (notes []string) {
 	lost := 0
 	for _, r := range p.Runs {
 		if r.Coverage.Measured {
-			uncounted, lost = appendNew(uncounted, r.Coverage.Uncounted...), lost+r.Coverage.Lost
+			uncounted, lost = slicex.AppendNew(uncounted, r.Coverage.Uncounted...), lost+r.Coverage.Lost
 		}
 	}
 	if p.Expect.Coverage.Percent > 0 && slices.ContainsFunc(p.Runs, func(r *evidence.Run) bool { return r.Coverage.Selective }) {

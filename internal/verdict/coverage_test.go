@@ -1,6 +1,7 @@
 package verdict_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -54,11 +55,12 @@ func TestUnreached(t *testing.T) {
 	newer.Coverage.EntryPoints = []evidence.EntryPoint{
 		{Kind: evidence.Hooks, Name: "input"}, {Kind: evidence.Tools, Name: "search", Ran: true}, {Kind: evidence.Commands, Name: "deploy"},
 	}
-	newer.Reached.Commands = []string{"deploy"} // It was typed, and its handler never ran.
-	newer.Unreached = []evidence.Unreached{{Kind: evidence.Tools, Name: "search", Reason: "it needs a key"}, {Kind: evidence.Commands, Name: "deploy", Reason: "the config skips it"}}
+	search := evidence.Claim{Kind: evidence.Tools, Name: "search"}
+	newer.Tour.Uses = []evidence.Use{{Subject: search, Traces: called(search, "it needs a key")}}
+	newer.Tour.Untried = []evidence.Unreached{{Kind: evidence.Commands, Name: "deploy", Reason: "the config skips it"}}
 	got := decideOne(soundPackage(older, newer))
 	want := report.Unreached{Commands: []string{"deploy"}, Hooks: []string{"session_tree"}, Reasons: []report.UnreachedReason{
-		{Kind: "tools", Name: "search", Reason: "it needs a key", Ran: true},
+		{Kind: "tools", Name: "search", Reason: "it refused: it needs a key", Ran: true},
 		{Kind: "commands", Name: "deploy", Reason: "the config skips it"},
 		{Kind: "hooks", Name: "session_tree", Reason: "Pi did not call it in any check or scenario"},
 	}}
@@ -103,5 +105,37 @@ func TestExpectedCoverage(t *testing.T) {
 		if (failure == "") != (test.fails == "") || !strings.Contains(failure, test.fails) || !strings.Contains(strings.Join(got.Notes, ""), test.say) {
 			t.Errorf("%s: the failure is %q, and the notes are %q", name, failure, got.Notes)
 		}
+	}
+}
+
+// called returns the trace of a tool's call, which fails if there is a refusal.
+func called(tool evidence.Claim, refusal string) evidence.Traces {
+	call := &evidence.Call{Name: tool.Name, Outcome: evidence.Ran, IsError: refusal != "", Text: refusal}
+	return evidence.Traces{{Entered: []evidence.Claim{tool}, Events: []evidence.Event{{Kind: evidence.KindCall, Call: call}}}}
+}
+
+func TestARefusalGoesOnceAnyScenarioHasRunTheToolWell(t *testing.T) {
+	search := evidence.Claim{Kind: evidence.Tools, Name: "search"}
+	for refusal, want := range map[string]int{"": 0, "still no key": 1} {
+		older, newer := measuredRun("0.85.1"), measuredRun("1.10.0")
+		newer.Coverage.EntryPoints = []evidence.EntryPoint{{Kind: evidence.Tools, Name: "search", Ran: true}}
+		newer.Tour.Uses = []evidence.Use{{Subject: search, Traces: called(search, "no key")}}
+		older.Scenarios = []evidence.Scenario{{Traces: called(search, refusal)}}
+		if got := decideOne(soundPackage(older, newer)).Unreached.Reasons; len(got) != want {
+			t.Errorf("with the scenario's refusal %q: got %+v", refusal, got)
+		}
+	}
+}
+
+func TestWhatTheBudgetLeftOutIsListedWhole(t *testing.T) {
+	older, newer := measuredRun("0.85.1"), measuredRun("1.10.0")
+	for n := range 50 {
+		use := evidence.Use{Subject: evidence.Claim{Kind: evidence.Commands, Name: "todo"}, Name: fmt.Sprint("/todo ", n)}
+		older.Tour.LeftOut, newer.Tour.LeftOut = append(older.Tour.LeftOut, use), append(newer.Tour.LeftOut, use)
+	}
+	got := decideOne(soundPackage(older, newer))
+	want := report.LeftOut{Kind: "commands", Name: "todo", Use: "/todo 49", Pi: []string{"0.85.1", "1.10.0"}}
+	if left := got.Unreached.LeftOut; len(left) != 50 || !cmp.Equal(left[49], want) || !strings.Contains(strings.Join(got.Notes, ""), "left out 50 uses, of: /todo") {
+		t.Errorf("got %+v and the notes %q", left, got.Notes)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/rules"
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
 
@@ -20,7 +21,7 @@ func decidePackage(p *evidence.Package, found []rules.Diagnostic, policy Policy)
 		result.Status, result.Reason = report.Skipped, p.Skip
 		return result
 	}
-	result.Phases, result.Notes = p.Phases, slices.Concat(p.Notes, coverageNotes(p))
+	result.Phases, result.Notes = p.Phases, slices.Concat(p.Notes, coverageNotes(p), budgetNotes(p))
 	result.Coverage, result.Unreached = coverage(p), unreached(p)
 	result.NeedsPi = needsPi(p)
 	if p.Manifest != "" {
@@ -38,7 +39,7 @@ func decidePackage(p *evidence.Package, found []rules.Diagnostic, policy Policy)
 	}
 	for _, r := range p.Runs {
 		result.Runs = append(result.Runs, decideRun(r, onPi(judged, r.Pi), onPi(shown, r.Pi), policy))
-		result.Notes = appendNew(result.Notes, r.Notes...)
+		result.Notes = slicex.AppendNew(result.Notes, r.Notes...)
 	}
 	if slices.ContainsFunc(shown, func(d rules.Diagnostic) bool { return d.Halted && overruled[d.Rule] }) {
 		result.Notes = append(result.Notes, overruledNote)
@@ -73,13 +74,4 @@ func applyPolicy(found []rules.Diagnostic, policy Policy) (judged, silenced []ru
 // onPi returns the diagnostics that hold for one Pi, which includes those that hold for all.
 func onPi(found []rules.Diagnostic, pi string) []rules.Diagnostic {
 	return slices.DeleteFunc(slices.Clone(found), func(d rules.Diagnostic) bool { return len(d.Pi) > 0 && !slices.Contains(d.Pi, pi) })
-}
-
-func appendNew(list []string, items ...string) []string {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

@@ -33,24 +33,29 @@ func TestMain(m *testing.M) {
 // seldom keeps most of the evidence sound, so that one fault often decides alone.
 func seldom(t *rapid.T, label string) bool { return rapid.IntRange(0, 15).Draw(t, label) == 9 }
 
-func anyProcess(t *rapid.T, purpose evidence.Purpose) evidence.Process {
-	p := evidence.Process{Purpose: purpose, End: evidence.Exited}
+func anyTraces(t *rapid.T) evidence.Traces {
+	trace := evidence.Trace{Ended: &evidence.Process{End: evidence.Exited}}
 	if seldom(t, "throws") {
-		p.Errors = append(p.Errors, thrown("Cannot find module 'left-pad' with "+secret))
+		trace.Errors = append(trace.Errors, thrown("Cannot find module 'left-pad' with "+secret))
 	}
-	if seldom(t, "ends badly") {
+	if p := trace.Ended; seldom(t, "ends badly") {
 		p.End = rapid.SampledFrom([]evidence.End{evidence.Died, evidence.Hung, evidence.Lingered, evidence.NeverStarted}).Draw(t, "end")
-		p.CutShort, p.Stderr = p.End != evidence.Lingered && (p.End != evidence.Died || rapid.Bool().Draw(t, "early")), secret
+		p.CutShort = p.End != evidence.Lingered && (p.End != evidence.Died || rapid.Bool().Draw(t, "early"))
+		if p.End == evidence.Hung {
+			trace.Errors = append(trace.Errors, evidence.Error{Went: evidence.Stuck})
+		} else if p.Dead() {
+			trace.Errors = append(trace.Errors, evidence.Error{Code: evidence.CodeSilence, Went: evidence.EndedPi, Detail: secret})
+		}
 	}
 	if seldom(t, "reaches out") {
-		p.Refused = []string{"example.com"}
+		trace.Effects.Hosts = []string{"example.com"}
 	}
-	return p
+	return evidence.Traces{trace}
 }
 
 func anyScenario(t *rapid.T, name string) evidence.Scenario {
-	s := evidence.Scenario{Name: name, Written: 2, Held: 2, Processes: []evidence.Process{anyProcess(t, evidence.ForScenario)}}
-	s.CutShort = s.Processes[0].CutShort || seldom(t, "cut short")
+	s := evidence.Scenario{Name: name, Written: 2, Held: 2, Traces: anyTraces(t)}
+	s.CutShort = s.Traces.CutShort() || seldom(t, "cut short")
 	if seldom(t, "misses") {
 		s.Held, s.Misses = 1, []evidence.Miss{{What: "it missed", Actual: secret, Implied: rapid.Bool().Draw(t, "implied")}}
 		s.Threshold = rapid.SampledFrom([]float64{0, 0.3, 0.9}).Draw(t, "threshold")
@@ -63,8 +68,8 @@ func anyScenario(t *rapid.T, name string) evidence.Scenario {
 
 func anyRun(t *rapid.T, pi string, advisory bool) *evidence.Run {
 	r := soundRun(pi)
-	r.Advisory, r.Processes = advisory, []evidence.Process{anyProcess(t, evidence.ForLifeCycle)}
-	r.Started = r.Processes[0].End != evidence.NeverStarted
+	r.Advisory, r.Traces = advisory, anyTraces(t)
+	r.Started = r.Traces[0].Ended.End != evidence.NeverStarted
 	if seldom(t, "imports") {
 		r.Imports = missingImport
 	}

@@ -12,11 +12,14 @@ import (
 
 // decideRun is given the run's diagnostics twice: all that the policy kept, and those of them that the report shows.
 func decideRun(r *evidence.Run, judged, shown []rules.Diagnostic, policy Policy) report.Run {
-	result := report.Run{Pi: r.Pi, Node: r.Node, Bun: r.Bun, Path: r.Path, NPM: r.NPM, Advisory: r.Advisory, Resolved: r.Resolved, Inventory: r.Inventory(), Phases: r.Phases, Open: r.Open, Tour: r.Stops}
+	result := report.Run{Pi: r.Pi, Node: r.Node, Bun: r.Bun, Path: r.Path, NPM: r.NPM, Advisory: r.Advisory, Resolved: r.Resolved, Inventory: r.Inventory(), Phases: r.Phases, Open: r.Open}
+	if policy.Source {
+		result.Tour = stops(r)
+	}
 	// stop is the status of work that did not end.
 	stop, reason := report.Failed, ""
-	if r.Trouble != "" || !slices.ContainsFunc(shown, policy.counts) {
-		stop, reason = report.Errored, cmp.Or(r.Trouble, unexplained)
+	if trouble := cmp.Or(r.Trouble, rules.Denied(r.Traces)); trouble != "" || !slices.ContainsFunc(shown, policy.counts) {
+		stop, reason = report.Errored, cmp.Or(trouble, unexplained)
 	}
 	if !r.Finished() && stop == report.Errored {
 		result.Status, result.Reason = stop, reason
@@ -37,12 +40,15 @@ func decideRun(r *evidence.Run, judged, shown []rules.Diagnostic, policy Policy)
 			return d.Scenario != i+1 || !isError(d) && (d.Rule != report.SmokeFailed || !policy.counts(d))
 		})
 		result.Scenarios = append(result.Scenarios, decideScenario(s, failures))
+		if policy.Source {
+			result.Scenarios[i].Timeline = timeline(s.Traces, s.Misses)
+		}
 	}
 	return result
 }
 
 func decideScenario(s evidence.Scenario, failures []rules.Diagnostic) report.Scenario {
-	result := report.Scenario{Name: s.Name, Status: report.Passed, Usage: s.Usage, DurationMS: s.DurationMS, Trace: s.Trace, Open: s.Open, Timeline: s.Timeline}
+	result := report.Scenario{Name: s.Name, Status: report.Passed, Usage: s.Usage, DurationMS: s.DurationMS, Trace: s.Trace, Open: s.Open}
 	switch {
 	case s.Skip != "":
 		result.Status, result.Reason = report.Skipped, s.Skip
@@ -53,7 +59,7 @@ func decideScenario(s evidence.Scenario, failures []rules.Diagnostic) report.Sce
 	case len(failures) > 0:
 		result.Status = report.Failed
 	case s.CutShort:
-		result.Status, result.Reason = report.Errored, unexplained
+		result.Status, result.Reason = report.Errored, cmp.Or(rules.Denied(s.Traces), unexplained)
 	}
 	if result.Score = s.Score(); result.Status == report.Failed && result.Score < s.Threshold {
 		result.Reason = fmt.Sprintf("its score of %.2f is below its threshold of %g", result.Score, s.Threshold)

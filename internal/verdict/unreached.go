@@ -22,39 +22,20 @@ var defaultReasons = map[string]string{
 
 // entryPoints returns all that the package registered on some Pi, sorted, and whether each ran on any.
 func entryPoints(p *evidence.Package) (all []evidence.EntryPoint) {
-	add := func(kind string, names []string, ran bool) {
-		for _, name := range names {
-			all = evidence.AddEntryPoints(all, evidence.EntryPoint{Kind: kind, Name: name, Ran: ran})
-		}
-	}
 	for _, r := range p.Runs {
 		if r.Inventory() == nil {
 			continue
 		}
 		for _, kind := range evidence.EntryPointKinds {
-			add(kind, r.Loaded.Names(kind), false)
-		}
-		if all = evidence.AddEntryPoints(all, r.Coverage.EntryPoints...); len(r.Coverage.EntryPoints) > 0 {
-			continue
-		}
-		// The probe could not watch this Pi, so what counts is what the checks asked of it.
-		for _, asked := range reached(r) {
-			for kind, names := range map[string][]string{evidence.Tools: asked.Tools, evidence.Commands: asked.Commands} {
-				add(kind, slices.DeleteFunc(r.Loaded.Names(kind), func(name string) bool { return !slices.Contains(names, name) }), true)
+			for _, name := range r.Loaded.Names(kind) {
+				all = evidence.AddEntryPoints(all, evidence.EntryPoint{Kind: kind, Name: name})
 			}
 		}
+		all = evidence.AddEntryPoints(all, r.Coverage.EntryPoints...)
 	}
 	slices.SortFunc(all, func(a, b evidence.EntryPoint) int {
 		return cmp.Or(cmp.Compare(slices.Index(evidence.EntryPointKinds, a.Kind), slices.Index(evidence.EntryPointKinds, b.Kind)), cmp.Compare(a.Name, b.Name))
 	})
-	return all
-}
-
-func reached(r *evidence.Run) []evidence.Reached {
-	all := []evidence.Reached{r.Reached}
-	for _, s := range r.Scenarios {
-		all = append(all, s.Reached)
-	}
 	return all
 }
 
@@ -65,13 +46,10 @@ func unreached(p *evidence.Package) (u report.Unreached) {
 		evidence.Renderers: &u.Renderers, evidence.Flags: &u.Flags, evidence.Providers: &u.Providers, evidence.MCPServers: &u.MCPServers,
 	}
 	all := entryPoints(p)
-	// The newest Pi's reason comes first. One may be given for something that the probe does not watch.
-	var given []evidence.Unreached
-	for _, r := range slices.Backward(p.Runs) {
-		given = append(given, r.Unreached...)
-		for _, g := range r.Unreached {
-			all = evidence.AddEntryPoints(all, evidence.EntryPoint{Kind: g.Kind, Name: g.Name})
-		}
+	// A reason may be given for something that the probe does not watch.
+	given := obstacles(p)
+	for _, g := range given {
+		all = evidence.AddEntryPoints(all, evidence.EntryPoint{Kind: g.Kind, Name: g.Name})
 	}
 	for _, e := range all {
 		reason := ""
@@ -88,6 +66,7 @@ func unreached(p *evidence.Package) (u report.Unreached) {
 	if u.Terminal = draws(p, all) && !slices.ContainsFunc(p.Runs, ranInTerminal); u.Terminal {
 		u.Reasons = append(u.Reasons, report.UnreachedReason{Kind: "terminal", Reason: "no check or scenario ran in a terminal"})
 	}
+	u.LeftOut = leftOut(p)
 	return u
 }
 
@@ -96,6 +75,4 @@ func draws(p *evidence.Package, all []evidence.EntryPoint) bool {
 		slices.ContainsFunc(all, func(e evidence.EntryPoint) bool { return e.Kind == evidence.Renderers })
 }
 
-func ranInTerminal(r *evidence.Run) bool {
-	return r.Coverage.Terminal || slices.ContainsFunc(reached(r), func(asked evidence.Reached) bool { return asked.Terminal })
-}
+func ranInTerminal(r *evidence.Run) bool { return r.Coverage.Terminal }

@@ -12,6 +12,7 @@ import (
 	"github.com/piverify/piverify/internal/sys/mask"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/sys/rewrite"
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
 
@@ -25,7 +26,7 @@ func Decide(set *evidence.Set, found []rules.Diagnostic, policy Policy) *report.
 
 	r := report.Report{Strict: policy.Strict, Confined: set.Confined, Notes: slices.Clone(set.Notes)}
 	for _, group := range set.Groups {
-		r.Notes = appendNew(r.Notes, rules.NotesOn(group)...)
+		r.Notes = slicex.AppendNew(r.Notes, rules.NotesOn(group)...)
 	}
 	if set.Trouble != "" {
 		r.Status, r.Reason = report.Errored, set.Trouble

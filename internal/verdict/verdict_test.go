@@ -17,7 +17,7 @@ const secret = "made-up-value-4471"
 var missingImport = imports.Graph{Faults: []imports.Fault{{Site: imports.Site{File: "index.ts", Line: 1}, Specifier: "left-pad"}}}
 
 func thrown(message string) evidence.Error {
-	return evidence.Error{Origin: evidence.Hook, Name: "session_start", Message: message, File: "index.ts", Line: 2}
+	return evidence.Error{Origin: evidence.Hook, Name: "session_start", Code: evidence.CodeNoModule, Went: evidence.ToPi, Message: message, File: "index.ts", Line: 2}
 }
 
 func soundRun(pi string) *evidence.Run {
@@ -59,12 +59,13 @@ func TestPolicy(t *testing.T) {
 	}
 	dies := func(cutShort bool) func(*evidence.Package) {
 		return func(p *evidence.Package) {
-			p.Runs[0].Scenarios = []evidence.Scenario{{CutShort: cutShort, Processes: []evidence.Process{{End: evidence.Died, CutShort: cutShort}}}}
+			death := evidence.Trace{Errors: []evidence.Error{{Went: evidence.Uncaught}}, Ended: &evidence.Process{End: evidence.Died, CutShort: cutShort}}
+			p.Runs[0].Scenarios = []evidence.Scenario{{CutShort: cutShort, Traces: evidence.Traces{death}}}
 		}
 	}
 	throws := func(p *evidence.Package) {
-		process := evidence.Process{End: evidence.Exited, Errors: []evidence.Error{thrown("Cannot find module 'left-pad'")}}
-		p.Runs[0].Scenarios = []evidence.Scenario{{Processes: []evidence.Process{process}}}
+		trace := evidence.Trace{Errors: []evidence.Error{thrown("Cannot find module 'left-pad'")}}
+		p.Runs[0].Scenarios = []evidence.Scenario{{Traces: evidence.Traces{trace}}}
 	}
 	throwsOfAnImport := func(p *evidence.Package) { throws(p); p.Runs[0].Imports = missingImport }
 	misses := func(s evidence.Scenario) func(*evidence.Package) {
@@ -117,7 +118,7 @@ func TestPolicy(t *testing.T) {
 
 func TestAPackedSecretIsHiddenEverywhere(t *testing.T) {
 	run := soundRun("1.10.0")
-	run.Processes = []evidence.Process{{End: evidence.Exited, Errors: []evidence.Error{thrown("bad token "+secret)}}}
+	run.Traces = evidence.Traces{{Errors: []evidence.Error{thrown("bad token " + secret)}}}
 	run.Notes, run.Scenarios = []string{"saw " + secret}, []evidence.Scenario{{Trouble: "refused " + secret}}
 	p := soundPackage(run)
 	p.Secrets = []evidence.Secret{{File: ".env", Line: 1, What: "a value for TOKEN", Masked: "TOKEN=…", Values: []string{secret}}}
@@ -130,7 +131,7 @@ func TestAPackedSecretIsHiddenEverywhere(t *testing.T) {
 func TestAnIgnoredFindingMergesAndHidesSecrets(t *testing.T) {
 	p := soundPackage(soundRun("1.9.0"), soundRun("1.10.0"))
 	for _, run := range p.Runs {
-		run.Processes = []evidence.Process{{End: evidence.Exited, Errors: []evidence.Error{thrown("bad token "+secret)}}}
+		run.Traces = evidence.Traces{{Errors: []evidence.Error{thrown("bad token " + secret)}}}
 	}
 	settings := verdict.Settings{Ignore: []verdict.Ignore{{Rule: report.HandlerError, Reason: "Known."}}}
 	set := &evidence.Set{Packages: []*evidence.Package{p}, Credentials: []string{secret}}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/config/yamltext"
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/sys/yamltext"
 	"github.com/piverify/piverify/report"
 )
 

@@ -89,8 +89,8 @@ func TestMembersKeepTheirOwnVersions(t *testing.T) {
 		pi        string
 		scenarios int
 	}{"old": {"0.74.2", 1}, "@a/new": {"1.10.0", 1}, "own": {"1.10.0", 0}, "own-old": {"0.85.1", 0}} {
-		if got := load(t, text, name, true); !slices.Equal(got.Pi, []string{want.pi}) || len(got.Playbook.Scenarios) != want.scenarios {
-			t.Errorf("%s: got Pi %q and %d scenarios, want %+v", name, got.Pi, len(got.Playbook.Scenarios), want)
+		if got := load(t, text, name, true); !slices.Equal(got.Pi, []string{want.pi}) || len(got.Playbook) != want.scenarios {
+			t.Errorf("%s: got Pi %q and %d scenarios, want %+v", name, got.Pi, len(got.Playbook), want)
 		}
 	}
 	load(t, monorepo([]member{{key: "own", configured: true, runs: []report.Run{on("1.10.0", skill)}}}), "own", true)
@@ -116,11 +116,11 @@ func FuzzNamesReadBack(f *testing.F) {
 		if got := texts(settings.Expect.Kinds["tools"]); !slices.Equal(got, names) {
 			t.Errorf("got the tools %q from\n%s", got, text)
 		}
-		if scenarios := settings.Playbook.Scenarios; len(scenarios) != 1 || scenarios[0].Steps[0].Input != "Hello" || scenarios[0].Steps[0].Model != nil {
+		if scenarios := settings.Playbook; len(scenarios) != 1 || scenarios[0].Steps[0].Input != "Hello" || scenarios[0].Steps[0].Model != nil {
 			t.Errorf("more than a greeting would run:\n%s", text)
 		}
 
-		scenarios := load(t, draftMark.ReplaceAll(text, []byte("      $1$2")), name, true).Playbook.Scenarios
+		scenarios := load(t, draftMark.ReplaceAll(text, []byte("      $1$2")), name, true).Playbook
 		literal := strings.ReplaceAll(name, "${", "$${")
 		if len(scenarios) != 3 || scenarios[1].Steps[0].Model[0].Calls[0].Tool != literal || scenarios[2].Steps[0].Input != "/"+literal {
 			t.Errorf("uncommented, got %+v from\n%s", scenarios, text)

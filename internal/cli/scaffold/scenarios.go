@@ -1,29 +1,23 @@
 package scaffold
 
 import (
-	"fmt"
-
-	"github.com/piverify/piverify/internal/config/yamltext"
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/scenario/match"
 	"github.com/piverify/piverify/internal/source/toolschema"
+	"github.com/piverify/piverify/internal/sys/jsonx"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // scenarios returns one that runs nothing of the package's but its hooks, and
 // a commented one for each tool and command, which may do anything.
 func (p member) scenarios() []string {
-	lines := []string{
-		"# Each scenario gets a fresh Pi and a scripted model.",
-		"scenarios:",
-		"  - name: takes a turn",
-		"    steps:",
-		"      - when: Hello",
-	}
+	step := scenario.Step{Action: scenario.When, Input: "Hello"}
 	if len(p.offered) > 0 {
-		lines = append(lines, "        expect:", "          tools: # offered to the model")
-		for _, name := range p.offered {
-			lines = append(lines, fmt.Sprintf("            - name: {equals: %s}", yamltext.Value(name, yamltext.Literal)))
-		}
+		step.Expect = []scenario.Check{{Subject: scenario.Tools, Matcher: match.Matcher{All: slicex.Map(p.offered, toolNamed)}}}
 	}
+	turn := scenario.Scenario{Name: "takes a turn", Steps: []scenario.Step{step}}
+	lines := append([]string{"# Each scenario gets a fresh Pi and a scripted model.", "scenarios:"}, prefixed("  ", turn.Print())...)
 	var drafts [][]string
 	for _, tool := range p.tools {
 		drafts = append(drafts, toolDraft(tool))
@@ -41,28 +35,24 @@ func (p member) scenarios() []string {
 	return lines
 }
 
+func toolNamed(name string) match.Matcher {
+	exactly := match.Matcher{Equals: []byte(jsonx.String(scenario.Literal(name)))}
+	return match.Matcher{Fields: []match.Field{{Path: "name", Matcher: exactly}}}
+}
+
 func toolDraft(t evidence.Tool) []string {
-	name := "- name: " + yamltext.Scalar("calls "+t.Name)
+	// A call with a line for its expectation is printed with one, which the author can fill in.
+	call := scenario.Call{Tool: scenario.Literal(t.Name), With: scenario.Arguments([]byte(jsonx.String(toolschema.Minimal(t.Parameters))), scenario.Literal), ExpectLine: 1}
+	step := scenario.Step{Action: scenario.When, Input: scenario.Literal("Use " + t.Name), Model: []scenario.Reply{{Calls: []scenario.Call{call}}, {Says: "Done."}}}
+	lines := scenario.Scenario{Name: "calls " + t.Name, Steps: []scenario.Step{step}}.Print()
 	if summary := comment(t.Description); summary != "" {
-		name += " # " + summary
+		lines[0] += " # " + summary
 	}
-	return []string{
-		name,
-		"  steps:",
-		"    - when: " + yamltext.Value("Use "+t.Name, yamltext.Literal),
-		"      model:",
-		"        - calls: " + yamltext.Value(t.Name, yamltext.Literal),
-		"          with: " + yamltext.Value(toolschema.Minimal(t.Parameters), yamltext.Literal),
-		"          expect: {error: false} # or text: WORDS",
-		"        - says: Done.",
-	}
+	lines[len(lines)-2] += " # or text: WORDS"
+	return lines
 }
 
 func commandDraft(name string) []string {
-	return []string{
-		"- name: " + yamltext.Scalar("runs /"+name),
-		"  steps:",
-		"    - when: " + yamltext.Value("/"+name, yamltext.Literal),
-		"      # expect: {notify: WORDS}",
-	}
+	step := scenario.Step{Action: scenario.When, Input: scenario.Literal("/" + name)}
+	return append(scenario.Scenario{Name: "runs /" + name, Steps: []scenario.Step{step}}.Print(), "      # expect: {notify: WORDS}")
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/piverify/piverify/internal/config/yamltext"
 	"github.com/piverify/piverify/internal/render"
+	"github.com/piverify/piverify/internal/sys/yamltext"
 )
 
 // The file is written line by line, because half of it is comments. Every

@@ -7,20 +7,21 @@ import (
 	"io"
 	"net"
 	"regexp"
-	"slices"
 	"time"
+
+	"github.com/piverify/piverify/internal/evidence"
 )
 
-// A session's events are limited, since whoever listens keeps them.
+// A step's events are limited, since whoever listens keeps them.
 const (
 	maxEvents     = 200_000
 	maxEventBytes = 48 << 20
-	// maxErrors bounds the distinct errors that are kept. Refusals of made-up input count too.
+	// maxErrors bounds each list of errors that a session keeps.
 	maxErrors = 200
 )
 
-// ErrTooMuch says that a session passed its limits.
-var ErrTooMuch = fmt.Errorf("the package sent more than the limit of %d events or %d MiB in one session\n  fix: look for a loop around a notice, a dialog or an entry", maxEvents, maxEventBytes>>20)
+// errTooMuch says that a step passed its limits.
+var errTooMuch = fmt.Errorf("the package sent more than the limit of %d events or %d MiB in one step\n  fix: look for a loop around a notice, a dialog or an entry", maxEvents, maxEventBytes>>20)
 
 // A probeRecord is an event (Kind), a question (Kind and ID) or a response (Reply).
 type probeRecord struct {
@@ -85,9 +86,22 @@ func (s *Session) readProbe(line []byte) {
 		s.probe.deliver(record.Reply, response{data: record.Data, refusal: record.Error})
 		return
 	}
-	s.events, s.eventBytes = s.events+1, s.eventBytes+len(line)
-	if s.events > maxEvents || s.eventBytes > maxEventBytes {
-		s.abort(ErrTooMuch)
+	// These keep nothing, and come with every call of a hook.
+	switch record.Kind {
+	case "enter":
+		s.enter(decode[entered](record.Data))
+		return
+	case "leave":
+		s.leave(decode[entered](record.Data).ID)
+		return
+	}
+	var tooMuch bool
+	s.note(func(seen *observed) {
+		seen.events, seen.eventBytes = seen.events+1, seen.eventBytes+len(line)
+		tooMuch = seen.events > maxEvents || seen.eventBytes > maxEventBytes
+	})
+	if tooMuch {
+		s.abort(errTooMuch)
 		return
 	}
 	if answer := s.handle(record); record.ID != 0 {
@@ -108,13 +122,20 @@ func (s *Session) handle(record probeRecord) any {
 	case "snapshot":
 		s.note(func(seen *observed) { seen.last = new(decode[Snapshot](record.Data)) })
 	case "uncaught":
-		s.note(func(seen *observed) { seen.uncaught = cmp.Or(seen.uncaught, new(decode[Thrown](record.Data))) })
+		e := s.keepError(decode[thrown](record.Data), evidence.Uncaught)
+		s.note(func(seen *observed) { seen.uncaught = cmp.Or(seen.uncaught, &e) })
 	case "exit":
-		s.note(func(seen *observed) { seen.exit = cmp.Or(seen.exit, new(decode[Thrown](record.Data))) })
+		e := s.keepError(decode[thrown](record.Data), evidence.EndedPi)
+		s.note(func(seen *observed) { seen.exit = cmp.Or(seen.exit, &e) })
 	case "error":
-		thrown := decode[Thrown](record.Data)
-		s.note(func(seen *observed) { seen.errors = addError(seen.errors, thrown) })
-		s.options.OnEvent(Event{Kind: KindError, Error: &thrown})
+		s.options.OnError(s.keepError(decode[thrown](record.Data), evidence.ToPi))
+	case "caught":
+		// An error with no frame of the package's is Pi's own affair.
+		if e := s.keepError(decode[thrown](record.Data), evidence.Caught); e.Line > 0 {
+			s.options.OnError(e)
+		}
+	case "programsWorking":
+		return s.process.ProgramsWorking()
 	case "lacking":
 		s.note(func(seen *observed) {
 			seen.lacking = cmp.Or(seen.lacking, decode[struct{ What string }](record.Data).What)
@@ -126,7 +147,7 @@ func (s *Session) handle(record probeRecord) any {
 	case "coverage":
 		s.keepCoverage(record.Data)
 	case "decide":
-		call := decode[Call](record.Data)
+		call := decode[evidence.Call](record.Data)
 		call.ID = modelsID(call.ID)
 		return s.options.OnCall(call)
 	default:
@@ -136,15 +157,22 @@ func (s *Session) handle(record probeRecord) any {
 }
 
 func (s *Session) handleEvent(record probeRecord) any {
-	event := decode[Event](record.Data)
-	event.Kind = Kind(record.Kind)
+	event := decode[evidence.Event](record.Data)
+	event.Kind = evidence.EventKind(record.Kind)
 	if event.Call != nil {
 		event.Call.ID = modelsID(event.Call.ID)
 	}
-	s.options.OnEvent(event)
+	if event.Kind == evidence.KindRequest {
+		s.note(func(seen *observed) {
+			if seen.requestsLeft--; seen.requestsLeft == -1 {
+				offer(s.endless)
+			}
+		})
+	}
 	if event.Dialog != nil {
 		return s.options.OnDialog(*event.Dialog)
 	}
+	s.options.OnEvent(event)
 	return nil
 }
 
@@ -158,16 +186,6 @@ func (s *Session) note(change func(*observed)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.seen)
-}
-
-// addError adds an error to a bounded list, unless it is a repeat.
-func addError(list []Thrown, thrown Thrown) []Thrown {
-	if len(list) >= maxErrors || slices.ContainsFunc(list, func(known Thrown) bool {
-		return known.Path == thrown.Path && known.Event == thrown.Event && known.Message == thrown.Message
-	}) {
-		return list
-	}
-	return append(list, thrown)
 }
 
 // itemID is what Pi adds to the id of a call that came through OpenAI's Responses API.

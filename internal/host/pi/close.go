@@ -2,7 +2,6 @@ package pi
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -16,10 +15,13 @@ const heldGrace = 300 * time.Millisecond
 type End struct {
 	proc.Result
 	Process evidence.Process
+	// Errors came with the end, and Look has what happened since the last one.
+	Errors []evidence.Error
+	Look   Look
 	// Snapshot is the loader's state when Pi exited, if it exited by itself. It is there after a fatal load too.
 	Snapshot *Snapshot
-	// Hung is set when print mode's turn, or a step, did not end in time.
-	Hung *proc.TimeoutError
+	// Hung is set when print mode's turn, or a step, was given up.
+	Hung error `json:"-"`
 }
 
 // ending is how Pi came to stop.
@@ -28,14 +30,22 @@ type ending struct {
 	asked bool
 	// lingered: it had to be stopped. handles is what kept it alive.
 	lingered bool
-	handles  []Thrown
+	// stopped: it was not waited for, since it had been left with work in hand.
+	stopped bool
+	handles []thrown
 }
 
 // Close has Pi shut down as it does for a user, stops it if it will not, and says how it went.
-func (s *Session) Close() (End, error) {
+func (s *Session) Close() (End, error) { return s.end(s.shutDown()) }
+
+// Stop is Close for a Pi that has work in hand, and would not shut down.
+func (s *Session) Stop() (End, error) {
+	return s.end(ending{stopped: s.hung == nil && !s.probeRead.fired()})
+}
+
+func (s *Session) end(how ending) (End, error) {
 	defer s.abort(nil)
-	how := s.shutDown()
-	if how.lingered {
+	if how.lingered || how.stopped {
 		s.saveCoverage()
 	}
 	result := s.process.Stop()
@@ -53,11 +63,15 @@ func (s *Session) Close() (End, error) {
 	if s.ctx.Err() != nil {
 		return End{Result: result}, context.Cause(s.ctx)
 	}
-	end := End{Result: result, Snapshot: s.seen.last, Process: s.outcome(how, result)}
-	if end.Process.Calls = s.calls(); s.loaded {
+	end := End{Result: result, Snapshot: s.seen.last}
+	end.Process, end.Errors = s.outcome(how, result)
+	if s.addKnown(&end.Look); s.loaded {
 		end.Hung = s.hung
 	}
-	return end, s.machineFault(end.Process)
+	if hook := s.Running(); how.lingered && hook.Kind == evidence.Hooks {
+		end.Errors = append(end.Errors, attributed(evidence.Error{Went: evidence.Stuck, Message: "timed out waiting for Pi to exit"}, hook))
+	}
+	return end, s.machineFault(end.Errors)
 }
 
 func (s *Session) shutDown() ending {
@@ -79,7 +93,10 @@ func (s *Session) shutDown() ending {
 	}
 	_, err := await(s, "Pi to exit", grace, s.probeRead.done)
 	how := ending{asked: true}
-	if _, how.lingered = errors.AsType[*proc.TimeoutError](err); how.lingered && s.options.Mode == Print && !s.options.Hold {
+	if Hung(err) && s.options.Hold {
+		return ending{stopped: true}
+	}
+	if how.lingered = Hung(err); how.lingered && s.options.Mode == Print {
 		s.options.Timeout = time.Second // a Pi that is too busy to say costs no more than this
 		_ = s.ask("Pi's open handles", "handles", nil, &how.handles)
 		s.hung = nil

@@ -11,29 +11,75 @@ import (
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/sandbox"
 )
 
 // maxFrames is how many of the package's frames are kept.
 const maxFrames = 5
 
+// A thrown is a JavaScript error, as the probe describes it.
+type thrown struct {
+	// Name is its class, such as TypeError, where that is known.
+	Name, Code, Message, Stack string
+	// Engine says that no code constructed it. World says that it tells of a refusal, such as that of Syscall on Target.
+	Engine, World   bool
+	Syscall, Target string
+	// Path is the extension's real path, or command:NAME.
+	Path string
+	// Event is the hook's event, "command", or a kind and a name such as "shortcuts:ctrl+k".
+	Event string
+	// Site is the stack at which the package began the work that failed.
+	Site string
+	// Output is what a program printed as it died.
+	Output string
+
+	CallID, Arguments     string
+	CallFailed, Replacing bool
+}
+
+// origins are the kinds in the Event of what the probe has caught, beside evidence.Origins.
+var origins = map[string]evidence.Origin{
+	"mcp": evidence.Server, "mount": evidence.Mount, "panel": evidence.Panel, "leak": evidence.Leak, "component": evidence.Component,
+	"renderCall": evidence.RenderCall, "renderResult": evidence.RenderResult, "renderer": evidence.Renderer,
+}
+
+func (t thrown) origin() (origin evidence.Origin, name string) {
+	kind, rest, _ := strings.Cut(t.Event, ":")
+	command, isCommand := strings.CutPrefix(t.Path, "command:")
+	switch named := cmp.Or(origins[kind], evidence.Origins[kind]); {
+	case isCommand:
+		return evidence.Command, command
+	case named != "":
+		return named, rest
+	case strings.HasPrefix(t.Path, "<"):
+		return evidence.Action, t.Event
+	case t.Event != "":
+		return evidence.Hook, t.Event
+	}
+	return evidence.Background, ""
+}
+
 // position finds a place in a stack frame, and in a line of a parse error.
 var position = regexp.MustCompile(`(?:^\s*(?:at (?:async )?)?|\()((?:file://|/|[A-Za-z]:[\\/]).*):(\d+):\d+\)?\s*$`)
 
-// className finds an error's class at the start of its stack.
-var className = regexp.MustCompile(`^\w+`)
-
-// Place finds the innermost line of the package's own code in an error's stack, or else its extension.
-func Place(home *sandbox.Home, origin evidence.Origin, thrown Thrown) evidence.Error {
-	first, more, _ := strings.Cut(strings.TrimSpace(thrown.Message), "\n")
-	e := evidence.Error{
-		Origin: origin, Class: cmp.Or(thrown.Name, className.FindString(thrown.Stack)),
-		Message:      cmp.Or(proc.Excerpt(strings.TrimSpace(first), 1), "(no message)"),
-		NamesProject: strings.Contains(first, home.Project),
-		NamesOwnPath: strings.Contains(first, home.Package+string(filepath.Separator)),
+// place finds the innermost line of the package's own code in an error's stack, or else its extension, and adds its cause.
+func place(home *sandbox.Home, t thrown, went evidence.Fate) evidence.Error {
+	if crash, found := readCrash(t.Output); found {
+		crash.Path, crash.Event = t.Path, t.Event
+		t = crash
 	}
+	first, more, _ := strings.Cut(strings.TrimSpace(t.Message), "\n")
+	e := evidence.Error{
+		Class: t.Name, Went: went, Message: cmp.Or(proc.Excerpt(strings.TrimSpace(first), 1), "(no message)"),
+		NamesProject: strings.Contains(first, home.Project),
+		NamesOwnPath: home.Package != "" && strings.Contains(first, home.Package+string(filepath.Separator)),
+		CallID:       modelsID(t.CallID), Arguments: t.Arguments, CallFailed: t.CallFailed, Replacing: t.Replacing,
+	}
+	e.Origin, e.Name = t.origin()
+	addCause(&e, home, t)
 	var frames []string
-	for line := range strings.SplitSeq(thrown.Message+"\n"+thrown.Stack, "\n") {
+	for line := range strings.SplitSeq(t.Message+"\n"+t.Stack+"\n"+t.Site, "\n") {
 		match := position.FindStringSubmatch(line)
 		if match == nil {
 			continue
@@ -47,10 +93,10 @@ func Place(home *sandbox.Home, origin evidence.Origin, thrown Thrown) evidence.E
 			e.Line, _ = strconv.Atoi(match[2])
 		}
 		if frame := strings.TrimSpace(line); len(frames) < maxFrames && strings.HasPrefix(frame, "at ") {
-			frames = append(frames, frame)
+			frames = slicex.AppendNew(frames, frame)
 		}
 	}
-	if file, inside := Relative(home, thrown.Path); inside && e.File == "" {
+	if file, inside := Relative(home, t.Path); inside && e.File == "" {
 		e.File = file
 	}
 	if len(frames) == 1 && e.Line != 0 {

@@ -17,6 +17,9 @@ import (
 //go:embed probe/*.ts probe/*.mts
 var probeSource embed.FS
 
+// probeFile is the name of the bundle, which shows in stacks.
+const probeFile = "probe.mjs"
+
 var writingProbe sync.Mutex
 
 // writeProbe puts the probe below dir, if it is not there yet, and returns its entry.
@@ -32,7 +35,7 @@ func writeProbe(dir string) (string, error) {
 	if err = errors.Join(bundleErr, err); err != nil {
 		return "", err
 	}
-	if err := fsx.WriteFile(filepath.Join(dir, "probe", "probe.mjs"), code, 0o600); err != nil {
+	if err := fsx.WriteFile(filepath.Join(dir, "probe", probeFile), code, 0o600); err != nil {
 		return "", err
 	}
 	return entry, fsx.WriteFile(entry, index, 0o600)

@@ -9,6 +9,8 @@ import (
 	"strconv"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // maxNoise is how much of the text that is not Pi's is kept as evidence, in bytes.
@@ -65,8 +67,12 @@ func (s *Session) readRPC(line []byte) {
 		s.rpc.deliver(int(get("id").Int()), r)
 	// The probe sees to the rest, unless it cannot follow this Pi.
 	case "extension_error":
-		thrown := Thrown{Path: get("extensionPath").String(), Event: get("event").String(), Message: get("error").String()}
-		s.note(func(seen *observed) { seen.rpcErrors = addError(seen.rpcErrors, thrown) })
+		t := thrown{Path: get("extensionPath").String(), Event: get("event").String(), Message: get("error").String()}
+		s.note(func(seen *observed) {
+			if len(seen.rpcErrors) < maxErrors {
+				seen.rpcErrors = slicex.AppendNew(seen.rpcErrors, t)
+			}
+		})
 	case "extension_ui_request":
 		switch get("method").String() {
 		case "confirm", "select", "input", "editor":

@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/sandbox"
 )
 
 func idleSession(t *testing.T) *Session {
@@ -43,12 +47,14 @@ func TestARecordCutAtExitIsNoNoise(t *testing.T) {
 
 func TestRPCErrorThatOvertakesTheProbe(t *testing.T) {
 	s := idleSession(t)
-	s.options.OnEvent = func(Event) {}
+	var got []evidence.Error
+	s.options.Home, s.options.OnError = &sandbox.Home{}, func(e evidence.Error) { got = append(got, e) }
 	s.readRPC([]byte(`{"type":"extension_error","extensionPath":"/a.ts","event":"session_start","error":"boom"}`))
 	s.readProbe([]byte(`{"kind":"bound"}`))
+	s.loaded = true
 	s.readProbe([]byte(`{"kind":"error","data":{"path":"/a.ts","event":"session_start","message":"boom","stack":"at /a.ts:2:1"}}`))
-	if got := s.thrown(); len(got) != 1 || got[0].Stack != "at /a.ts:2:1" {
-		t.Errorf("got %+v, want the one error with its stack", got)
+	if _, last := s.outcome(ending{asked: true}, proc.Result{}); len(got) != 1 || len(last) > 0 {
+		t.Errorf("got %+v and then %+v, want only the probe's account", got, last)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
@@ -76,8 +77,8 @@ func attempt(t *testing.T, home *sandbox.Home, mode Mode, o outside) (results ma
 	})
 	must(t, err)
 	defer server.Close()
-	session, err := Start(t.Context(), Options{Home: home, Mode: mode, ModelURL: server.URL, Args: []string{"-e", extension}, OnEvent: func(event Event) {
-		if event.Kind == KindNotify {
+	session, err := Start(t.Context(), Options{Home: home, Mode: mode, ModelURL: server.URL, Args: []string{"-e", extension}, OnEvent: func(event evidence.Event) {
+		if event.Kind == evidence.KindNotify {
 			_ = json.Unmarshal([]byte(event.Text), &results)
 		}
 	}})

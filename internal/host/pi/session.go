@@ -5,64 +5,13 @@ package pi
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/proc"
-	"github.com/piverify/piverify/sandbox"
 )
-
-// Mode is one of the ways to run Pi.
-type Mode string
-
-// The modes.
-const (
-	RPC   Mode = "rpc"
-	Print Mode = "print"
-	TUI   Mode = "tui"
-)
-
-// DefaultTimeout bounds Pi's start and each step, unless the user says otherwise.
-const DefaultTimeout = time.Minute
-
-// Options describe one Pi process.
-type Options struct {
-	Home *sandbox.Home
-	Mode Mode
-	// Dir is the working folder, if it is not the Home's project.
-	Dir  string
-	Args []string
-	// Prompt is what print mode is asked.
-	Prompt string
-	// Hold keeps that prompt back until Close, so that steps can be played in print mode.
-	Hold bool
-	// Size is the terminal's, in the terminal mode.
-	Size proc.Size
-	// User, if set, works that terminal in place of the steps.
-	User *User
-	// Timeout bounds the start and each step.
-	Timeout time.Duration
-
-	// ModelURL is the scripted model's address. It becomes the default model, for a child pi too.
-	ModelURL string
-	// Model selects another model, as PROVIDER/MODEL.
-	Model string
-	// Live says that Model is a real one, whose requests are reported and not marked.
-	Live bool
-	// Setup is optional.
-	Setup *Setup
-
-	// The callbacks are optional. They are called one at a time, in the order in
-	// which things happened, and must not call the Session. Every event of a step
-	// is delivered before the step returns, and before the main agent's next request.
-	OnEvent  func(Event)
-	OnDialog func(Dialog) Answer
-	// OnCall decides on each tool call that the package's hooks have let through.
-	OnCall func(Call) Directive
-}
 
 // ErrGone says that Pi has ended or was stopped. Close says why.
 var ErrGone = errors.New("pi has ended")
@@ -74,8 +23,8 @@ func (e *RefusedError) Error() string { return e.Reason }
 
 // A Session is a running Pi. Its methods are for one goroutine.
 //
-// A step's error is ErrGone, a *RefusedError, or a *proc.TimeoutError, after
-// which Pi has been stopped and the caller reports the hang. Any other error
+// A step's error is ErrGone, a *RefusedError, or one of which [Hung]
+// is true, after which Pi has been stopped. Any other error
 // means that no verdict is possible; Close returns it too.
 type Session struct {
 	options Options
@@ -92,14 +41,14 @@ type Session struct {
 	hello, bound, finished *signal
 	// probeRead: Pi has ended, and all that the probe sent has been handled.
 	probeRead *signal
-	// These two belong to the goroutine that reads the probe.
-	events, eventBytes int
-
-	loaded bool
+	loaded    bool
 	// patience is how long a step waits for an idle Pi to end its work. Zero is the whole timeout.
 	patience time.Duration
-	// hung is the wait that timed out, after which Pi was stopped.
-	hung *proc.TimeoutError
+	// hung is the wait that was given up, after which Pi was stopped. hungIn is what was running then.
+	hung   error
+	hungIn evidence.Claim
+	// endless holds a token once a step has passed its limit of requests.
+	endless chan struct{}
 
 	mu   sync.Mutex
 	seen observed
@@ -109,10 +58,21 @@ type Session struct {
 type observed struct {
 	// broken is why the probe cannot follow this Pi's internals.
 	broken string
-	// errors come from the probe, with their stacks. rpcErrors are Pi's own account of them, without.
-	errors, rpcErrors []Thrown
-	uncaught, exit    *Thrown
-	noise             string
+	// rpcErrors are Pi's own account of the errors, for a Pi that the probe cannot follow.
+	rpcErrors []thrown
+	// wide is the last line that was too wide. refusals are the errors that the machine may be to blame for.
+	uncaught, exit, wide *evidence.Error
+	refusals             []evidence.Error
+	noise                string
+	// running are the calls of entry points that have not returned, and entered those since the last look.
+	running []entered
+	entered []evidence.Claim
+	// denials are all that the seal has refused, and newDenials those since the last look.
+	denials, newDenials []evidence.Denial
+	// events and eventBytes count what the step has sent.
+	events, eventBytes int
+	// requestsLeft is negative where there is no limit.
+	requestsLeft int
 	// lacking is a service of a plugin's host that it needs, and that the probe cannot provide.
 	lacking string
 	// last is the loader's state when Pi exited.
@@ -122,54 +82,3 @@ type observed struct {
 
 // Loaded reports whether Pi got through its start-up.
 func (s *Session) Loaded() bool { return s.loaded }
-
-// Queued returns how long Pi has waited for a core. It is zero once Pi has gone, and off Linux.
-func (s *Session) Queued() time.Duration { return s.process.Queued() }
-
-// await waits for a value from ready, within limit.
-func await[T any](s *Session, waitingFor string, limit time.Duration, ready <-chan T) (value T, err error) {
-	expired, stop := proc.Deadline(waitingFor, limit)
-	defer stop()
-	return awaitUntil(s, expired, ready)
-}
-
-func awaitUntil[T any](s *Session, expired <-chan error, ready <-chan T) (value T, err error) {
-	select {
-	case value = <-ready:
-		return value, nil
-	case <-s.probeRead.done:
-	case err := <-expired:
-		if errors.Is(err, proc.ErrSuspended) {
-			s.abort(err) // Nothing that this Pi does from now on is evidence.
-		}
-		return value, err
-	}
-	select {
-	case value = <-ready: // it came just before the end
-		return value, nil
-	default:
-	}
-	if s.ctx.Err() != nil {
-		return value, context.Cause(s.ctx)
-	}
-	return value, ErrGone
-}
-
-// step is await for one part of a step: it has the session's timeout, and a Pi that misses that is stopped.
-func step[T any](s *Session, waitingFor string, ready <-chan T) (T, error) {
-	value, err := await(s, waitingFor, s.options.Timeout, ready)
-	if timeout, timedOut := errors.AsType[*proc.TimeoutError](err); timedOut {
-		s.hung = timeout
-		s.saveCoverage()
-		s.process.Stop()
-	}
-	return value, err
-}
-
-func (s *Session) response(waitingFor string, answer <-chan response) (json.RawMessage, error) {
-	r, err := step(s, waitingFor, answer)
-	if err == nil && r.refusal != "" {
-		err = &RefusedError{Reason: r.refusal}
-	}
-	return r.data, err
-}

@@ -127,7 +127,7 @@ func (b bench) rpc(t *testing.T) { b.steps(t, RPC) }
 
 func (b bench) print(t *testing.T) {
 	end, err := b.start(t, Options{Mode: Print, Prompt: "-hi"}).Close()
-	if must(t, err); end.Stdout != "main is true\n" || end.ExitCode != 0 || end.Process.End != evidence.Exited || len(end.Process.Errors) > 0 {
+	if must(t, err); end.Stdout != "main is true\n" || end.ExitCode != 0 || end.Process.End != evidence.Exited || len(end.Errors) > 0 {
 		t.Errorf("got %+v", end)
 	}
 }
@@ -138,8 +138,8 @@ func (b bench) failedLoad(t *testing.T) {
 	must(t, err)
 	end, err := session.Close()
 	must(t, err)
-	if e := end.Process.From(evidence.Load); session.Loaded() || end.Process.End != evidence.NeverStarted || len(e) != 1 || e[0].File != "index.ts" || e[0].Message != "not today" {
-		t.Errorf("got %+v", end.Process)
+	if e := end.Errors; session.Loaded() || end.Process.End != evidence.NeverStarted || len(e) != 1 || e[0].Origin != evidence.Load || e[0].RaisedBy != evidence.ByPackage || e[0].File != "index.ts" || e[0].Message != "not today" {
+		t.Errorf("got %+v and %+v", end.Process, end.Errors)
 	}
 }
 
@@ -151,29 +151,32 @@ func (b bench) uncaughtError(t *testing.T) {
 	}
 	end, err := session.Close()
 	must(t, err)
-	if e := end.Process.From(evidence.Uncaught); end.Process.End != evidence.Died || len(e) != 1 || e[0].Line != 15 || e[0].Message != "too late" {
-		t.Errorf("got %+v", end.Process)
+	if e := end.Errors; end.Process.End != evidence.Died || len(e) != 1 || e[0].Went != evidence.Uncaught || e[0].Line != 15 || e[0].Message != "too late" {
+		t.Errorf("got %+v and %+v", end.Process, end.Errors)
 	}
 }
 
 func (b bench) steps(t *testing.T, mode Mode) {
-	var seen []string
+	var seen, errs []string
 	session := b.start(t, Options{
 		Mode:     mode,
-		OnDialog: func(Dialog) Answer { return Answer{Index: 1, Show: mode == TUI} },
-		OnCall: func(call Call) Directive {
+		OnDialog: func(evidence.Dialog) Answer { return Answer{Index: 1, Show: mode == TUI} },
+		OnError: func(e evidence.Error) {
+			errs = append(errs, fmt.Sprint(e.Origin, " ", e.RaisedBy, " ", e.File, ":", e.Line))
+		},
+		OnCall: func(call evidence.Call) Directive {
 			if call.ID == "call_mock" {
 				return Directive{Mock: json.RawMessage(`{"content": [{"type": "text", "text": "mocked"}]}`)}
 			}
 			return Directive{Withhold: call.ID == "call_held"}
 		},
-		OnEvent: func(event Event) {
+		OnEvent: func(event evidence.Event) {
 			switch {
 			case event.Call != nil && event.Call.Outcome == Ran:
 				seen = append(seen, event.Call.ID+" "+event.Call.Text)
 			case event.Call != nil:
 				seen = append(seen, event.Call.ID+" "+string(event.Call.Outcome))
-			case event.Kind == KindNotify || event.Kind == KindBash:
+			case event.Kind == evidence.KindNotify || event.Kind == KindBash:
 				seen = append(seen, strings.TrimSpace(event.Text))
 			}
 		},
@@ -206,8 +209,9 @@ func (b bench) steps(t *testing.T, mode Mode) {
 	if got := fmt.Sprint(snapshot.Partial, len(own.Tools), own.Commands, own.Hooks, own.Providers); got != "1 [pick boom] [tool_call] [own]" {
 		t.Errorf("snapshot: %s", got)
 	}
-	if f := end.Process.Errors; len(f) != 1 || f[0].Origin != evidence.Command || f[0].File != "index.ts" || f[0].Line != 12 {
-		t.Errorf("errors: %+v", f)
+	// The tool constructs its TypeError, and the engine raises the command's.
+	if want := []string{"tool package index.ts:6", "command engine index.ts:12"}; !slices.Equal(errs, want) || len(end.Errors) > 0 {
+		t.Errorf("errors: %q, and at the end %+v", errs, end.Errors)
 	}
 }
 
@@ -235,13 +239,13 @@ func (b bench) otherInternals(t *testing.T) {
 	if !strings.Contains(snapshot.Partial, "getExtensions") || len(own.Tools) != 1 || len(own.Commands) != 2 {
 		t.Errorf("snapshot: %+v", snapshot)
 	}
-	if len(end.Process.Errors) != 1 || end.Process.Errors[0].Name != "boom" {
-		t.Errorf("errors: %+v", end.Process.Errors)
+	if len(end.Errors) != 1 || end.Errors[0].Name != "boom" {
+		t.Errorf("errors: %+v", end.Errors)
 	}
 }
 
 func (b bench) refusedScenario(t *testing.T) {
-	_, err := Start(t.Context(), b.options(t, Options{OnCall: func(Call) Directive { return Directive{} }}))
+	_, err := Start(t.Context(), b.options(t, Options{OnCall: func(evidence.Call) Directive { return Directive{} }}))
 	if err == nil || !strings.Contains(err.Error(), "cannot play a scenario safely") {
 		t.Errorf("a session that must withhold calls started: %v", err)
 	}

@@ -14,7 +14,7 @@ type Snapshot struct {
 	Extensions              []Extension
 	Skills, Prompts, Themes []Resource
 	// Errors are the extensions that failed to load, and the clashes between those that did.
-	Errors      []Thrown
+	Errors      []thrown
 	Diagnostics []Diagnostic
 	// Resolved lists the files that Pi found before it tried to load them. The snapshot of an End has none.
 	Resolved []Resolved

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
@@ -26,6 +27,7 @@ const (
 // print mode Pi is working on its prompt, and Close waits for the end.
 func Start(ctx context.Context, options Options) (*Session, error) {
 	s := &Session{options: options.withDefaults(), hello: newSignal(), bound: newSignal(), finished: newSignal(), probeRead: newSignal()}
+	s.endless, s.seen.requestsLeft = make(chan struct{}, 1), cmp.Or(options.Requests, -1)
 	s.ctx, s.abort = context.WithCancelCause(ctx)
 	if err := s.launch(options.OnCall != nil); err != nil {
 		s.abort(err)
@@ -60,10 +62,13 @@ func (o Options) withDefaults() Options {
 	}
 	o.Size = proc.Size{Columns: cmp.Or(o.Size.Columns, 100), Rows: cmp.Or(o.Size.Rows, 30)}
 	if o.OnEvent == nil {
-		o.OnEvent = func(Event) {}
+		o.OnEvent = func(evidence.Event) {}
+	}
+	if o.OnError == nil {
+		o.OnError = func(evidence.Error) {}
 	}
 	if o.OnDialog == nil {
-		o.OnDialog = func(Dialog) Answer { return Answer{} }
+		o.OnDialog = func(evidence.Dialog) Answer { return Answer{} }
 	}
 	return o
 }

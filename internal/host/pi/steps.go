@@ -1,9 +1,8 @@
 package pi
 
 import (
-	"errors"
-
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/sandbox"
 )
@@ -19,7 +18,13 @@ func (s *Session) Prompt(text string) error {
 	if s.options.Mode == TUI {
 		return s.submit(waitingFor, text)
 	}
-	if _, err := s.command("Pi to take the prompt", "prompt", map[string]any{"message": text}); err != nil {
+	var err error
+	if s.options.Hold {
+		err = s.ask("Pi to take the prompt", "prompt", text, nil)
+	} else {
+		_, err = s.command("Pi to take the prompt", "prompt", map[string]any{"message": text})
+	}
+	if err != nil {
 		return err
 	}
 	return s.settle(waitingFor, false)
@@ -49,17 +54,25 @@ func (s *Session) NewSession() error {
 	return s.settle(waitingFor, false)
 }
 
-// Reload does what /reload does. It does nothing on a Pi whose internals the
-// probe cannot follow, of which the Snapshot tells.
-func (s *Session) Reload() error {
-	const waitingFor = "the reload to end"
+// Reload does what /reload does, and tells of the extensions that Pi then carries on without. It does
+// nothing on a Pi whose internals the probe cannot follow, of which the Snapshot tells.
+func (s *Session) Reload() (err error) {
 	switch {
 	case s.options.Mode == TUI:
-		return s.submit(waitingFor, "/reload")
-	case !s.bound.fired():
+		err = s.submit("the reload to end", "/reload")
+	case s.bound.fired():
+		err = s.Do(scenario.Reload)
+	default:
 		return nil
 	}
-	return s.Do(evidence.DoReload)
+	var snapshot Snapshot
+	if err == nil {
+		err = s.ask("Pi's inventory", "loadErrors", nil, &snapshot.Errors)
+	}
+	for _, e := range snapshot.LoadErrors(s.options.Home, evidence.Reload) {
+		s.options.OnError(e)
+	}
+	return err
 }
 
 // Settle waits until Pi has no work in hand, for a caller that has changed something from outside.
@@ -69,16 +82,19 @@ func (s *Session) Settle() error {
 
 // settle waits until Pi is idle. In a terminal it also stops at a dialog that
 // waits for keys: one that has just opened, or with anyDialog an older one too.
-func (s *Session) settle(waitingFor string, anyDialog bool) error {
-	if s.options.Mode == TUI {
-		return s.settleScreen(waitingFor, anyDialog)
+func (s *Session) settle(waitingFor string, anyDialog bool) (err error) {
+	// Pi is idle too while a program of the package's waits for a core, which must not use up the patience.
+	const maxRounds = 20
+	for range maxRounds {
+		if s.options.Mode == TUI {
+			err = s.settleScreen(waitingFor, anyDialog)
+		} else {
+			err = s.ask(waitingFor, "settle", map[string]any{"patience": s.patience.Milliseconds()}, nil)
+		}
+		if err != nil || s.patience == 0 || s.Running().Kind == "" || !s.process.ProgramsWorking() {
+			break
+		}
+		anyDialog = true
 	}
-	return s.ask(waitingFor, "settle", map[string]any{"patience": s.patience.Milliseconds()}, nil)
-}
-
-// Failed reports whether a step's error is the package's doing, rather than a reason why no verdict is possible.
-func Failed(err error) bool {
-	_, refused := errors.AsType[*RefusedError](err)
-	_, timedOut := errors.AsType[*proc.TimeoutError](err)
-	return refused || timedOut || errors.Is(err, ErrGone)
+	return err
 }

@@ -117,23 +117,27 @@ func (s *Session) Screen() string {
 func (s *Session) Keys(keys ...string) error {
 	for _, key := range keys {
 		s.terminal.send(s.process.Stdin, key)
-		if err := s.settleScreen("Pi to act on the keys", true); err != nil {
+		if err := s.settle("Pi to act on the keys", true); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// submit enters text in Pi's editor, in place of any draft. Pasted, its newlines stay text and it opens no completion.
+// submit puts text in the place of the editor's draft, and presses Enter.
 func (s *Session) submit(waitingFor, text string) error {
-	if err := s.ask("Pi to empty its editor", "clearEditor", nil, nil); err != nil {
+	var inEditor bool
+	if err := s.ask("Pi to take the text", "setEditor", text, &inEditor); err != nil {
 		return err
 	}
-	if err := s.Keys(ansi.BracketedPasteStart + text + ansi.BracketedPasteEnd); err != nil {
-		return err
+	// Pasted into a dialog, its newlines stay text.
+	if !inEditor {
+		if err := s.Keys(ansi.BracketedPasteStart + text + ansi.BracketedPasteEnd); err != nil {
+			return err
+		}
 	}
 	s.terminal.send(s.process.Stdin, "\r")
-	return s.settleScreen(waitingFor, false)
+	return s.settle(waitingFor, false)
 }
 
 func (s *Session) settleScreen(waitingFor string, anyDialog bool) error {

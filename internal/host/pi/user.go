@@ -11,16 +11,6 @@ import (
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
-// The kinds of event that a User adds.
-const (
-	KindTyped  Kind = "typed"  // Text was submitted in the editor
-	KindKey    Kind = "key"    // a shortcut, or a key outside the editor: its name in Key, or else Text
-	KindFocus  Kind = "focus"  // the next key is the first for a component that draws Text
-	KindEscape Kind = "escape" // Escape was pressed in the editor
-	KindReply  Kind = "reply"  // the model said Text; Data lists its calls
-	KindIdle   Kind = "idle"   // Pi has done all that followed from the last key
-)
-
 // A User is a person's terminal, in raw mode.
 type User struct {
 	Input  io.Reader

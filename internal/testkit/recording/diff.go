@@ -11,8 +11,8 @@ import (
 	"github.com/piverify/piverify/internal/rules"
 )
 
-// uncompared are the fields that are saved to be shown, and that vary with Node, npm or the kernel.
-var uncompared = []string{"Stderr", "Screen", "Detail", "detail", "Confined", "Notes"}
+// uncompared are the fields that are saved to be shown, and that vary with Node, npm, the kernel or the order of events.
+var uncompared = []string{"Screen", "Detail", "detail", "Confined", "Notes", "Thrower", "Effects", "Events"}
 
 // Compare returns an error if fresh calls lack or change anything of the saved ones.
 // They may have more fields, as long as the rules find the same.

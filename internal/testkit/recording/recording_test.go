@@ -22,9 +22,9 @@ func TestCompare(t *testing.T) {
 		"a field that is new":  {func(r *evidence.Run) { r.Open = "pi" }, ""},
 		"a name":               {func(r *evidence.Run) { r.Loaded.Claims[0].Name = "other.ts" }, "other.ts"},
 		"a field that is gone": {func(r *evidence.Run) { r.Offered = nil }, "Offered"},
-		"one more process":     {func(r *evidence.Run) { r.Processes = append(r.Processes, r.Processes[0]) }, "Processes"},
+		"one more process":     {func(r *evidence.Run) { r.Traces = append(r.Traces, r.Traces.Last()) }, "Traces"},
 		"Pi's events":          {func(r *evidence.Run) { r.Host.Events = append(r.Host.Events, "brand_new") }, "brand_new"},
-		"a new fault":          {func(r *evidence.Run) { r.Processes[0].Noise = "hello" }, "stdout-noise"},
+		"a new fault":          {func(r *evidence.Run) { r.Traces.Last().Ended.Noise = "hello" }, "stdout-noise"},
 	} {
 		saved, fresh := load(t), load(t)
 		c.change(Runs(fresh)[0])

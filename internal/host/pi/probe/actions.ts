@@ -3,9 +3,10 @@
 import { existsSync } from "node:fs";
 import { handlers } from "./channel.ts";
 import { watchingLoadErrors } from "./errors.ts";
-import { currentSession, track } from "./settle.ts";
+import { track } from "./settle.ts";
+import { current } from "./state.ts";
 import type { Bindings, Json } from "./types.ts";
-import { finishWork, pauseWork, replaceSession } from "./work.ts";
+import { finishWork, pauseWork } from "./work.ts";
 
 interface Models {
   getModel?(provider: string, id: string): Json | undefined;
@@ -31,7 +32,7 @@ export interface SessionActions {
 }
 
 export function session(): SessionActions {
-  return currentSession() as unknown as SessionActions;
+  return current.session as unknown as SessionActions;
 }
 
 let actions: Bindings["commandContextActions"];
@@ -44,7 +45,7 @@ export function bindActions(bindings: Bindings): void {
   files.push(session().sessionManager.getSessionFile());
 }
 
-export async function selectScripted(id: string): Promise<void> {
+async function selectScripted(id: string): Promise<void> {
   const { modelRuntime, modelRegistry } = session();
   const model = modelRuntime?.getModel?.("piverify", id) ?? modelRegistry?.find?.("piverify", id);
   if (!model) throw new Error("there is no scripted model to change to");
@@ -58,7 +59,6 @@ function lastPrompt(): string {
 }
 
 const steps: Record<string, () => unknown> = {
-  "new-session": () => replaceSession(() => watchingLoadErrors(() => actions?.newSession())),
   reload: () => watchingLoadErrors(() => actions?.reload()),
   fork: () => watchingLoadErrors(() => actions?.fork(lastPrompt())),
   tree: () => actions?.navigateTree(lastPrompt(), { summarize: true }),
@@ -83,6 +83,7 @@ const steps: Record<string, () => unknown> = {
   "extension-turn": () => session().sendCustomMessage({ customType: "piverify", content: "Go on.", display: true }, { triggerTurn: true }),
   "pause-work": () => void pauseWork(),
   "finish-work": finishWork,
+  abort: () => void session().abort(),
 };
 
 let outcome: { failure?: string } = {};

@@ -4,7 +4,8 @@ import { once } from "node:events";
 import { writeSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { createInterface } from "node:readline";
-import type { Json, Setup } from "./types.ts";
+import { describe } from "./cause.ts";
+import type { Setup } from "./types.ts";
 
 /** The requests that piverify can make, by name. */
 export const handlers: Record<string, (params: never) => unknown> = {};
@@ -60,15 +61,6 @@ export function ask<T>(kind: string, data: object = {}): Promise<T> {
     socket.ref();
     send({ id: lastId, kind, data });
   });
-}
-
-export function describe(error: unknown): { name: string; message: string; stack: string } {
-  const { name, message, stack } = Object(error) as Json;
-  return {
-    name: typeof name === "string" ? name : "",
-    message: typeof message === "string" ? message : String(error),
-    stack: typeof stack === "string" ? stack : "",
-  };
 }
 
 /** Writes at once where it can, so that nothing is lost when Pi exits. */

@@ -5,11 +5,10 @@ import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { extname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { describe } from "./channel.ts";
-import { earlyServices, Harness, lacking, sessionServices, unprovided } from "./cordis_services.ts";
+import { describe } from "./cause.ts";
+import { coded, earlyServices, Harness, lacking, sessionServices, unprovided } from "./cordis_services.ts";
 import { holdsProcess, made, watchHandles } from "./errors.ts";
-import { currentSession } from "./settle.ts";
-import { standFor } from "./snapshot.ts";
+import { current, standFor } from "./state.ts";
 import type { ExtensionAPI } from "./types.ts";
 
 interface Fiber {
@@ -67,7 +66,7 @@ async function mount(pi: ExtensionAPI, extension: string, { name, config }: { na
   const fiber = context.plugin(module.default ?? module, config ?? {});
   const awaited = Object.keys(fiber.inject).filter((service) => !context.get(service) && !sessionServices.includes(service));
   const unknown = awaited.find((service) => !unprovided.includes(service));
-  if (unknown) throw new Error(`it injects "${unknown}", which is no service of Pi Harness, and so stays pending`);
+  if (unknown) throw coded("no service", `it injects "${unknown}", which is no service of Pi Harness, and so stays pending`);
   if (awaited[0]) lacking(`the service ${awaited[0]}`);
   await activation(context);
   mounted.push({ dir, context, fiber, harness });
@@ -92,7 +91,7 @@ async function activation(context: Context): Promise<void> {
 
 /** Provides what needs Pi's session. As in the host, the tools are taken before the runtime is there. */
 export async function startPlugins(): Promise<void> {
-  const session = currentSession();
+  const session = current.session;
   for (const plugin of mounted) {
     const { context, harness } = plugin;
     if (plugin.stop || !session) continue;

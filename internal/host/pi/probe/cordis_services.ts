@@ -2,7 +2,8 @@
 
 import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { describe, emit } from "./channel.ts";
+import { describe } from "./cause.ts";
+import { emit } from "./channel.ts";
 import type { ExtensionAPI, Session } from "./types.ts";
 
 /** These come once Pi has a session. */
@@ -58,11 +59,11 @@ export class Harness {
   }
 
   report(event: string, error: unknown): void {
-    emit("error", { path: this.entry, event, ...describe(error) });
+    emit("error", { ...describe(error), path: this.entry, event });
   }
 
   private keep<T extends Tool | Panel>(table: Map<string, T>, kind: string, name: string, item: T): () => void {
-    if (table.has(name)) throw new Error(`the ${kind} ${name} is registered twice`);
+    if (table.has(name)) throw coded("conflict", `the ${kind} ${name} is registered twice`);
     table.set(name, item);
     this.registered.set(item, new Error(`the ${kind} ${name}`));
     return () => void (this.registered.delete(item) && table.delete(name));
@@ -70,9 +71,9 @@ export class Harness {
 
   registerTool(tool: Tool): () => void {
     if (typeof tool.name !== "string" || !/^\S{1,128}$/.test(tool.name)) throw new Error("a tool needs a name with no blank in it");
-    if (builtInTools.includes(tool.name)) throw new Error(`the tool ${tool.name} has the name of one of Pi's own`);
+    if (builtInTools.includes(tool.name)) throw coded("pi has name", `the tool ${tool.name} has the name of one of Pi's own`);
     if (this.started) {
-      this.report("mount:", new Error(`the tool ${tool.name} is registered after the runtime has started`));
+      this.report("mount:", coded("too late", `the tool ${tool.name} is registered after the runtime has started`));
       return () => undefined;
     }
     const unregister = this.keep(this.tools, "tool", tool.name, tool);
@@ -155,4 +156,9 @@ export function earlyServices(harness: Harness, agentDir: string): Record<string
       snapshot: () => ({ blocked: names.length, names }),
     },
   };
+}
+
+/** Returns an error with one of the codes that piverify knows. */
+export function coded(code: string, message: string): Error {
+  return Object.assign(new Error(message), { code });
 }

@@ -3,9 +3,10 @@
 import type { Profiler, Session } from "node:inspector";
 import { sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { ask, describe, emit, handlers } from "./channel.ts";
+import { describe } from "./cause.ts";
+import { ask, emit, handlers } from "./channel.ts";
 import { type Position, refused, type Script, scriptOf } from "./scripts.ts";
-import { real } from "./snapshot.ts";
+import { real } from "./state.ts";
 
 /** Starts to measure the package's files, or tells piverify why it cannot. */
 export async function measureCoverage(): Promise<void> {

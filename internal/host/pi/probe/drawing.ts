@@ -1,18 +1,12 @@
 // What goes wrong while the package draws, and Pi does not tell: a renderer that throws, and a line that is too wide.
 
-import { describe, emit } from "./channel.ts";
+import { attribute, describe, type Source } from "./cause.ts";
+import { emit } from "./channel.ts";
 import type { Importer, UI } from "./types.ts";
 import { wrap } from "./wrap.ts";
 
 interface Component {
   render(width: number): string[];
-}
-
-/** Who drew something: an error's fields, but for its message. */
-interface Source {
-  event: string;
-  path: string;
-  stack?: string;
 }
 
 let visibleWidth: ((line: string) => number) | undefined;
@@ -45,7 +39,7 @@ export function watchRenderer<T>(renderer: T, source: Source): T {
   const holder = { renderer: renderer as (...args: unknown[]) => unknown };
   wrap(holder, "renderer", (proceed, _self, ...args) => {
     const { toolCallId, expanded, isError } = (args.at(-1) ?? {}) as { toolCallId?: string; expanded?: boolean; isError?: boolean };
-    const key = toolCallId ? `${toolCallId} ${source.event} ${String(expanded)}` : args[0];
+    const key = toolCallId ? `${toolCallId} ${String(source.event)} ${String(expanded)}` : args[0];
     failures.delete(key);
     try {
       return watchComponent(proceed(), source);
@@ -65,10 +59,10 @@ export function watchComponents(ui: UI): void {
     const original = methods[method];
     if (!visibleWidth || !original) continue;
     methods[method] = (...args) => {
-      const source = { event: `component:${method}`, path: "", stack: new Error().stack };
+      const source = { event: `component:${method}`, site: new Error().stack };
       // Pi cuts an overlay to its size.
       const isOverlay = method === "custom" && Boolean((args[1] as { overlay?: boolean } | undefined)?.overlay);
-      const watch = (component: unknown): unknown => (isOverlay ? ((drew = true), component) : watchComponent(component, source));
+      const watch = (component: unknown): unknown => watchComponent(component, source, !isOverlay);
       const watchFactory = (factory: (...args: unknown[]) => unknown) => (...given: unknown[]) => {
         const made = factory(...given);
         return made instanceof Promise ? made.then(watch) : watch(made);
@@ -80,19 +74,23 @@ export function watchComponents(ui: UI): void {
 
 const components = new WeakSet<object>();
 
-function watchComponent(made: unknown, source: Source): unknown {
+function watchComponent(made: unknown, source: Source, mustFit = true): unknown {
   const component = made as Component | undefined;
   if (typeof component?.render !== "function" || !Object.isExtensible(component) || components.has(component)) return made;
   components.add(component);
   drew = true;
-  let reported = false;
   wrap(component, "render", (proceed) => {
-    const lines = proceed();
-    if (!reported && Array.isArray(lines) && lines.some(isTooWide)) {
-      reported = true;
-      emit("error", { ...source, event: `wide:${source.event}`, message: "a line is wider than the screen" });
+    try {
+      const lines = proceed();
+      if (mustFit && Array.isArray(lines) && lines.some(isTooWide)) {
+        mustFit = false;
+        emit("error", { ...source, code: "wide line", message: "a line is wider than the screen" });
+      }
+      return lines;
+    } catch (error) {
+      attribute(error, source);
+      throw error;
     }
-    return lines;
   });
   return made;
 }

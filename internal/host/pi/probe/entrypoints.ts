@@ -1,20 +1,12 @@
 // Reports each entry point that an extension registers, and the first time that Pi calls it.
 
-import { emit } from "./channel.ts";
 import { watchRenderer } from "./drawing.ts";
 import { serverOf } from "./mcp.ts";
-import { real } from "./snapshot.ts";
+import { runEntryPoint, tellEntryPoint } from "./running.ts";
+import { inPackage, real } from "./state.ts";
 import type { Extension, ToolDefinition, ToolRenderers } from "./types.ts";
 
 type Callback = (...args: unknown[]) => unknown;
-
-const told = new Set<string>();
-
-/** Tells piverify at once, so that it knows even if the call ends Pi. The path is the extension's, where that is known. */
-export function tellEntryPoint(path: string, kind: string, name: string, ran: boolean): void {
-  const key = JSON.stringify([path, kind, name, ran]);
-  if (!told.has(key) && told.add(key)) emit("entryPoint", { path, kind, name, ran });
-}
 
 const originals = new WeakMap<object, unknown>();
 const watched = new WeakSet<Extension>();
@@ -31,7 +23,8 @@ export function watchEntryPoints(extension: Extension): void {
     const watcher = new Proxy(original, {
       apply(target, self, args) {
         tellEntryPoint(owner, kind, name, true);
-        return Reflect.apply<unknown, unknown[], unknown>(target, self, args);
+        const call = (): unknown => Reflect.apply<unknown, unknown[], unknown>(target, self, args);
+        return kind !== "renderers" && inPackage(owner) ? runEntryPoint(owner, kind, name, call) : call();
       },
     });
     originals.set(watcher, original);

@@ -3,24 +3,9 @@
 import { ChildProcess } from "node:child_process";
 import fs from "node:fs";
 import { Server, Socket } from "node:net";
-import { describe, emit, handlers } from "./channel.ts";
+import { describe, remember } from "./cause.ts";
+import { emit, handlers } from "./channel.ts";
 import { firstSight, wrap } from "./wrap.ts";
-
-const stacks = new Map<string, string>();
-const maxStacks = 1000;
-
-/** Remembers an error's stack, to be found again by the message that Pi reports. */
-export function remember(error: unknown): void {
-  const { message, stack } = describe(error);
-  if (stacks.size >= maxStacks) stacks.clear();
-  if (message && stack) stacks.set(message, stack);
-}
-
-/** Returns the stack of the error whose message ends the given report. */
-export function stackFor(report: string): string {
-  const known = [...stacks.keys()].filter((message) => report.endsWith(message));
-  return stacks.get(known.sort((a, b) => b.length - a.length)[0] ?? "") ?? "";
-}
 
 /** Pi's loader asks `instanceof Error` of what an extension throws, and then keeps only the message. */
 export function watchLoadErrors(): void {
@@ -62,7 +47,7 @@ export function watchCrashes(): void {
     });
   }
   wrap(process, "exit", (proceed) => {
-    emit("exit", describe(new Error("process.exit() was called")));
+    emit("exit", { ...describe(new Error("process.exit() was called")), code: "exit" });
     return proceed();
   });
 }
@@ -73,6 +58,8 @@ export interface Handle {
   _destroyed?: boolean;
   _handle?: { hasRef?(): boolean } | null;
 }
+
+const maxHandles = 1000;
 
 /** Each handle's error has what it is as its message, and where it was made as its stack. */
 export const made = new Map<Handle, Error>();
@@ -85,7 +72,7 @@ export function holdsProcess(handle: Handle): boolean {
 export function watchHandles(): void {
   if (!firstSight(made)) return;
   const note = <T>(what: string, handle: T): T => {
-    if (made.size >= maxStacks) for (const old of made.keys()) if (!holdsProcess(old)) made.delete(old);
+    if (made.size >= maxHandles) for (const old of made.keys()) if (!holdsProcess(old)) made.delete(old);
     made.set(handle as Handle, new Error(what));
     return handle;
   };

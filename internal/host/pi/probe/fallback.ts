@@ -2,7 +2,7 @@
 
 import { handlers } from "./channel.ts";
 import { track } from "./settle.ts";
-import { real } from "./snapshot.ts";
+import { real } from "./state.ts";
 import type { ExtensionAPI } from "./types.ts";
 
 export function watchPublicly(pi: ExtensionAPI, followRuns: boolean): void {

@@ -3,8 +3,9 @@
 import { ChildProcess } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
 import { emit } from "./channel.ts";
-import { tellEntryPoint } from "./entrypoints.ts";
-import { loadedExtensions, loadedRuntime, real } from "./snapshot.ts";
+import { tellEntryPoint } from "./running.ts";
+import { outOfPatience } from "./settle.ts";
+import { current, loadedExtensions, real } from "./state.ts";
 import type { McpServer, ToolDefinition } from "./types.ts";
 import { wrap } from "./wrap.ts";
 
@@ -13,7 +14,7 @@ const startMs = 10_000;
 const failures = new Map<string, string>();
 
 export function mcpServers(): McpServer[] {
-  return (loadedRuntime()?.mcpServers?.list() ?? []).filter(({ config }) => config.enabled !== false);
+  return (current.runtime?.mcpServers?.list() ?? []).filter(({ config }) => config.enabled !== false);
 }
 
 export function serverOf(tool: ToolDefinition): McpServer | undefined {
@@ -31,9 +32,9 @@ export function failureOf(server: McpServer): string | undefined {
 
 /** Waits until each server has listed its tools or failed. */
 export async function serversStarted(): Promise<void> {
-  const deadline = performance.now() + startMs;
+  const givenUp = outOfPatience(startMs);
   const isStarting = (server: McpServer): boolean => !failures.has(server.name) && toolsOf(server).length === 0;
-  while (mcpServers().some(isStarting) && performance.now() < deadline) await delay(20);
+  while (mcpServers().some(isStarting) && !givenUp()) await delay(20);
   for (const server of mcpServers()) {
     if (!failures.has(server.name) && failureOf(server)) failures.set(server.name, "it listed no tool");
     tellEntryPoint(real(server.extensionPath), "mcpServers", server.name, !failureOf(server));
@@ -59,9 +60,9 @@ export function watchServerProcesses(): void {
     child.once("close", (code) => {
       // A negative code is that of a program that could not be started.
       if (!code || code < 0 || child.killed) return;
-      const [stack = output, name, message = output.trim().split("\n").at(-1) || `exit code ${code}`] = /^(\w*Error)(?: \[\w+\])?: (.*)[^]*/m.exec(output) ?? [];
+      const message = /^\w*Error(?: \[\w+\])?: (.*)/m.exec(output)?.[1] ?? (output.trim().split("\n").at(-1) || `exit code ${code}`);
       failures.set(server.name, `it died: ${message}`);
-      emit("error", { event: `mcp:${server.name}`, path: real(server.extensionPath), name, message, stack });
+      emit("error", { event: `mcp:${server.name}`, path: real(server.extensionPath), message, output });
     });
     return result;
   });

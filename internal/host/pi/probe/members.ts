@@ -1,6 +1,6 @@
 // Lists the members that Pi's objects really have, which can be more than its declarations say.
 
-import { currentSession } from "./settle.ts";
+import { current } from "./state.ts";
 import type { ExtensionAPI, Importer, Json } from "./types.ts";
 
 interface Runner {
@@ -22,7 +22,7 @@ export async function listMembers(pi: ExtensionAPI, modules: string[], load: Imp
     }
   }
   add("ExtensionAPI", pi);
-  const session = currentSession() as { agent: unknown; extensionRunner?: Partial<Runner> } | undefined;
+  const session = current.session as { agent: unknown; extensionRunner?: Partial<Runner> } | undefined;
   const context = session?.extensionRunner?.createContext?.();
   add("AgentSession", session);
   add("Agent", session?.agent);

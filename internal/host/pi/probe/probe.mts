@@ -2,7 +2,9 @@
 // It registers no tool, command or flag, so the package sees the Pi that users have.
 
 import { watchActions } from "./actions.ts";
-import { describe, emit, handlers, open } from "./channel.ts";
+import { prepareCaught } from "./caught.ts";
+import { describe, watchConstructors } from "./cause.ts";
+import { emit, handlers, open } from "./channel.ts";
 import { disposePlugins, offerMounting, startPlugins } from "./cordis.ts";
 import { measureCoverage } from "./coverage.ts";
 import { watchDrawing } from "./drawing.ts";
@@ -11,14 +13,14 @@ import { watchPublicly } from "./fallback.ts";
 import { listExports } from "./exports.ts";
 import { watchServerProcesses } from "./mcp.ts";
 import { listMembers } from "./members.ts";
-import { watchProviders } from "./providers.ts";
 import { watchFetch } from "./route.ts";
 import { watchCompiler } from "./scripts.ts";
 import { watchSessions } from "./session.ts";
 import { watchLoaders } from "./snapshot.ts";
 import { setUpProcess } from "./scenario.ts";
+import { current } from "./state.ts";
+import { holdPrintMode } from "./steps.ts";
 import { watchTerminal } from "./terminal.ts";
-import { holdPrintMode } from "./tour.ts";
 import type { ExtensionAPI, Host, Importer, Setup } from "./types.ts";
 import { watchShortcuts } from "./ui.ts";
 import { watchUser } from "./user.ts";
@@ -41,24 +43,25 @@ export async function probe(pi: ExtensionAPI, load: Importer): Promise<void> {
 
 async function start(setup: Setup, load: Importer): Promise<Attach> {
   await open(setup);
+  current.packageDir = setup.package;
+  watchConstructors();
   watchCrashes();
   handlers.exports = (candidates: string[]) => listExports(candidates, load);
   handlers.bun = () => process.versions.bun;
   setUpProcess(setup.scenario);
-  watchFetch(setup);
+  watchFetch(setup, load);
   if (setup.mode === "print") watchHandles();
   if (setup.hold) holdPrintMode();
-  if (setup.scenario) watchWork(setup.package);
-  if (setup.scenario?.watch) watchScenario(setup.events);
+  if (setup.scenario) watchWork();
+  if (setup.scenario) watchScenario(setup.events);
   watchActions(setup.scenario?.earlier);
-  watchProviders(load);
   watchServerProcesses();
   offerMounting();
   let broken = "";
   try {
     const host = (await load("@mariozechner/pi-coding-agent")) as Host; // every Pi maps this name to itself
     watchLoaders(host, setup);
-    watchSessions(host, setup);
+    watchSessions(host, setup, setup.scenario ? await prepareCaught() : undefined);
     if (setup.mode === "tui") {
       watchTerminal(host);
       watchShortcuts(host);

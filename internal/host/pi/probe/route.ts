@@ -1,41 +1,31 @@
 // Sends the requests of a package's provider to a stand-in, and marks those of the main agent for the scripted model.
 
 import { AsyncLocalStorage } from "node:async_hooks";
-import { ask, emit } from "./channel.ts";
-import { currentSession } from "./settle.ts";
-import type { Model, ModelSession, Setup, StreamOptions } from "./types.ts";
+import { ask, emit, handlers } from "./channel.ts";
+import { current } from "./state.ts";
+import type { Importer, Model, ModelSession, Setup, StreamOptions } from "./types.ts";
 import { wrap } from "./wrap.ts";
 
 interface Route {
   provider: string;
   /** Takes the place of the provider's own address. */
   url?: string;
-  /** Also takes whatever else its stream fetches, since many have their address in the code. */
-  everything?: boolean;
 }
 
 let route: Route | undefined;
 let scripted = "";
-let given: unknown;
+let toldContext = false;
+let load: Importer;
 /** Is set within the provider's work on a request of the main agent. */
 const mainRequest = new AsyncLocalStorage<true>();
 
-export function modelSession(): ModelSession {
-  return currentSession() as unknown as ModelSession;
+function modelSession(): ModelSession {
+  return current.session as unknown as ModelSession;
 }
 
-export function modelsOf(provider: string): Model[] {
+function modelsOf(provider: string): Model[] {
   const session = modelSession();
   return (session.modelRuntime?.getModels() ?? session.modelRegistry?.getAll() ?? []).filter((model) => model.provider === provider);
-}
-
-/** Returns what Pi last gave the provider for a request of the main agent. */
-export function lastContext(): unknown {
-  return given;
-}
-
-export function routeEverything(provider: string): void {
-  route = { ...route, provider, everything: true };
 }
 
 /** Reports whether piverify has already been told of the request that is being made. */
@@ -44,9 +34,10 @@ export function isRouted(model: unknown): boolean {
 }
 
 /** Must run before the package loads, which may keep its own reference to fetch. */
-export function watchFetch({ model, modelUrl, live, scenario }: Setup): void {
+export function watchFetch({ model, modelUrl, live, scenario }: Setup, importer: Importer): void {
+  handlers.models = (providers: string[]) => providers.flatMap(modelsOf).map(({ provider, id }) => `${provider}/${id}`);
   if (live || !(model || scenario?.baseUrl)) return;
-  scripted = modelUrl;
+  [scripted, load] = [modelUrl, importer];
   route = { provider: model.split("/", 1)[0] ?? "", url: scenario?.baseUrl };
   const original = fetch;
   wrap(globalThis, "fetch", (proceed, _self, input, init) => {
@@ -58,11 +49,12 @@ export function watchFetch({ model, modelUrl, live, scenario }: Setup): void {
 
 function redirected(address: string): string {
   const { origin } = new URL(scripted);
-  if (!address.startsWith(`${origin}/`) && route?.url && !address.startsWith(route.url) && currentSession()) {
+  if (!address.startsWith(`${origin}/`) && route?.url && !address.startsWith(route.url) && current.session) {
     const bases = modelsOf(route.provider).map(({ baseUrl }) => baseUrl?.replace(/\/+$/, ""));
     const base = bases.find((base) => base && address.startsWith(`${base}/`));
     if (base) address = route.url.replace(/\/+$/, "") + address.slice(base.length);
-    else if (route.everything && mainRequest.getStore()) address = address.replace(/^https?:\/\/[^/]+/, new URL(route.url).origin);
+    // Many providers have their address in the code.
+    else if (mainRequest.getStore() && !isLoopback(address)) address = address.replace(/^https?:\/\/[^/]+/, new URL(route.url).origin);
   }
   return mainRequest.getStore() ? marked(address) : address;
 }
@@ -71,6 +63,16 @@ function redirected(address: string): string {
 function marked(address: string): string {
   const { origin } = new URL(scripted);
   return address.startsWith(`${origin}/`) && !address.includes("/piverify-main/") ? address.replace(origin, `${origin}/piverify-main`) : address;
+}
+
+async function tellContext({ api }: Model, context: unknown): Promise<void> {
+  toldContext = true;
+  const { getApiProvider } = (await load("@mariozechner/pi-ai")) as { getApiProvider?: (api: string) => unknown };
+  emit("context", { key: getApiProvider && !getApiProvider(api) ? api : "", data: context });
+}
+
+export function isLoopback(address: string): boolean {
+  return /^\w+:\/\/(localhost|127\.[\d.]+|\[::1\])(:|\/|$)/.test(address);
 }
 
 export function routeStream(): void {
@@ -84,7 +86,7 @@ export function routeStream(): void {
     const onPayload = options?.onPayload;
     // Compaction uses the same function, without the agent's hooks.
     if (!onPayload) return stream({ ...model, baseUrl }, context, options);
-    given = context;
+    if (!toldContext) await tellContext(model, context);
     await ask("request");
     // A hook may ask a model too.
     const outside: StreamOptions = { ...options, onPayload: (...args) => mainRequest.exit(onPayload, ...args) };
@@ -103,7 +105,7 @@ export async function checkModel({ model, live, scenario }: Setup): Promise<void
 }
 
 /** Gives a provider that has no key a made-up one, without which Pi sends it nothing. */
-export async function ensureKey(provider: string): Promise<void> {
+async function ensureKey(provider: string): Promise<void> {
   const { modelRuntime, modelRegistry } = modelSession();
   const key = "piverify-placeholder";
   if (modelRuntime) {

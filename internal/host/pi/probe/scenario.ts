@@ -12,7 +12,6 @@ export interface Scenario {
   baseUrl?: string;
   script?: string;
   executable?: string;
-  watch?: boolean;
   /** The file of the session before the one that this process continues. */
   earlier?: string;
   requests?: number;

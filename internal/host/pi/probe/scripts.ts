@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { SourceMap, type SourceMapPayload, type SourceMapping } from "node:module";
 import vm from "node:vm";
-import { real } from "./snapshot.ts";
+import { real } from "./state.ts";
 import { wrap } from "./wrap.ts";
 
 /** A line from 1, and a column from 0 in UTF-16 units. */

@@ -2,28 +2,31 @@
 
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import { bindActions } from "./actions.ts";
+import { recall } from "./cause.ts";
 import { ask, emit } from "./channel.ts";
-import { tellEntryPoint } from "./entrypoints.ts";
-import { stackFor, stopWatchingLoadErrors } from "./errors.ts";
-import { currentSession, follow, track } from "./settle.ts";
-import { isMainLoader, real, watchRegistrations } from "./snapshot.ts";
+import { stopWatchingLoadErrors } from "./errors.ts";
+import { tellEntryPoint } from "./running.ts";
+import { track } from "./settle.ts";
+import { isMainLoader, watchRegistrations } from "./snapshot.ts";
+import { current, real } from "./state.ts";
 import { checkModel, isRouted, routeStream } from "./route.ts";
 import { setUpSession } from "./scenario.ts";
 import { textOf, watchTools } from "./tools.ts";
-import { takeGate } from "./tour.ts";
+import { takeGate } from "./steps.ts";
 import type { Bindings, Host, Message, Session, Setup } from "./types.ts";
 import { watchUI } from "./ui.ts";
 import { tellReply } from "./user.ts";
 import { reportState, watchSessionState } from "./watch.ts";
 import { firstSight, wrap } from "./wrap.ts";
 
-export function watchSessions(host: Host, setup: Setup): void {
+export function watchSessions(host: Host, setup: Setup, watchCaught?: () => void): void {
   const { prototype } = host.AgentSession;
   wrap(prototype, "bindExtensions", (proceed, session, bindings) => {
     // A package may run sessions of its own.
     if (!bindings.commandContextActions || !isMainLoader(session.resourceLoader)) return proceed();
     stopWatchingLoadErrors();
-    follow(session);
+    current.session = session;
+    watchCaught?.();
     watchBindings(bindings);
     watchRegistrations();
     if (firstSight(session)) watchSession(session, setup);
@@ -32,14 +35,14 @@ export function watchSessions(host: Host, setup: Setup): void {
   });
   for (const name of ["prompt", "sendUserMessage", "sendCustomMessage", "compact", "reload", "executeBash"] as const) {
     wrap(prototype, name, (proceed, session) => {
-      if (session !== currentSession()) return proceed();
+      if (session !== current.session) return proceed();
       watchRegistrations();
       return track(proceed());
     });
   }
   wrap(prototype, "prompt", (proceed, _session, text, options) => {
     const gate = (options as { source?: string } | undefined)?.source === "extension" ? undefined : takeGate();
-    return gate ? gate.then(() => currentSession()?.prompt(text)) : proceed();
+    return gate ? gate.then(() => current.session?.prompt(text)) : proceed();
   });
 }
 
@@ -47,8 +50,7 @@ function watchBindings(bindings: Bindings): void {
   if (bindings.uiContext && firstSight(bindings.uiContext)) watchUI(bindings.uiContext);
   const onError = bindings.onError?.bind(bindings);
   bindings.onError = (fault) => {
-    const message = String(fault.error);
-    emit("error", { path: real(fault.extensionPath), event: fault.event, message, stack: fault.stack ?? stackFor(message) });
+    emit("error", { ...recall(String(fault.error), fault.stack), path: real(fault.extensionPath), event: fault.event });
     onError?.(fault);
   };
   bindActions(bindings);
@@ -59,10 +61,20 @@ function watchSession(session: Session, setup: Setup): void {
   routeStream();
   watchTools(session, setup);
   watchSessionState(session);
+  // An abort that comes before the request ends the turn as any other failure does.
+  let aborted = false;
+  wrap(session.agent, "abort", (proceed) => {
+    aborted = true;
+    proceed();
+  });
+  wrap(session.agent, "prompt", (proceed) => {
+    aborted = false;
+    return proceed();
+  });
   session.subscribe(({ type, message, willRetry }) => {
     // The oldest Pis go on after a compaction from a timer of 100 ms, which they set just after this event.
     if (type === "compaction_end" && session._agentEventQueue && (willRetry || session.agent.hasQueuedMessages())) void track(nextTurn().then(() => delay(101)));
-    if (type === "message_end" && message && message.role !== "toolResult") emit("message", describeMessage(message));
+    if (type === "message_end" && message && message.role !== "toolResult") emit("message", describeMessage(message, aborted));
     if (type === "message_end" && message) tellReply(message);
     if (type === "message_end" && message && "provider" in message && !message.errorMessage) tellEntryPoint("", "providers", String(message.provider), true);
   });
@@ -82,13 +94,14 @@ function watchSession(session: Session, setup: Setup): void {
   });
 }
 
-function describeMessage({ role, content, customType, details, errorMessage, usage }: Message): object {
+function describeMessage({ role, content, customType, details, errorMessage, stopReason, usage }: Message, aborted: boolean): object {
   return {
     role,
     key: customType && String(customType),
     text: textOf(content),
     data: details,
     failure: errorMessage,
+    aborted: errorMessage ? aborted || stopReason === "aborted" : undefined,
     usage: usage && {
       inputTokens: usage.input + (usage.cacheRead ?? 0) + (usage.cacheWrite ?? 0),
       outputTokens: usage.output,

@@ -2,20 +2,11 @@
 
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import { handlers } from "./channel.ts";
-import type { Session } from "./types.ts";
+import { current } from "./state.ts";
 import { reportState } from "./watch.ts";
 
 const pending = new Set<Promise<unknown>>();
 let started = 0;
-let session: Session | undefined;
-
-export function follow(next: Session): void {
-  session = next;
-}
-
-export function currentSession(): Session | undefined {
-  return session;
-}
 
 /** Counts a promise as work in hand. The result rejects as the promise does, so an unhandled rejection stays one. */
 export function track<T>(work: Promise<T>): Promise<T> {
@@ -26,7 +17,7 @@ export function track<T>(work: Promise<T>): Promise<T> {
 }
 
 export function isBusy(): boolean {
-  return pending.size > 0 || Boolean(session?.agent.state.isStreaming);
+  return pending.size > 0 || Boolean(current.session?.agent.state.isStreaming);
 }
 
 /** Returns for how many milliseconds Pi has had nothing to do. Bun does not count that, so there it is the time not spent computing. */
@@ -38,25 +29,30 @@ export function idleTime(): number {
 
 /** Returns a test of whether Pi has sat idle for so many milliseconds, which a busy machine does not hasten. Zero is for ever. */
 export function outOfPatience(patience: number): () => boolean {
-  const [idleBefore, began] = [idleTime(), performance.now()];
+  const [idleBefore, cpuBefore] = [idleTime(), process.cpuUsage()];
   // The second limit is for a package that keeps Pi at work without end.
-  return () => patience > 0 && (idleTime() - idleBefore > patience || performance.now() - began > 8 * patience);
+  return () => patience > 0 && (idleTime() - idleBefore > patience || process.cpuUsage(cpuBefore).user / 1000 > 8 * patience);
 }
 
 /** Resolves once a whole pass finds no work and starts none. It cannot foresee a timer. */
 export async function idle(): Promise<void> {
   for (let quiet = 0; quiet < 2; ) {
-    const [before, queue] = [started, session?._agentEventQueue];
+    const [before, queue] = [started, current.session?._agentEventQueue];
     const busy = isBusy();
-    await Promise.allSettled([...pending, queue, session?.agent.waitForIdle(), session?.waitForIdle?.()]);
+    await Promise.allSettled([...pending, queue, current.session?.agent.waitForIdle(), current.session?.waitForIdle?.()]);
     await nextTurn();
-    quiet = busy || started !== before || session?._agentEventQueue !== queue ? 0 : quiet + 1;
+    quiet = busy || started !== before || current.session?._agentEventQueue !== queue ? 0 : quiet + 1;
   }
 }
 
-handlers.settle = async ({ patience }: { patience: number }) => {
-  if (!patience) return idle().then(reportState);
+/** Resolves once the work has ended, or Pi has sat idle for so many milliseconds. */
+export async function patiently(work: Promise<unknown>, patience: number): Promise<void> {
   const givenUp = outOfPatience(patience);
-  const done = idle().then(() => true);
-  while (!givenUp() && !(await Promise.race([done, delay(20, false)])));
+  const done = Promise.allSettled([work]).then(() => true);
+  while (!givenUp() && !(await Promise.race([done, delay(20, false, { ref: false })])));
+}
+
+handlers.settle = async ({ patience }: { patience: number }) => {
+  await (patience ? patiently(idle(), patience) : idle());
+  reportState();
 };

@@ -1,55 +1,28 @@
 // The inventory, read from the loader that Pi itself is using.
 
-import { realpathSync } from "node:fs";
+import { recall } from "./cause.ts";
 import { emit, handlers } from "./channel.ts";
 import { watchEntryPoints } from "./entrypoints.ts";
-import { remember, stackFor } from "./errors.ts";
 import { failureOf, mcpServers, serversStarted, toolsOf } from "./mcp.ts";
-import type { Diagnostic, Extension, ExtensionRuntime, Extensions, Host, Loader, Resource, Setup, ToolDefinition } from "./types.ts";
+import { current, real } from "./state.ts";
+import type { Diagnostic, Extension, Extensions, Host, Loader, Resource, Setup, ToolDefinition } from "./types.ts";
 import { firstSight, wrap } from "./wrap.ts";
 
-let current: Loader | undefined;
-let runtime: ExtensionRuntime | undefined;
 /** Each name, and the path of the extension that registered it. */
 const providers = new Map<string, string>();
 const virtualModels = new Map<string, string>();
 
-const standIns = new Map<string, string>();
-
-/** Has all that an extension does count as another file's doing. */
-export function standFor(extension: string, file: string): void {
-  standIns.set(realpathSync(extension), file);
-}
-
-/** Pi reaches a package through links. Its real path says which package a file belongs to. */
-export function real(path: string | undefined): string {
-  try {
-    const resolved = path ? realpathSync(path) : "";
-    return standIns.get(resolved) ?? resolved;
-  } catch {
-    return path ?? "";
-  }
-}
-
 /** Reports whether this is Pi's own loader, rather than one that a package made for a subagent. */
 export function isMainLoader(loader: Loader): boolean {
   loader.getExtensions();
-  return loader === current;
-}
-
-export function loadedExtensions(): Extension[] {
-  return current?.getExtensions().extensions ?? [];
-}
-
-export function loadedRuntime(): ExtensionRuntime | undefined {
-  return runtime;
+  return loader === current.loader;
 }
 
 export function watchLoaders(host: Host, setup: Setup): void {
   wrap(host.DefaultResourceLoader.prototype, "getExtensions", (proceed, loader) => {
     const result = proceed();
     if (result.extensions.some((extension) => extension.path === setup.entry)) {
-      [current, runtime] = [loader, result.runtime];
+      Object.assign(current, { loader, runtime: result.runtime });
       noteProviders(result);
       result.extensions.forEach(watchEntryPoints);
     }
@@ -57,10 +30,11 @@ export function watchLoaders(host: Host, setup: Setup): void {
   });
   handlers.snapshot = async () => {
     await serversStarted();
-    return current && { ...snapshot(current), resolved: await resolved(current) };
+    return current.loader && { ...snapshot(current.loader), resolved: await resolved(current.loader) };
   };
+  handlers.loadErrors = () => current.loader && loadErrors(current.loader);
   // After a fatal load, this is the only account of it.
-  process.on("exit", () => current && emit("snapshot", snapshot(current)));
+  process.on("exit", () => current.loader && emit("snapshot", snapshot(current.loader)));
 }
 
 function noteProviders({ runtime }: Extensions): void {
@@ -69,9 +43,9 @@ function noteProviders({ runtime }: Extensions): void {
   for (const { definition, extensionPath } of runtime.pendingVirtualModelRegistrations ?? []) virtualModels.set(`${definition.provider}/${definition.id}`, extensionPath);
 }
 
-/** Catches the providers that are registered after loading, and the stacks of commands that throw. */
+/** Catches the providers that are registered after loading. */
 export function watchRegistrations(): void {
-  const result = current?.getExtensions();
+  const result = current.loader?.getExtensions();
   if (!result) return;
   if (firstSight(result.runtime)) {
     wrap(result.runtime, "registerProvider", (proceed, _runtime, name, _config, path) => {
@@ -91,25 +65,18 @@ export function watchRegistrations(): void {
       });
     }
   }
-  for (const command of result.extensions.flatMap((extension) => [...extension.commands.values()])) {
-    if (typeof command.handler !== "function" || !firstSight(command)) continue;
-    wrap(command, "handler", async (proceed) => {
-      try {
-        return await proceed();
-      } catch (error) {
-        remember(error);
-        throw error;
-      }
-    });
-  }
+}
+
+function loadErrors(loader: Loader): object[] {
+  return loader.getExtensions().errors.map(({ path, error }) => ({ ...recall(error), path: real(path) }));
 }
 
 function snapshot(loader: Loader): object {
-  const { extensions, errors, warnings = [] } = loader.getExtensions();
+  const { extensions, warnings = [] } = loader.getExtensions();
   const [skills, prompts, themes] = [loader.getSkills(), loader.getPrompts(), loader.getThemes()];
   return {
     extensions: extensions.map(describeExtension),
-    errors: errors.map(({ path, error }) => ({ path: real(path), message: error, stack: stackFor(error) })),
+    errors: loadErrors(loader),
     skills: skills.skills.map(describeResource),
     prompts: prompts.prompts.map(describeResource),
     themes: themes.themes.map(describeResource),

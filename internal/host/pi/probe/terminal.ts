@@ -1,25 +1,24 @@
 // Knowing, in the interactive mode, that typed keys have had their effect and that it is on the screen.
 
 import { setTimeout as delay } from "node:timers/promises";
-import { describe, emit, handlers } from "./channel.ts";
+import { describe } from "./cause.ts";
+import { emit, handlers } from "./channel.ts";
 import { reportRendererFailures } from "./drawing.ts";
+import { watchingLoadErrors } from "./errors.ts";
+import { serversStarted } from "./mcp.ts";
 import { idle, outOfPatience, track } from "./settle.ts";
-import type { Host, InteractiveMode } from "./types.ts";
+import { current } from "./state.ts";
+import type { Host } from "./types.ts";
 import { reportState } from "./watch.ts";
+import { replaceSession } from "./work.ts";
 import { wrap } from "./wrap.ts";
 
 /** The numbers of the dialogs that wait for keys. */
 const open = new Set<number>();
 let opened = 0;
-let mode: InteractiveMode | undefined;
 
 export function openDialogs(): number {
   return open.size;
-}
-
-/** Returns the editor that is shown, and what Enter does in it. There is none outside a terminal. */
-export function editor(): { current: InteractiveMode["editor"]; submit: (text: string) => unknown } | undefined {
-  return mode && { current: mode.editor, submit: mode.defaultEditor.onSubmit };
 }
 
 /** Marks a dialog as open until its promise settles. */
@@ -51,16 +50,16 @@ export function watchTerminal(host: Host): void {
   let started = false;
   let received = 0;
   wrap(prototype, "init", (proceed, self) => {
-    mode = self;
+    current.terminal = self;
     return proceed();
   });
   wrap(prototype, "getUserInput", (proceed) => {
     started = true;
     return proceed();
   });
-  for (const name of ["handleBashCommand", "handleReloadCommand", "handleClearCommand"] as const) {
-    wrap(prototype, name, (proceed) => track(proceed()));
-  }
+  wrap(prototype, "handleBashCommand", (proceed) => track(proceed()));
+  wrap(prototype, "handleReloadCommand", (proceed) => track(watchingLoadErrors(proceed)));
+  wrap(prototype, "handleClearCommand", (proceed) => track(replaceSession(proceed)));
   // Pi exits when replacing the session throws, which a package's withSession callback can make it do.
   wrap(prototype, "handleFatalRuntimeError", (proceed, _self, _prefix, error) => {
     emit("uncaught", { ...describe(error), replacing: true });
@@ -72,7 +71,7 @@ export function watchTerminal(host: Host): void {
   });
 
   handlers.settle = async ({ typed, after, marker, columns, patience }: Wait): Promise<number> => {
-    const screen = () => mode?.renderer ?? mode?.ui;
+    const screen = () => current.terminal?.renderer ?? current.terminal?.ui;
     await until(() => received >= typed && process.stdout.columns === columns && !screen()?.terminal?.stdinBuffer?.buffer);
     await delay(0);
     let done = false;
@@ -90,7 +89,11 @@ export function watchTerminal(host: Host): void {
     process.stdout.write(marker);
     return opened;
   };
-  // With a dialog open, the text is meant for that.
-  handlers.clearEditor = () => open.size > 0 || mode?.editor.setText("");
-  handlers.quit = () => void mode?.shutdown();
+  // With a dialog open, the text is meant for that, and has to be typed.
+  handlers.setEditor = async (text: string): Promise<boolean> => {
+    await serversStarted();
+    if (open.size === 0) current.terminal?.editor.setText(text);
+    return open.size === 0;
+  };
+  handlers.quit = () => void current.terminal?.shutdown();
 }

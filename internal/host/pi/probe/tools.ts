@@ -1,6 +1,8 @@
 // Tells apart the ways in which a tool call ends, and lets piverify mock or withhold one after the package's hooks have seen it.
 
-import { ask, describe, emit, handlers, serialize } from "./channel.ts";
+import { session as actions } from "./actions.ts";
+import { describe } from "./cause.ts";
+import { ask, emit, serialize } from "./channel.ts";
 import type { AgentEvent, Block, CallContext, ResultContext, Session, Setup, Tool, ToolResult, Verdict } from "./types.ts";
 import { firstSight, wrap } from "./wrap.ts";
 
@@ -15,7 +17,6 @@ interface Call extends Directive {
   updates?: object[];
   outcome?: "ran" | "thrown" | "blocked" | "hook-threw" | "withheld";
   reason?: string;
-  error?: object;
 }
 
 const calls = new Map<string, Call>();
@@ -51,7 +52,7 @@ function follow({ type, toolCallId: id, toolName: name, args, partialResult, res
   // Pi asks no hook about a call to an unknown tool, one with invalid arguments, or one in an aborted turn.
   const refusal = tools.some((tool) => tool.name === name) ? "invalid" : "unknown";
   const outcome = call?.outcome ?? (signal?.aborted ? "aborted" : refusal);
-  const ending = { outcome, mocked: Boolean(call?.mock), reason: call?.reason, error: call?.error, isError: Boolean(isError) };
+  const ending = { outcome, mocked: Boolean(call?.mock), reason: call?.reason, isError: Boolean(isError) };
   const images = Array.isArray(result?.content) ? result.content.filter((block) => block?.type === "image") : [];
   emit("call", { call: { id, name, arguments: call?.arguments, text: textOf(result?.content), details: result?.details, updates: call?.updates, images, ...ending } });
 }
@@ -64,8 +65,8 @@ async function decide(runHooks: () => Promise<Verdict | undefined>, { toolCall, 
   try {
     verdict = await runHooks();
   } catch (error) {
-    Object.assign(call, { outcome: "hook-threw", error: describe(error) });
-    emit("error", { event: "tool_call", ...describe(error) });
+    call.outcome = "hook-threw";
+    emit("error", { ...describe(error), event: "tool_call", callId: id });
     throw error;
   }
   // A hook may have changed the arguments.
@@ -96,12 +97,13 @@ async function failMock(runHooks: () => Promise<{ isError?: boolean } | undefine
 function watchExecute(tool: Tool): void {
   wrap(tool, "execute", async (proceed, _tool, id) => {
     const call = calls.get(id);
-    if (call?.abort) setImmediate(() => handlers.abort?.(undefined as never));
+    if (call?.abort) setImmediate(() => void actions().abort());
     if (call?.mock) return { content: [], details: {}, ...call.mock };
     try {
       return await proceed();
     } catch (error) {
-      if (call) Object.assign(call, { outcome: "thrown", error: describe(error) });
+      if (call) call.outcome = "thrown";
+      emit("error", { ...describe(error), event: `tools:${tool.name}`, callId: id, arguments: serialize(Object(call?.arguments) as object) });
       throw error;
     }
   });

@@ -138,6 +138,7 @@ export interface Message {
   customType?: string;
   details?: unknown;
   errorMessage?: string;
+  stopReason?: string;
   usage?: { input: number; output: number; cacheRead?: number; cacheWrite?: number; cost?: { total: number } };
 }
 
@@ -163,6 +164,8 @@ export interface Agent {
   state: { isStreaming: boolean; tools: Tool[] };
   beforeToolCall(call: CallContext, signal?: AbortSignal): Promise<Verdict | undefined>;
   afterToolCall(call: ResultContext): Promise<{ isError?: boolean } | undefined>;
+  abort(): void;
+  prompt(...args: unknown[]): Promise<unknown>;
   hasQueuedMessages(): boolean;
   onPayload(payload: unknown, model: unknown): Promise<unknown>;
   subscribe(listener: (event: AgentEvent, signal?: AbortSignal) => void): unknown;
@@ -193,7 +196,6 @@ export interface Bindings {
   uiContext?: UI;
   commandContextActions?: {
     reload(): Promise<void>;
-    newSession(): Promise<unknown>;
     fork(entry: string): Promise<unknown>;
     navigateTree(entry: string, options: Json): Promise<unknown>;
     switchSession(file: string): Promise<unknown>;

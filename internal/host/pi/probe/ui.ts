@@ -1,10 +1,11 @@
 // Reports what the package shows, and has piverify answer its dialogs.
 
-import { ask, describe, emit } from "./channel.ts";
+import { describe } from "./cause.ts";
+import { ask, emit } from "./channel.ts";
 import { watchComponents } from "./drawing.ts";
 import { noteServerFailures } from "./mcp.ts";
 import { track } from "./settle.ts";
-import { loadedExtensions, real } from "./snapshot.ts";
+import { loadedExtensions, real } from "./state.ts";
 import { awaitKeys } from "./terminal.ts";
 import type { Host, UI } from "./types.ts";
 import { watchEditor } from "./watch.ts";
@@ -62,7 +63,7 @@ export function watchShortcuts(host: Host): void {
         // An error that is thrown at once is left to end Pi, as it does for users.
         wrap(shortcut, "handler", (handle) =>
           track(Promise.resolve(handle())).catch((error: unknown) => {
-            emit("error", { path: real(path), event: `shortcut:${key}`, ...describe(error) });
+            emit("error", { ...describe(error), path: real(path), event: `shortcuts:${key}` });
             throw error;
           }),
         );

@@ -3,7 +3,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { emit } from "./channel.ts";
 import { idle } from "./settle.ts";
-import { loadedExtensions } from "./snapshot.ts";
+import { loadedExtensions } from "./state.ts";
 import { textOf } from "./tools.ts";
 import type { Host, Importer, InteractiveMode, Message } from "./types.ts";
 import { wrap } from "./wrap.ts";

@@ -2,10 +2,8 @@
 
 import { format } from "node:util";
 import { emit, serialize } from "./channel.ts";
-import { currentSession } from "./settle.ts";
-import { editor } from "./terminal.ts";
+import { calledByPackage, current } from "./state.ts";
 import type { ExtensionAPI, Session, UI } from "./types.ts";
-import { calledByPackage } from "./work.ts";
 import { firstSight, wrap } from "./wrap.ts";
 
 let watching = false;
@@ -36,7 +34,7 @@ const told = new Map<string, string>();
 /** Tells of the editor's text and the active tools, where they have changed. */
 export function reportState(): void {
   if (!watching) return;
-  const states = { editor: editor()?.current.getText() ?? draft, active: currentSession()?.getActiveToolNames() ?? [] };
+  const states = { editor: current.terminal?.editor.getText() ?? draft, active: current.session?.getActiveToolNames() ?? [] };
   for (const [kind, data] of Object.entries(states)) {
     if (told.get(kind) !== String(data)) emit(kind, { data });
     told.set(kind, String(data));

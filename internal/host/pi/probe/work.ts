@@ -1,9 +1,15 @@
 // The timers, programs and requests that the package has under way, which may outlive the session that started them.
 
 import { ChildProcess } from "node:child_process";
+import { errorMonitor, type EventEmitter } from "node:events";
+import { basename } from "node:path";
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
-import { idleTime, isBusy } from "./settle.ts";
-import { real } from "./snapshot.ts";
+import { attribute } from "./cause.ts";
+import { ask } from "./channel.ts";
+import { isLoopback } from "./route.ts";
+import { here } from "./running.ts";
+import { idleTime, isBusy, outOfPatience, patiently, track } from "./settle.ts";
+import { calledByPackage } from "./state.ts";
 import { wrap } from "./wrap.ts";
 
 interface Timer {
@@ -19,59 +25,48 @@ const children = new Set<ChildProcess>();
 /** While work is paused, these deliver the ends of programs and requests. */
 let held: (() => void)[] | undefined;
 /** What has been started since the last call of newWork. */
-let recent: Timer[] = [];
-let begun = false;
-let requests = 0;
+let begun = { programs: new Set<string>(), timers: 0, fetches: 0 };
 let replacing = false;
+/** How long a step waits for a request to an outside host, in milliseconds. */
+const requestPatience = 1000;
 
-let packageDir = "";
-const owners = new Map<string, boolean>();
-
-/** Reports whether the innermost frame outside the probe is the package's. */
-export function calledByPackage(): boolean {
-  const caller = /(\/[^()\n]*|[A-Z]:\\[^()\n]*|node:[\w/]+):\d+:\d+\)?$/m.exec(new Error().stack?.replace(/^.*probe\.mjs.*$/gm, "") ?? "")?.[1] ?? "";
-  if (!owners.has(caller)) owners.set(caller, real(decodeURI(caller.replace(/^\/+/, "/"))).startsWith(packageDir));
-  return owners.get(caller) === true;
-}
-
-export function watchWork(dir: string): void {
-  packageDir = dir;
+export function watchWork(): void {
   for (const name of ["setTimeout", "setInterval"] as const) {
     wrap(globalThis, name, (proceed, _self, ...[, ms]) => {
       const timer = proceed();
       if (calledByPackage()) {
         for (const old of timers.keys()) if (old._destroyed) timers.delete(old);
         timers.set(timer, performance.now() + Number(ms ?? 0));
-        recent = [...recent.filter(isLive), timer];
+        begun.timers++;
       }
       return timer;
     });
   }
   wrap(ChildProcess.prototype as ChildProcess & { spawn(): unknown }, "spawn", (proceed, child) => {
     children.add(child.once("close", () => children.delete(child)));
-    begun = true;
+    const source = here();
     if (held) holdEnd(child);
-    return proceed();
+    const result = proceed();
+    begun.programs.add(basename(child.spawnfile ?? ""));
+    // An error of the program's comes later, with none of the package's frames.
+    for (const emitter of [child, child.stdin] as (EventEmitter | null)[]) emitter?.on(errorMonitor, (error) => attribute(error, source));
+    return result;
   });
-  wrap(globalThis, "fetch", (proceed, _self, _input, init) => {
+  wrap(globalThis, "fetch", (proceed, _self, input, init) => {
     if (typeof init?.body === "string" && init.body.includes('"piverify_main":true')) return proceed();
-    requests++;
-    return proceed().finally(() => {
-      requests--;
-      begun ||= !isBusy();
-      return held && new Promise<void>((deliver) => held?.push(deliver));
-    });
+    const [source, response] = [here(), proceed()];
+    begun.fetches++;
+    // The sandbox refuses at once, and what the package makes of that belongs to this step.
+    if (!isLoopback(input instanceof Request ? input.url : String(input))) void track(patiently(response, requestPatience));
+    response.catch((error: unknown) => attribute(error, source));
+    return response.finally(() => held && new Promise<void>((deliver) => held?.push(deliver)));
   });
 }
 
-function isLive(timer: Timer): boolean {
-  return !timer._destroyed;
-}
-
-/** Reports whether the package has started a program, or left a timer or a request, since the last call. */
-export function newWork(): boolean {
-  const result = recent.splice(0).some(isLive) || begun || requests > 0;
-  begun = false;
+/** Returns the programs, timers and requests that have been started since the last call. */
+export function newWork(): object {
+  const result = { ...begun, programs: [...begun.programs].sort() };
+  begun = { programs: new Set(), timers: 0, fetches: 0 };
   return result;
 }
 
@@ -129,7 +124,11 @@ const lasting = new WeakSet<ChildProcess>();
 
 /** Waits a little for the programs that are running. One that outlasts that, such as a server, is not waited for again. */
 async function programsEnded(): Promise<void> {
-  for (let waited = 0; waited < 100 && [...children].some((child) => !lasting.has(child)); waited++) await delay(5);
+  const running = (): boolean => [...children].some((child) => !lasting.has(child));
+  // On a busy machine a program may be waiting for a core, which only piverify can see.
+  for (let round = 0; running() && (round === 0 || (round < 20 && (await ask<boolean>("programsWorking")))); round++) {
+    for (const givenUp = outOfPatience(250); running() && !givenUp(); ) await delay(5);
+  }
   for (const child of children) lasting.add(child);
   await nextTurn();
 }

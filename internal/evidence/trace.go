@@ -1,0 +1,156 @@
+package evidence
+
+import (
+	"slices"
+
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/sys/slicex"
+	"github.com/piverify/piverify/report"
+)
+
+// A Trace holds all that happened in a step. Nothing is filtered on the way in, though long texts are cut.
+// Pi's start and its shutdown have traces of their own, with no Action.
+type Trace struct {
+	// Step counts from 1 in the scenario. Input is what was typed or done, with its variables replaced.
+	Step   int
+	Action scenario.Action
+	Input  string
+	Intent scenario.Intent
+
+	Events []Event
+	// Entered are the package's tools, commands and shortcuts that Pi called.
+	Entered []Claim
+	Effects Effects
+	Errors  []Error
+	Outcome Outcome
+	// Declined is Pi's reason for not taking the step.
+	Declined string
+	// Ended is set if a Pi process ended here.
+	Ended *Process
+	// Screen is the terminal at the end, if pictures were asked for.
+	Screen [][]report.Span
+}
+
+// An Outcome says how a step left Pi.
+type Outcome string
+
+// The outcomes.
+const (
+	Idle    Outcome = ""
+	Working Outcome = "working" // it still has work in hand
+	Open    Outcome = "open"    // a component waits for keys
+	Gone    Outcome = "gone"    // it has ended
+)
+
+// Effects are what the package did beside what it showed.
+type Effects struct {
+	// Programs are the names of those that were started, and Hosts the outside ones that the sandbox refused.
+	Programs, Hosts []string
+	// Timers counts those that the package set, Fetches its requests, and SideRequests those of them that the scripted model answered.
+	Timers, Fetches, SideRequests int
+	// Drew says that it made a component.
+	Drew    bool
+	Denials []Denial
+}
+
+// Plus returns the effects of both.
+func (e Effects) Plus(more Effects) Effects {
+	return Effects{
+		Programs: slicex.AppendNew(e.Programs, more.Programs...), Hosts: slicex.AppendNew(e.Hosts, more.Hosts...),
+		Timers: e.Timers + more.Timers, Fetches: e.Fetches + more.Fetches, SideRequests: e.SideRequests + more.SideRequests,
+		Drew: e.Drew || more.Drew, Denials: slicex.AppendNew(e.Denials, more.Denials...),
+	}
+}
+
+// StartedWork reports whether the package began something that can outlast the step.
+func (e Effects) StartedWork() bool { return len(e.Programs)+e.Timers+e.Fetches > 0 }
+
+// Calls returns the tool calls that ended in the step.
+func (t Trace) Calls() (calls []Call) {
+	for _, event := range t.Events {
+		if event.Call != nil {
+			calls = append(calls, *event.Call)
+		}
+	}
+	return calls
+}
+
+// Traces are those of some steps, in order.
+type Traces []Trace
+
+// Last returns the last trace, or the zero value.
+func (all Traces) Last() (last Trace) {
+	if len(all) > 0 {
+		last = all[len(all)-1]
+	}
+	return last
+}
+
+// Processes returns how each Pi process ended.
+func (all Traces) Processes() (ended []*Process) {
+	for _, t := range all {
+		if t.Ended != nil {
+			ended = append(ended, t.Ended)
+		}
+	}
+	return ended
+}
+
+// Died reports whether a Pi ended by a fault of its own process.
+func (all Traces) Died() bool { return slices.ContainsFunc(all.Processes(), (*Process).Dead) }
+
+// CutShort reports whether the end of a Pi kept checks from running.
+func (all Traces) CutShort() bool {
+	return slices.ContainsFunc(all.Processes(), func(p *Process) bool { return p.CutShort })
+}
+
+// Errors returns those of every step.
+func (all Traces) Errors() []Error {
+	return slices.Concat(slicex.Map(all, func(t Trace) []Error { return t.Errors })...)
+}
+
+// Events returns those of every step.
+func (all Traces) Events() []Event {
+	return slices.Concat(slicex.Map(all, func(t Trace) []Event { return t.Events })...)
+}
+
+// Entered returns the names of the entry points of one kind that Pi called.
+func (all Traces) Entered(kind string) (names []string) {
+	for _, t := range all {
+		for _, claim := range t.Entered {
+			if claim.Kind == kind {
+				names = slicex.AppendNew(names, claim.Name)
+			}
+		}
+	}
+	return names
+}
+
+// A State is what a Pi that is between two steps says of itself.
+type State struct {
+	// Active are the tools that the model is offered. OtherModel says that the package has selected a model of its own.
+	Active     []string
+	OtherModel bool
+	// Running is the innermost entry point that has not returned.
+	Running Claim
+	// Requests are those that the scripted model got in the last step.
+	Requests []Request
+	// Context is what Pi gave a provider of the package's to send, as JSON. UnknownAPI is that provider's, if pi-ai does not know it.
+	Context, UnknownAPI string
+}
+
+// A Request is one that the scripted model got.
+type Request struct {
+	// Main says that the main agent asked, and Answered that it was in an API that the model speaks.
+	Main, Answered bool
+	Body           []byte
+	Tools          []Tool
+}
+
+// CommandArguments are what a command may be given.
+type CommandArguments struct {
+	// Ignored says that its code never looks at them, and Completes that it offers completions.
+	Ignored, Completes bool
+	// Words are those that its code or description names.
+	Completions, Words []string
+}

@@ -1,0 +1,254 @@
+// Package explore decides what the tour tries next. It starts no process and judges nothing: a Stage
+// plays its steps, and its caller says which errors are worth a repeat. It makes no random choice.
+package explore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/sys/slicex"
+)
+
+// DefaultBudget is how many steps the tour of one package may take on each Pi.
+const DefaultBudget = 400
+
+const (
+	// startCost is how many steps a start of Pi counts for, since it takes about as long.
+	startCost = 10
+	// stepTimeout bounds a step in which Pi does not answer, or a hook does not return.
+	stepTimeout = 20 * time.Second
+)
+
+// A Stage plays scenarios, each in a fresh Pi. An error of either function means that no verdict is possible.
+type Stage struct {
+	// Open sets up a scenario's world, and Run plays its steps too.
+	Open func(context.Context, scenario.Scenario) (Player, error)
+	Run  func(context.Context, scenario.Scenario) (evidence.Traces, error)
+}
+
+// A Player plays one step at a time. A step with no action starts Pi.
+type Player interface {
+	Play(context.Context, scenario.Step, func(evidence.Dialog) scenario.Answer) (evidence.Traces, error)
+	State() evidence.State
+	Loaded() []*evidence.Loaded
+	Arguments(command, prefix string) evidence.CommandArguments
+	Close() (evidence.Traces, error)
+}
+
+// A Package is what is known of a package before its tour.
+type Package struct {
+	Loaded *evidence.Loaded
+	// Events are those that this Pi emits.
+	Events []string
+	// CodeMatches reports whether the package's code may have a pattern.
+	CodeMatches func(*regexp.Regexp) bool
+}
+
+// Options say how to tour a package.
+type Options struct {
+	// World is where each Pi starts.
+	World scenario.World
+	// Budget is in steps, replays included. Zero means DefaultBudget.
+	Budget int
+	// TimeLimit, if set, ends the tour with an error. Timeout, if set, may shorten the bound on each step.
+	TimeLimit, Timeout time.Duration
+	// Granted gives the package the config's grants, so that it has real effects. A replay never has them.
+	Granted bool
+	// NoTerminal says that this system has none.
+	NoTerminal bool
+	Skips      []evidence.Skip
+	// Suspect says which errors get a repeat. Those whose keys are Known do not.
+	Suspect func(evidence.Trace, evidence.Error) bool
+	Known   []string
+
+	// Sessions are the files of earlier sessions. The main part continues the first, and each other gets one round.
+	Sessions []string
+	// Spoiled, if set, says whether the first use of each tool and command needs another Pi from here on.
+	Spoiled func() bool
+}
+
+// World returns the small Git project in which a tour takes place, with a skill in the user's HOME.
+func World() scenario.World {
+	return scenario.World{Branch: "main", Files: map[string]string{
+		"README.md":                        "# Demo\n\nA test project.\n",
+		"package.json":                     `{"name": "demo", "version": "1.0.0"}` + "\n",
+		"src/index.js":                     "// TODO: test\nexport const greet = (name) => 'Hello ' + name;\n",
+		"~/.pi/agent/skills/tidy/SKILL.md": "---\ndescription: Tidies code\n---\nTidy it.\n",
+	}}
+}
+
+type explorer struct {
+	Package
+	Options
+	stage Stage
+	tour  evidence.Tour
+	began time.Time
+	// planned has what uses have already been made for, so that they are made once.
+	planned map[string]bool
+	// hung are the subjects whose further uses would only wait as long again.
+	hung []evidence.Claim
+	// suspects are the errors of the running Pi that still need their repeats.
+	suspects []suspect
+	// promised is how many steps the passes that are still to come need.
+	promised int
+}
+
+// A pass is some uses, and the way in which Pi is started for them.
+type pass struct {
+	launch scenario.Scenario
+	uses   []use
+	// followers make more uses of what came of one.
+	followers []follower
+}
+
+// Tour uses a package as a thorough user would. What it has seen is returned with an error too.
+func Tour(ctx context.Context, stage Stage, pkg Package, options Options) (evidence.Tour, error) {
+	options.Budget, options.Known = cmp.Or(options.Budget, DefaultBudget), slices.Clone(options.Known)
+	e := &explorer{Package: pkg, Options: options, stage: stage, began: time.Now(), planned: map[string]bool{}}
+	e.tour.Budget = e.Budget
+	passes := e.passes()
+	for i, p := range passes {
+		e.promised = 0
+		for _, later := range passes[i+1:] {
+			e.promised = min(e.promised+startCost+len(later.uses), e.Budget/3)
+		}
+		if err := e.playPass(ctx, p); err != nil {
+			return e.tour, err
+		}
+	}
+	for _, claim := range slicex.Filter(e.Loaded.Claims, e.skips) {
+		e.leave(claim, "the config skips it")
+	}
+	return e.tour, nil
+}
+
+// readsHasUI matches code that may behave otherwise with no user interface.
+var readsHasUI = regexp.MustCompile(`\bhasUI\b|\.mode\b|\bui\b`)
+
+func (e *explorer) passes() (passes []pass) {
+	bare := e.bareUses()
+	launch := func(mode scenario.Mode, args ...string) scenario.Scenario {
+		s := scenario.Scenario{World: e.World, Mode: mode, Sealed: !e.Granted, Timeout: min(cmp.Or(e.Timeout, stepTimeout), stepTimeout)}
+		if s.Args = args; e.NoTerminal && mode == scenario.TUI {
+			s.Mode = scenario.Print
+		}
+		return s
+	}
+	main := pass{launch(scenario.TUI), slices.Concat(e.openingUses(), e.firstUses(e.Loaded), e.eventUses(), e.typingUses()), followers}
+	for i, session := range e.Sessions {
+		if resumed := launch(scenario.TUI, "--session", session); i == 0 {
+			main.launch = resumed
+		} else {
+			passes = append(passes, pass{launch: resumed, uses: slices.Concat(e.openingUses(), bare)})
+		}
+	}
+	if !e.NoTerminal {
+		passes = slices.Insert(passes, 0, main)
+	}
+	passes = append(passes, e.providerPasses(launch(scenario.RPC))...)
+	if flags := e.flagArguments(); len(flags) > 0 {
+		passes = append(passes, pass{launch(scenario.TUI, flags...), e.openingUses(), []follower{newlyRegistered}})
+	}
+	if len(bare) > 0 && (e.NoTerminal || e.CodeMatches(readsHasUI)) {
+		passes = append(passes, pass{launch: launch(scenario.Print), uses: bare})
+	}
+	return passes
+}
+
+// playPass plays uses, and those that they lead to. A use may end Pi or never return, and then the rest get another.
+func (e *explorer) playPass(ctx context.Context, p pass) error {
+	queue := e.ordered(p.uses)
+	for len(queue) > 0 && e.canSpend(startCost+1) {
+		run, err := e.start(ctx, p.launch)
+		if err != nil {
+			return err
+		}
+		started := run.goesOn()
+		queue, err = e.playQueue(ctx, run, queue, p.followers)
+		if err = errors.Join(err, run.close(ctx)); err == nil {
+			err = e.findRepeats(ctx, run)
+		}
+		if err != nil {
+			return err
+		}
+		if !started {
+			for _, u := range queue {
+				e.leave(u.subject, "Pi did not start for the tour")
+			}
+			return nil
+		}
+	}
+	for _, u := range queue {
+		if u.round != againRound {
+			e.tour.LeftOut = append(e.tour.LeftOut, u.describe(p.launch))
+		}
+	}
+	return nil
+}
+
+// playQueue returns the uses that are left when the budget or this Pi is at its end.
+func (e *explorer) playQueue(ctx context.Context, run *run, queue []use, followers []follower) ([]use, error) {
+	// The first use is what this Pi was started for.
+	for first := true; len(queue) > 0 && run.goesOn() && (first || e.canSpend(1)); first = false {
+		if e.TimeLimit > 0 && time.Since(e.began) > e.TimeLimit {
+			return queue, fmt.Errorf("the tour passed its time limit of %s after %d steps\n  fix: raise or remove tour.budget, or lower tour.steps", e.TimeLimit, e.tour.Steps)
+		}
+		result, err := run.play(ctx, queue[0])
+		if err != nil {
+			return queue, err
+		}
+		queue = queue[1:]
+		for _, follow := range followers {
+			if run.goesOn() {
+				queue = append(queue, follow(e, run.player, result)...)
+			}
+		}
+		queue = e.ordered(queue)
+		if len(queue) > 0 && queue[0].round == firstRound && result.subject.Name != "" && e.Spoiled != nil && e.Spoiled() {
+			break
+		}
+	}
+	return queue, nil
+}
+
+// ordered puts the most telling uses first, and drops those of what has hung.
+func (e *explorer) ordered(uses []use) []use {
+	uses = slicex.Filter(uses, func(u use) bool { return !slices.Contains(e.hung, u.subject) })
+	slices.SortStableFunc(uses, func(a, b use) int { return cmp.Compare(a.round, b.round) })
+	return uses
+}
+
+// canSpend reports whether exploring may take so many steps, and leave enough for the repeats and the later passes.
+func (e *explorer) canSpend(steps int) bool {
+	reserved := min(len(e.suspects)*repeatCost, e.Budget/3) + e.promised
+	return e.tour.Steps+steps+reserved <= e.Budget
+}
+
+// once reports whether the tour meets something for the first time.
+func (e *explorer) once(parts ...string) bool {
+	key := strings.Join(parts, "\x00")
+	defer func() { e.planned[key] = true }()
+	return !e.planned[key]
+}
+
+func (e *explorer) skips(claim evidence.Claim) bool {
+	return slices.ContainsFunc(e.Skips, func(skip evidence.Skip) bool { return skip.Matches(claim) })
+}
+
+// leave gives the reason for something that is not tried.
+func (e *explorer) leave(claim evidence.Claim, reason string) {
+	if claim.Kind == evidence.MCPTools {
+		claim.Kind = evidence.Tools
+	}
+	if claim.Name != "" {
+		e.tour.Untried = slicex.AppendNew(e.tour.Untried, evidence.Unreached{Kind: claim.Kind, Name: claim.Name, Reason: reason})
+	}
+}

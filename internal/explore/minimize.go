@@ -1,0 +1,51 @@
+package explore
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/sys/slicex"
+)
+
+// Minimize returns a scenario with as few of the steps, and as little of the world, as keep holds true.
+// It must be true of s. The last step stays, since it is where the fault shows.
+func Minimize(s scenario.Scenario, holds func(scenario.Scenario) bool) scenario.Scenario {
+	try := func(change func(*scenario.Scenario)) bool {
+		smaller := s
+		if change(&smaller); reflect.DeepEqual(smaller, s) || !holds(smaller) {
+			return false
+		}
+		s = smaller
+		return true
+	}
+	try(func(s *scenario.Scenario) { s.Files, s.Branch = nil, "" })
+	// Runs of steps are removed, each half as long as the last.
+	for size := len(s.Steps) - 1; size > 0; size = min(size/2, len(s.Steps)-1) {
+		for from := 0; from < len(s.Steps)-1; {
+			to := min(from+size, len(s.Steps)-1)
+			if !try(func(s *scenario.Scenario) { s.Steps = slices.Concat(s.Steps[:from], s.Steps[to:]) }) {
+				from = to
+			}
+		}
+	}
+	try(func(s *scenario.Scenario) { s.Branch = "" })
+	if !try(func(s *scenario.Scenario) { s.Files = nil }) {
+		for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+			if len(s.Files) > 1 {
+				try(func(s *scenario.Scenario) { s.Files = maps.Clone(s.Files); delete(s.Files, name) })
+			}
+		}
+	}
+	// A session to resume comes in two arguments.
+	for _, flag := range slicex.Filter(s.Args, func(arg string) bool { return strings.Contains(arg, "=") }) {
+		if len(s.Args) > 1 {
+			try(func(s *scenario.Scenario) {
+				s.Args = slicex.Filter(s.Args, func(arg string) bool { return arg != flag })
+			})
+		}
+	}
+	return s
+}

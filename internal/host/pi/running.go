@@ -1,0 +1,88 @@
+package pi
+
+import (
+	"slices"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/sys/slicex"
+)
+
+// An entered is a call of one of the package's entry points.
+type entered struct {
+	ID int
+	evidence.Claim
+	Path string
+}
+
+// enter notes a hook, tool, command or shortcut that Pi has called.
+func (s *Session) enter(call entered) {
+	call.File, _ = Relative(s.options.Home, call.Path)
+	s.note(func(seen *observed) {
+		if seen.running = append(seen.running, call); call.Kind != evidence.Hooks {
+			seen.entered = slicex.AppendNew(seen.entered, call.Claim)
+		}
+	})
+}
+
+func (s *Session) leave(id int) {
+	s.note(func(seen *observed) {
+		seen.running = slices.DeleteFunc(seen.running, func(call entered) bool { return call.ID == id })
+	})
+}
+
+// Running returns the entry point that Pi called last of those that have not returned, or the zero value.
+func (s *Session) Running() (claim evidence.Claim) {
+	s.note(func(seen *observed) {
+		if last := len(seen.running) - 1; last >= 0 {
+			claim = seen.running[last].Claim
+		}
+	})
+	return claim
+}
+
+// A Look is what has happened since the last one, beside events and errors, and how Pi is now.
+type Look struct {
+	// Working says that Pi still has work in hand, and Open that a component waits for keys.
+	Working, Open bool
+	// OtherModel says that the scripted model is not selected.
+	OtherModel bool
+	Effects    evidence.Effects
+	Entered    []evidence.Claim `json:"-"`
+}
+
+// Look asks Pi how it is. What is known without Pi is returned with an error too.
+func (s *Session) Look() (look Look, err error) {
+	if s.options.Mode != Print || s.options.Hold {
+		err = s.ask("Pi to answer", "look", nil, &look)
+	}
+	s.addKnown(&look)
+	return look, err
+}
+
+func (s *Session) addKnown(look *Look) {
+	look.Effects.Hosts = s.options.Home.Refused()
+	s.note(func(seen *observed) {
+		seen.addDenials(s.options.Home)
+		look.Entered, look.Effects.Denials, seen.entered, seen.newDenials = seen.entered, seen.newDenials, nil, nil
+	})
+}
+
+// keepError places an error. One with no origin of its own is that of the entry point that is running.
+func (s *Session) keepError(t thrown, went evidence.Fate) evidence.Error {
+	e := place(s.options.Home, t, went)
+	if e.Denial == nil {
+		e.Denial = s.sealDenial(t)
+	}
+	if e.Origin == evidence.Background && (e.Line == 0 || went == evidence.Caught) {
+		e = attributed(e, s.Running())
+	}
+	s.note(func(seen *observed) {
+		if e.Code == evidence.CodeWideLine && !e.IsFatal() {
+			seen.wide = &e
+		}
+		if e.RaisedBy == evidence.ByWorld && went != evidence.Caught && len(seen.refusals) < maxErrors {
+			seen.refusals = append(seen.refusals, e)
+		}
+	})
+	return e
+}

@@ -1,0 +1,134 @@
+package play
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/explore"
+	"github.com/piverify/piverify/internal/rules"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/sandbox"
+	"github.com/piverify/piverify/smoke"
+)
+
+// A Release is an installed release, and what has been seen of it on a fresh HOME.
+type Release struct {
+	Install  *sandbox.Install
+	Contents *evidence.Contents
+	Seen     *evidence.Inspection
+}
+
+// TourOptions say how to tour a package.
+type TourOptions struct {
+	// Steps is the budget. Timeout bounds each start of Pi, and TimeLimit, if set, the whole tour.
+	Steps              int
+	Timeout, TimeLimit time.Duration
+	// Granted gives the package the config's grants, and lets it have real effects.
+	Granted bool
+	Skips   []evidence.Skip
+	// Pictures keeps the screens.
+	Pictures bool
+}
+
+// maxPictured is how many uses of a tour keep their screens. Those with a suspect error always do.
+const maxPictured = 60
+
+// Tour adds a tour of the package to what has been seen of it. An error means that no verdict is possible.
+func Tour(ctx context.Context, r Release, options TourOptions) error {
+	if !r.Seen.HasCodeToRun() {
+		return nil
+	}
+	tour, err := r.tour(ctx, r.stage(options, nil), r.exploring(options))
+	if errors.Is(err, sandbox.ErrCannotSeal) {
+		r.Seen.Note("The tour was skipped: " + evidence.FirstLine(err.Error()) + ". With --exercise it runs all the same.")
+		for _, claim := range r.Seen.Loaded.Claims {
+			if slices.Contains([]string{evidence.Tools, evidence.Commands, evidence.Shortcuts, evidence.Providers}, claim.Kind) {
+				tour.Untried = append(tour.Untried, evidence.Unreached{Kind: claim.Kind, Name: claim.Name, Reason: "the tour could not be sealed"})
+			}
+		}
+		err = nil
+	}
+	r.Seen.Tour = tour
+	return err
+}
+
+// exploring returns the options of a tour on a fresh HOME.
+func (r Release) exploring(options TourOptions) explore.Options {
+	world := explore.World()
+	if _, err := exec.LookPath("git"); err != nil {
+		world.Branch = "" // Users without Git have a plain folder too.
+	}
+	return explore.Options{
+		World: world, Budget: options.Steps, TimeLimit: options.TimeLimit, Timeout: options.Timeout, Granted: options.Granted, Skips: options.Skips,
+		Suspect: rules.IsFault, Known: rules.FaultKeys(r.Seen.Traces),
+	}
+}
+
+func (r Release) tour(ctx context.Context, stage explore.Stage, options explore.Options) (evidence.Tour, error) {
+	matches := map[*regexp.Regexp]bool{}
+	pkg := explore.Package{Loaded: r.Seen.Loaded, Events: r.Seen.Host.Events, CodeMatches: func(pattern *regexp.Regexp) bool {
+		if _, known := matches[pattern]; !known {
+			matches[pattern] = r.codeMatches(pattern)
+		}
+		return matches[pattern]
+	}}
+	tour, err := explore.Tour(ctx, stage, pkg, options)
+	if options.NoTerminal = errors.Is(err, proc.ErrNoTerminal); options.NoTerminal {
+		r.Seen.Note("This system has no pseudo-terminal, so the tour ran with no user interface and nothing was drawn.")
+		tour, err = explore.Tour(ctx, stage, pkg, options)
+	}
+	for _, use := range tour.Uses[min(maxPictured, len(tour.Uses)):] {
+		if !slices.ContainsFunc(use.Traces.Errors(), func(e evidence.Error) bool { return e.Repeat != nil }) {
+			for i := range use.Traces {
+				use.Traces[i].Screen = nil
+			}
+		}
+	}
+	return tour, err
+}
+
+func (r Release) codeMatches(pattern *regexp.Regexp) bool {
+	for file := range r.Seen.Imports.Files {
+		if text, read := r.Contents.Text[file]; !read || pattern.MatchString(text) {
+			return true
+		}
+	}
+	return false
+}
+
+// stage plays each scenario on a fresh HOME, or else on the one that used returns.
+func (r Release) stage(options TourOptions, used func() (*sandbox.Home, error)) explore.Stage {
+	prepare := func() (o smoke.Options, err error) {
+		if o.Timeout = options.Timeout; used != nil {
+			o.Home, err = used()
+		}
+		return o, err
+	}
+	return explore.Stage{
+		Open: func(ctx context.Context, world scenario.Scenario) (explore.Player, error) {
+			o, err := prepare()
+			if o.Pictures = options.Pictures; err != nil {
+				return nil, err
+			}
+			player, err := smoke.Open(ctx, r.Install, world, o)
+			if err == nil && world.Sealed && player.Home().Seal == sandbox.ProcessSeal {
+				r.Seen.Note("The tour was sealed from inside Pi's process, so no program that the package starts could run.")
+			}
+			return player, err
+		},
+		Run: func(ctx context.Context, s scenario.Scenario) (evidence.Traces, error) {
+			o, err := prepare()
+			if err != nil {
+				return nil, err
+			}
+			played, err := smoke.Run(ctx, r.Install, s, o)
+			return played.Traces, err
+		},
+	}
+}

@@ -1,0 +1,120 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
+)
+
+// fromFault returns the diagnostic of a fault, which a cause in the code may take the place of.
+func fromFault(r run, f fault, message, fix string) Diagnostic {
+	d := diagnostic(message, fix).at(placeOf(r, f))
+	// A process of the tour is followed by another, so its end cuts nothing short.
+	d.Detail, d.Scenario, d.Effect, d.Halted = f.Detail, f.scenario, f.effect(), f.IsFatal() && f.end().CutShort && f.use == nil
+	if d = withAPICause(r, f, d); f.scenario > 0 {
+		d.Detail = strings.TrimSpace(fmt.Sprintf("In the scenario %q.\n%s", r.Scenarios[f.scenario-1].Name, withScreen(d.Detail, f.end().Screen)))
+	}
+	if f.use != nil {
+		d.Repeat = strings.Join(f.Repeat.Scenario.Print(), "\n")
+		d.Detail = strings.TrimSpace(unplayed[f.Repeat.Result] + "\n" + d.Detail)
+	}
+	if f.Denial != nil && (f.Denial.Grant != "" || isBug(f.Error)) {
+		d.Fix = denialAdvice(*f.Denial)
+	}
+	if reason := doubt(f); reason != "" {
+		d.Detail = strings.TrimSpace(reason + "\n" + d.Detail)
+		return d.asWarning()
+	}
+	return d
+}
+
+// unplayed says why the steps of a repeat were not seen to give their error.
+var unplayed = map[evidence.Replayed]string{
+	evidence.NoBudget:    "The tour's budget left no room to play these steps again, or to shorten them.",
+	evidence.NeedsGrants: "It happened with the config's grants, and not in these steps, which are sealed.",
+}
+
+// subject returns the entry point that a fault came from: the one that was running, or else the one that its steps use.
+func (f fault) subject() evidence.Claim {
+	if subject := f.Subject(); subject.Kind != "" || f.use == nil || f.Line > 0 {
+		return subject
+	}
+	return cmp.Or(f.Repeat.Subject, f.use.Subject)
+}
+
+// placeOf returns a fault's line or, where its stack has none, the line that registers what it came from.
+func placeOf(r run, f fault) (file string, line int) {
+	subject := f.subject()
+	if f.Origin == evidence.Server {
+		subject = evidence.Claim{Kind: evidence.MCPServers, Name: f.Name, File: f.File}
+	}
+	if f.Line > 0 || subject.Kind == "" || r.Loaded == nil {
+		return f.File, f.Line
+	}
+	return declaration(r, subject)
+}
+
+// source names what a fault came from, as in "the command /deploy". It is "" if that is not known.
+func (f fault) source() string {
+	switch subject := f.subject(); {
+	case f.Origin == evidence.Component:
+		return "the component given to ui." + f.Name
+	case f.Origin == evidence.RenderCall, f.Origin == evidence.RenderResult:
+		return fmt.Sprintf("%s of the tool %s", f.Origin, f.Name)
+	case f.Origin == evidence.Renderer:
+		return "the renderer of " + f.Name
+	case subject.Kind == evidence.Hooks:
+		return "the " + subject.Name + " hook"
+	case subject.Kind == evidence.Commands:
+		return "the command /" + subject.Name
+	case subject.Name != "":
+		return "the " + strings.TrimSuffix(subject.Kind, "s") + " " + subject.Name
+	}
+	return ""
+}
+
+func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
+
+// doubt says why a fault may hurt no user, or is "".
+func doubt(f fault) string {
+	switch {
+	case f.use == nil && isSealsDoing(f.Error):
+		return "The sandbox refused this, and a user's machine may not."
+	case f.use == nil:
+		return ""
+	case f.Repeat.Result == evidence.NotAgain:
+		return "It did not happen again when the same steps were played in a fresh Pi."
+	case f.Repeat.Scenario.Mode == scenario.Print && f.Origin == evidence.Command:
+		return "It happens only with no user interface, where commands are seldom given."
+	case f.trace.Effects.SideRequests > 0 && f.RaisedBy == evidence.ByEngine && f.Class == "TypeError" && !f.IsFatal():
+		return "The package had asked a model, whose made-up answer may be the cause."
+	}
+	for _, step := range f.Repeat.Scenario.Steps {
+		if step.Action == scenario.Activate {
+			return "The package had not offered " + step.Input + " to the model; the tour activated it."
+		}
+	}
+	return ""
+}
+
+func withScreen(detail, screen string) string {
+	if screen == "" {
+		return detail
+	}
+	return strings.TrimSpace(detail + "\nThe last screen:\n" + screen)
+}
+
+// denialAdvice says what to do about something that the sandbox refused.
+func denialAdvice(d evidence.Denial) string {
+	switch {
+	case d.Grant != "":
+		return fmt.Sprintf("the sandbox denies %s. If that is meant, allow it in piverify.yaml with `%s`.", cmp.Or(d.Target, "looking up a name"), d.Grant)
+	case d.Kind == "read" || d.Kind == "write":
+		return "the sandbox denies writes outside its own HOME, project and temp folders, and reads of your checkout and real HOME. " +
+			"Build paths from os.homedir(), os.tmpdir(), ctx.cwd or import.meta.url."
+	}
+	return fmt.Sprintf("the sandbox denies this (%s %s), and no grant allows it. Catch the refusal.", d.Kind, d.Target)
+}

@@ -1,0 +1,70 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/report"
+)
+
+func init() {
+	register(Rule{
+		Rule: report.Rule{
+			ID: "hang", Severity: report.Error,
+			Summary: "Pi stops answering, or asks the model for ever.",
+			Explanation: "Pi waits for each hook, so one that does not return keeps the user waiting, and a loop anywhere freezes Pi. " +
+				"A tool or command that only waits, as for a login, is no fault. Turns without end are a warning if the user's own command began them.",
+			Example: `pi.on("agent_end", () => new Promise((done) => pi.events.on("app:reply", done)));`,
+			Fix:     "Let it return: leave the loop, give the wait a limit, or do the work without awaiting it.",
+		},
+		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfTour, evidence.OfScenarios},
+		CheckRun: checkHangs,
+	})
+}
+
+func checkHangs(r run) (found []Diagnostic) {
+	for _, f := range faults(r) {
+		if message, fix := describeHang(f); message != "" {
+			d := fromFault(r, f, message, fix).about(f.subject().Name)
+			if f.Went == evidence.Endless && d.File == "" && r.Loaded != nil {
+				d = d.at(continuingHook(r))
+			}
+			if f.Went == evidence.Endless && f.trace.Action == scenario.When && strings.HasPrefix(f.trace.Input, "/") && !d.Halted {
+				d = d.asWarning()
+			}
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+// describeHang returns "" for a fault of another kind.
+func describeHang(f fault) (message, fix string) {
+	source := f.source()
+	switch {
+	case f.Went == evidence.Endless:
+		return "Pi asks the model again and again, and each request costs the user money.",
+			"stop sending messages, or asking to continue, once the model has answered; or count the turns and stop."
+	case f.Went != evidence.Stuck, f.end().End == evidence.NeverStarted:
+	// A scenario reports the step that timed out, and exit-hang a Pi that was told to end.
+	case f.scenario > 0, f.use == nil && f.end().End == evidence.Lingered:
+	case source == "":
+		return "Pi stops answering.", "look for a loop in a timer or a component; raise --timeout if Pi is only slow."
+	default:
+		return capitalized(source) + " does not return, and Pi stops answering.",
+			"leave the loop, give the wait a limit, or do the work without awaiting it."
+	}
+	return "", ""
+}
+
+// continuingHook returns the place of a hook that can start another turn as one ends.
+func continuingHook(r run) (file string, line int) {
+	for _, hook := range r.Loaded.Of(evidence.Hooks) {
+		if slices.Contains([]string{"turn_end", "agent_end", "agent_settled"}, hook.Name) {
+			return declaration(r, hook)
+		}
+	}
+	return "", 0
+}
