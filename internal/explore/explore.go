@@ -197,7 +197,7 @@ func (e *explorer) playPass(ctx context.Context, p pass) error {
 // playQueue returns the uses that are left when the budget or this Pi is at its end.
 func (e *explorer) playQueue(ctx context.Context, run *run, queue []use, followers []follower) ([]use, error) {
 	// The first use is what this Pi was started for.
-	for first := true; len(queue) > 0 && run.goesOn() && (first || e.canSpend(1)); first = false {
+	for first := true; len(queue) > 0 && run.goesOn() && (first || e.canSpend(len(queue[0].steps))); first = false {
 		if e.TimeLimit > 0 && time.Since(e.began) > e.TimeLimit {
 			return queue, fmt.Errorf("the tour passed its time limit of %s after %d steps\n  fix: raise or remove tour.budget, or lower tour.steps", e.TimeLimit, e.tour.Steps)
 		}
@@ -228,7 +228,7 @@ func (e *explorer) ordered(uses []use) []use {
 
 // canSpend reports whether exploring may take so many steps, and leave enough for the repeats and the later passes.
 func (e *explorer) canSpend(steps int) bool {
-	reserved := min(len(e.suspects)*repeatCost, e.Budget/3) + e.promised
+	reserved := min(len(e.suspects)*repeatCost, e.Budget/3) + e.promised + len(outliveSession)
 	return e.tour.Steps+steps+reserved <= e.Budget
 }
 

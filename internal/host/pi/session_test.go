@@ -172,11 +172,11 @@ func (b bench) steps(t *testing.T, mode Mode) {
 		},
 		OnEvent: func(event evidence.Event) {
 			switch {
-			case event.Call != nil && event.Call.Outcome == Ran:
+			case event.Call != nil && event.Call.Outcome == evidence.Ran:
 				seen = append(seen, event.Call.ID+" "+event.Call.Text)
 			case event.Call != nil:
 				seen = append(seen, event.Call.ID+" "+string(event.Call.Outcome))
-			case event.Kind == evidence.KindNotify || event.Kind == KindBash:
+			case event.Kind == evidence.KindNotify || event.Kind == evidence.KindBash:
 				seen = append(seen, strings.TrimSpace(event.Text))
 			}
 		},
