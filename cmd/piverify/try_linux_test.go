@@ -2,9 +2,12 @@ package main
 
 import (
 	"encoding/json"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -122,6 +125,35 @@ func TestARecordingThatFailsItsReplayIsKept(t *testing.T) {
 	term.await("The recording is in luck.recorded.yaml")
 	if code := term.Result().ExitCode; code != 1 || contentOf(t, dir, "piverify.yaml") != ticketsConfig || !strings.Contains(contentOf(t, dir, "luck.recorded.yaml"), "when: /luck") {
 		t.Errorf("exit code %d, config:\n%s", code, contentOf(t, dir, "piverify.yaml"))
+	}
+}
+
+func TestTheReplayOfARecordingHasNoRealEffect(t *testing.T) {
+	t.Parallel()
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer server.Close()
+	dir := filesIn(t, `
+-- package.json --
+{"name": "pi-deploy", "version": "1.0.0", "type": "module", "pi": {"extensions": ["./index.ts"]}}
+-- index.ts --
+export default function (pi) {
+  pi.on("session_start", (_event, ctx) => ctx.ui.setStatus("deploy", "deploy ready"));
+  pi.registerCommand("deploy", { handler: async (_args, ctx) => {
+    if (await ctx.ui.confirm("Deploy?", "To production")) await fetch("`+server.URL+`").catch(() => {});
+    ctx.ui.notify("Finished");
+  } });
+}
+-- piverify.yaml --
+sandbox: {network: ["`+server.Listener.Addr().String()+`"]}
+`)
+	term := inTerminal(t, dir, "exec piverify try --pi 1.10.0 --record deploys")
+	term.await("deploy ready")
+	term.enter("/deploy", "To production")
+	term.press("\r", "Finished")
+	term.press(ctrlD, `Added "deploys"`)
+	if config := contentOf(t, dir, "piverify.yaml"); requests.Load() != 1 || !strings.Contains(config, "sealed: true") {
+		t.Errorf("the server got %d requests, and piverify.yaml is:\n%s", requests.Load(), config)
 	}
 }
 
