@@ -17,6 +17,7 @@ import (
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/host/toolchain"
+	"github.com/piverify/piverify/internal/source/apiuse"
 	"github.com/piverify/piverify/internal/source/imports"
 	"github.com/piverify/piverify/internal/source/piapi"
 	"github.com/piverify/piverify/internal/sys/fsx"
@@ -30,7 +31,7 @@ type APIChecker struct {
 	cache     *toolchain.Cache
 	slot      *sandbox.Slot
 	timeout   time.Duration
-	usages    memo.Map[usageKey, piapi.Usage]
+	usages    memo.Map[usageKey, apiuse.Usage]
 }
 
 type usageKey struct{ piDir, sources string }
@@ -43,6 +44,9 @@ func (in *Inspector) APIChecker(cache *toolchain.Cache, slot *sandbox.Slot, time
 // CheckAhead checks the code that Pi is likely to load, so that Check finds the answer
 // ready if the install has the same. It is optional, and meant for the time of the install.
 func (a *APIChecker) CheckAhead(ctx context.Context, runtime sandbox.Runtime) {
+	if a.inspector.contents.Profile.OwnModules {
+		return
+	}
 	dir := a.inspector.unpacked
 	if sources, err := a.collect(ctx, runtime, piapi.Package{Dir: dir, Tree: dir, Entries: a.inspector.likelyEntries()}); err == nil {
 		_, _ = a.usage(ctx, runtime, sources) // Check meets any error again.
@@ -52,7 +56,7 @@ func (a *APIChecker) CheckAhead(ctx context.Context, runtime sandbox.Runtime) {
 // Check checks the code that Pi loaded or failed to, and with seekNeed finds the oldest Pi that has all it uses.
 // The notes say what could not be done.
 func (a *APIChecker) Check(ctx context.Context, install *sandbox.Install, loaded *evidence.Loaded, seekNeed bool) (api evidence.API, notes []string) {
-	if loaded == nil || a.inspector.contents.Plugin {
+	if loaded == nil || a.inspector.contents.Profile.OwnModules {
 		return evidence.API{Partial: true}, nil
 	}
 	runtime := install.Runtime
@@ -60,7 +64,7 @@ func (a *APIChecker) Check(ctx context.Context, install *sandbox.Install, loaded
 	p := piapi.Package{Dir: install.Dir, Tree: strings.TrimSuffix(install.Dir, filepath.FromSlash("/"+install.Name))}
 	p.Entries = slices.Concat(loaded.Names(evidence.Extensions), loaded.Broken)
 	sources, err := a.collect(ctx, runtime, p)
-	var usage piapi.Usage
+	var usage apiuse.Usage
 	if err == nil {
 		usage, err = a.usage(ctx, runtime, sources)
 	}
@@ -108,15 +112,15 @@ func importEntries(files []string) (entries []imports.Entry) {
 // A savedUsage is the last answer about one package on one Pi.
 type savedUsage struct {
 	Key   string
-	Usage piapi.Usage
+	Usage apiuse.Usage
 }
 
 // usage runs the compiler, unless this run or an earlier one has done that for the same content.
-func (a *APIChecker) usage(ctx context.Context, runtime sandbox.Runtime, sources *piapi.Sources) (piapi.Usage, error) {
+func (a *APIChecker) usage(ctx context.Context, runtime sandbox.Runtime, sources *piapi.Sources) (apiuse.Usage, error) {
 	if sources.Empty() {
-		return piapi.Usage{}, nil
+		return apiuse.Usage{}, nil
 	}
-	return a.usages.Get(ctx, usageKey{runtime.PackageDir, sources.Digest}, func() (usage piapi.Usage, err error) {
+	return a.usages.Get(ctx, usageKey{runtime.PackageDir, sources.Digest}, func() (usage apiuse.Usage, err error) {
 		key := strings.Join([]string{piapi.Revision(), toolchain.CompilerVersion, runtime.PackageDir, sources.Digest}, " ")
 		// A package has two files, as the libraries of its install can make the answer differ from that of CheckAhead.
 		name := fmt.Sprintf("%s-%t.json", url.QueryEscape(a.inspector.contents.Manifest.Get("name").Str), sources.HasLibraries())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/source/apiuse"
 	"github.com/piverify/piverify/internal/source/piapi"
 	"github.com/piverify/piverify/sandbox"
 )
@@ -19,7 +20,7 @@ type apiHistory struct {
 }
 
 // describe adds what the running Pi and other releases say of each member. With an error, it returns all without the latter.
-func (h apiHistory) describe(ctx context.Context, found []piapi.Mismatch) ([]evidence.Mismatch, error) {
+func (h apiHistory) describe(ctx context.Context, found []apiuse.Mismatch) ([]evidence.Mismatch, error) {
 	if len(found) == 0 {
 		return nil, nil
 	}
@@ -33,7 +34,9 @@ func (h apiHistory) describe(ctx context.Context, found []piapi.Mismatch) ([]evi
 		described[i] = evidence.Mismatch{Mismatch: m, Listed: listed, Live: slices.Contains(members, m.Member)}
 	}
 	// An index may need a download, so each is read only where it can change a finding.
-	if slices.ContainsFunc(found, func(m piapi.Mismatch) bool { return m.Kind != piapi.UnknownOption && m.Kind != piapi.TooFewArguments }) {
+	if slices.ContainsFunc(found, func(m apiuse.Mismatch) bool {
+		return m.Kind != apiuse.UnknownOption && m.Kind != apiuse.TooFewArguments
+	}) {
 		oldest, err := h.indexAt(ctx, slices.MinFunc)
 		if err != nil {
 			return described, err
@@ -42,7 +45,7 @@ func (h apiHistory) describe(ctx context.Context, found []piapi.Mismatch) ([]evi
 			described[i].Removed = oldest.Has(m.Use)
 		}
 	}
-	if slices.ContainsFunc(found, func(m piapi.Mismatch) bool { return m.Kind == piapi.NoMember && !m.Throws }) {
+	if slices.ContainsFunc(found, func(m apiuse.Mismatch) bool { return m.Kind == apiuse.NoMember && !m.Throws }) {
 		newest, err := h.indexAt(ctx, slices.MaxFunc)
 		if err != nil {
 			return described, err
@@ -55,7 +58,7 @@ func (h apiHistory) describe(ctx context.Context, found []piapi.Mismatch) ([]evi
 }
 
 // need searches the releases up to this Pi for the first that has all the uses.
-func (h apiHistory) need(ctx context.Context, uses []piapi.Use) (*piapi.Need, error) {
+func (h apiHistory) need(ctx context.Context, uses []apiuse.Use) (*apiuse.Need, error) {
 	if len(uses) == 0 {
 		return nil, nil
 	}

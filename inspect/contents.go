@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/host/cordis"
+	"github.com/piverify/piverify/internal/host"
 	"github.com/piverify/piverify/internal/source/secrets"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/pack"
@@ -21,9 +21,9 @@ func Contents(tarball *pack.Tarball, checkout string) evidence.Contents {
 	c := evidence.Contents{
 		Manifest: evidence.Manifest(tarball.Manifest.Raw), Integrity: tarball.Integrity, Size: tarball.Size,
 		FromGit: tarball.Commit != "", Publishing: tarball.Publishing, Files: tarball.Files, Secrets: packedSecrets(tarball),
-		Text: map[string]string{}, Encodings: map[string]evidence.Encoding{},
+		Text: map[string]string{}, Encodings: map[string]evidence.Encoding{}, Profile: host.OfPackage(tarball.Manifest.Raw, tarball.Files),
 	}
-	if c.Plugin = cordis.IsPlugin(tarball.Manifest.Raw, tarball.Files); !c.Plugin {
+	if c.Profile.LoadedByPi() {
 		c.Layout = c.Manifest.Layout()
 	}
 	for _, file := range textFiles(tarball) {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/host/cordis"
+	"github.com/piverify/piverify/internal/host"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/play"
 	"github.com/piverify/piverify/internal/source/imports"
@@ -79,19 +79,19 @@ func (in *Inspector) Inspect(ctx context.Context, install *sandbox.Install, time
 
 // Load has one Pi go through its life cycle, and follows the imports of what it loaded.
 func (in *Inspector) Load(ctx context.Context, install *sandbox.Install, timeout time.Duration) (*evidence.Inspection, error) {
-	host, err := pi.HostOf(ctx, install.Runtime)
+	offered, err := pi.HostOf(ctx, install.Runtime)
 	if err != nil {
 		return nil, err
 	}
 	i, began := &inspection{Inspector: in, install: install}, time.Now()
-	i.Host = evidence.Host{Modules: slices.Sorted(maps.Keys(host.Modules)), Events: host.Events, Commands: host.Commands}
+	i.Host = evidence.Host{Modules: slices.Sorted(maps.Keys(offered.Modules)), Events: offered.Events, Commands: offered.Commands}
 	if err := play.LifeCycle(ctx, install, timeout, &i.Inspection); err != nil {
 		return nil, err
 	}
 	i.Phases = append(i.Phases, phase("load", began))
 	i.noteLimits()
 	began = time.Now()
-	i.walkImports(host)
+	i.walkImports(offered)
 	i.lookBeyondTarball()
 	i.Phases = append(i.Phases, phase("imports", began))
 	return &i.Inspection, nil
@@ -99,8 +99,8 @@ func (in *Inspector) Load(ctx context.Context, install *sandbox.Install, timeout
 
 // noteLimits says what the life cycle could not show.
 func (i *inspection) noteLimits() {
-	if i.contents.Plugin {
-		i.Note(cordis.Note)
+	if note := i.contents.Profile.Note; note != "" {
+		i.Note(note)
 	}
 	for _, t := range i.Traces {
 		if t.Declined != "" {
@@ -118,15 +118,7 @@ func (i *inspection) noteLimits() {
 	}
 }
 
-// supplied returns the modules that the package gets from Pi. A plugin imports its own peers, and gets none.
-func (in *Inspector) supplied(host *pi.Host) map[string][]string {
-	if in.contents.Plugin {
-		return nil
-	}
-	return host.Modules
-}
-
-func (i *inspection) walkImports(host *pi.Host) {
+func (i *inspection) walkImports(offered *pi.Host) {
 	var entries []imports.Entry
 	var scripts []skill.Script
 	if i.Loaded != nil {
@@ -144,8 +136,12 @@ func (i *inspection) walkImports(host *pi.Host) {
 	}
 	// A Pi that is one bundle or one binary has no files to alias its modules to.
 	runtime := i.install.Runtime
-	aliased := runtime.Node != "" && !strings.Contains(strings.TrimPrefix(runtime.Entry, runtime.PackageDir), "bundle")
-	i.Imports = *i.walker.Walk(i.install.Dir, entries, imports.Host{Modules: i.supplied(host), Aliased: aliased, Bun: host.Bun != ""}, scripts...)
+	bundled := host.OfPi(runtime.Node).Executable || strings.Contains(strings.TrimPrefix(runtime.Entry, runtime.PackageDir), "bundle")
+	loader := imports.Host{Modules: offered.Modules, Aliased: !bundled, RunsTypeScript: host.OfEngine(offered.Bun).RunsTypeScript}
+	if i.contents.Profile.OwnModules {
+		loader.Modules = nil
+	}
+	i.Imports = *i.walker.Walk(i.install.Dir, entries, loader, scripts...)
 	if len(i.Imports.Unread) > 0 {
 		i.Note("The imports of these files were not followed, as they are too large or could not be parsed: " + evidence.List(i.Imports.Unread) + ".")
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/report"
 )
 
@@ -30,9 +31,9 @@ func syntaxFault(data []byte) (report.Finding, bool) {
 	var syntax *json.SyntaxError
 	if errors.As(json.Unmarshal(data, new(json.RawMessage)), &syntax) {
 		offset, cause, fix := explain(data, syntax)
-		return fault(lineAt(data, offset), "package.json is not valid JSON: "+cause+".", fix)
+		return fault(jsonx.LineAt(data, offset), "package.json is not valid JSON: "+cause+".", fix)
 	}
-	if !document(data).IsObject() {
+	if !jsonx.Document(data).IsObject() {
 		return fault(1, "package.json does not hold a JSON object.", "put its fields between { and }.")
 	}
 	return report.Finding{}, false
@@ -50,7 +51,7 @@ func explain(data []byte, syntax *json.SyntaxError) (offset int, cause, fix stri
 	case previous == ',' && (at == '}' || at == ']'):
 		return len(before) - 1, "a comma follows the last item", "remove that comma."
 	case at == '"' && len(before) < offset && bytes.IndexByte([]byte(`}]el0123456789`), previous) >= 0,
-		at == '"' && previous == '"' && lineAt(data, len(before)) < lineAt(data, offset):
+		at == '"' && previous == '"' && jsonx.LineAt(data, len(before)) < jsonx.LineAt(data, offset):
 		return len(before) - 1, "a comma is missing after an item", "add a comma at the end of this item."
 	case at == '/':
 		return offset, "it has a comment", "remove the comment: JSON has none."
@@ -62,23 +63,11 @@ func explain(data []byte, syntax *json.SyntaxError) (offset int, cause, fix stri
 	return offset, syntax.Error(), "correct the syntax here; keys and strings take double quotes."
 }
 
-func lineAt(data []byte, offset int) int {
-	return 1 + bytes.Count(data[:min(offset, len(data))], []byte("\n"))
-}
-
-// document parses JSON so that every value's Index is its offset in data.
-func document(data []byte) gjson.Result {
-	trimmed := bytes.TrimLeft(data, jsonSpace)
-	root := gjson.ParseBytes(trimmed)
-	root.Index = len(data) - len(trimmed)
-	return root
-}
-
 // withoutShadowedKeys blanks each member whose key comes again in its object.
 // JavaScript keeps the last and gjson the first, so only one may remain.
 func withoutShadowedKeys(data []byte) []byte {
 	clean := bytes.Clone(data)
-	blankShadowed(clean, document(data), shadowDepth)
+	blankShadowed(clean, jsonx.Document(data), shadowDepth)
 	return clean
 }
 

@@ -9,12 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"syscall"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/report"
 )
 
@@ -106,35 +106,7 @@ func stringMap(object gjson.Result) map[string]string {
 // Line returns the line of the value at a path of keys and list indexes, such
 // as "pi", "extensions", "0". Where the path ends early it is the line of the
 // last part that exists, or 0.
-func (m *Manifest) Line(path ...string) int {
-	line := 0
-	node := document(m.Raw)
-	for _, part := range path {
-		next, offset := child(node, part)
-		if !next.Exists() {
-			break
-		}
-		node, line = next, lineAt(m.Raw, offset)
-	}
-	return line
-}
-
-func child(parent gjson.Result, name string) (found gjson.Result, offset int) {
-	if parent.Type != gjson.JSON {
-		return found, 0
-	}
-	list := parent.IsArray()
-	parent.ForEach(func(key, value gjson.Result) bool {
-		switch {
-		case list && strconv.Itoa(int(key.Num)) == name:
-			found, offset = value, value.Index
-		case !list && key.Str == name:
-			found, offset = value, key.Index
-		}
-		return !found.Exists()
-	})
-	return found, offset
-}
+func (m *Manifest) Line(path ...string) int { return jsonx.Line(m.Raw, path...) }
 
 // RunsScripts reports whether packing runs code of the package, which may change files that others share.
 func (m *Manifest) RunsScripts() bool { return len(m.packScripts()) > 0 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/piverify/piverify/internal/fake/stub"
+	"github.com/piverify/piverify/internal/host"
 	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/scenario/match"
 	"github.com/piverify/piverify/internal/sys/slicex"
@@ -122,7 +123,7 @@ func (p *Player) stubPrograms(context.Context) error {
 	if err := p.adopt(server.URL, func() { server.Close() }); err != nil {
 		return err
 	}
-	if queues["pi"] != nil && p.home.Runtime.Node == "" {
+	if queues["pi"] != nil && host.OfPi(p.home.Runtime.Node).Executable {
 		p.piSetup.Executable = filepath.Join(p.home.Bin, "pi")
 	} else if queues["pi"] != nil {
 		p.piSetup.Script = stub.Script(p.home.Bin, "pi")
@@ -134,7 +135,7 @@ func (p *Player) programReply(call stub.Call, replies *queue[scenario.ProgramRep
 	called := match.RecordItem(map[string]any{"args": call.Args, "cwd": call.Cwd}, strings.Join(call.Args, " "))
 	p.add(scenario.Bin, call.Name, called)
 	p.traced("bin", call)
-	if call.Name == "pi" && slices.ContainsFunc(call.Args, func(arg string) bool { return strings.HasPrefix(arg, "/$bunfs/") }) {
+	if call.Name == "pi" && slices.ContainsFunc(call.Args, host.OfPi(p.home.Runtime.Node).IsVirtual) {
 		p.fault(p.scenario.Line, "the package passed process.argv[1] to a child Pi, and a compiled Pi takes that for a prompt",
 			"start process.execPath alone unless process.argv[1] is a file on disk.", strings.Join(call.Args, " "))
 	}

@@ -74,7 +74,7 @@ func TestExitCodes(t *testing.T) {
 	}{
 		"a pass":                         {"ext", finds(), 0, "verified"},
 		"a fault":                        {"ext", finds(crash), 1, "error[crash]"},
-		"a mistake":                      {"ext", fails(&report.InputError{Message: "no good", Fix: "mend it."}), 2, "fix: mend it."},
+		"a mistake":                      {"ext", fails(&report.InputError{Message: "no good", Fix: "fix it."}), 2, "fix: fix it."},
 		"trouble":                        {"ext", fails(errors.New("no \x1b[2Jdisk")), 3, "piverify: no "},
 		"a pass that cannot be written":  {"ext --report json=file/r.json", finds(), 3, "cannot write the report file/r.json"},
 		"a fault that cannot be written": {"ext --report json=file/r.json", finds(crash), 1, "cannot write the report file/r.json"},

@@ -17,7 +17,8 @@ import (
 	"github.com/piverify/piverify/internal/pipeline"
 	"github.com/piverify/piverify/internal/render"
 	"github.com/piverify/piverify/internal/sys/fsx"
-	"github.com/piverify/piverify/internal/sys/watch"
+	"github.com/piverify/piverify/internal/sys/saves"
+	"github.com/piverify/piverify/internal/watch"
 	"github.com/piverify/piverify/report"
 )
 
@@ -29,7 +30,7 @@ type watchLoop struct {
 	common  *runFlags
 	outputs *outputFlags
 	rerun   string
-	watcher pipeline.Watcher
+	watcher *watch.Watcher
 }
 
 // watch runs until ctx ends.
@@ -41,12 +42,12 @@ func (a *app) watch(ctx context.Context, common *runFlags, outputs *outputFlags,
 	if err = cmp.Or(err, outputs.check()); err != nil {
 		return err
 	}
-	files, err := watch.New(a.isOutput(outputs, common.options.TraceDir))
+	files, err := saves.New(a.isOutput(outputs, common.options.TraceDir))
 	if err != nil {
 		return err
 	}
 	defer files.Close()
-	loop := &watchLoop{app: a, common: common, outputs: outputs, rerun: rerun, watcher: pipeline.Watcher{Files: files}}
+	loop := &watchLoop{app: a, common: common, outputs: outputs, rerun: rerun, watcher: watch.New(files)}
 	defer loop.watcher.Close()
 	err = files.Watch(paths...)
 	for saved := []string(nil); err == nil; {

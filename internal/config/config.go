@@ -13,11 +13,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/yamltree"
 	"github.com/piverify/piverify/internal/verdict"
+	"github.com/piverify/piverify/internal/yamlread"
 	"github.com/piverify/piverify/report"
 )
 
@@ -179,10 +180,10 @@ func Parse(path string, data []byte) (*File, error) {
 	}
 	file := &File{Path: path, root: root}
 	d := file.decoder("")
-	d.object(root, "config")
+	d.File(root, "config")
 	d.apply(&Package{}, root, memberKeys)
 	file.Workspace = d.workspace(root.Get("workspace"))
-	if err := d.err(); err != nil {
+	if err := d.Err(); err != nil {
 		return nil, err
 	}
 	return file, nil
@@ -203,14 +204,14 @@ func For(root, own *File, name, dir string) (Package, error) {
 				d.apply(&p, override.node, memberKeys)
 			}
 		}
-		if err := d.err(); err != nil {
+		if err := d.Err(); err != nil {
 			return Package{}, err
 		}
 	}
 	if own != nil {
 		d := own.decoder(dir)
 		d.apply(&p, own.root, memberKeys)
-		if err := d.err(); err != nil {
+		if err := d.Err(); err != nil {
 			return Package{}, err
 		}
 	}
@@ -225,7 +226,7 @@ func For(root, own *File, name, dir string) (Package, error) {
 
 // OnlyPacks reports whether the file says how to pack, and nothing else.
 func (f *File) OnlyPacks() bool {
-	return f.root.Get("pack") != nil && len(f.decoder("").pairs(f.root)) == 1
+	return f.root.Get("pack") != nil && len(f.decoder("").Pairs(f.root)) == 1
 }
 
 // Overrides reports whether an override of this file is meant for the package with that name in dir.
@@ -236,27 +237,36 @@ func (f *File) Overrides(override Override, name, dir string) bool {
 	return dir != "" && fsx.Real(filepath.Join(filepath.Dir(f.Path), path.Clean(override.Name))) == fsx.Real(dir)
 }
 
+type node = yamltree.Node
+
+// A decoder reads the settings of one file, and has its playbook read what lies under `scenarios` and `guards`.
+type decoder struct {
+	yamlread.Decoder
+	playbook   *scenario.Reader
+	packageDir string
+}
+
 func (f *File) decoder(packageDir string) *decoder {
-	d := &decoder{path: f.Path, dir: fsx.Real(filepath.Dir(f.Path)), rel: filepath.ToSlash(f.Path), packageDir: packageDir, mistakes: &mistakes{}}
+	d := yamlread.Decoder{Path: f.Path, Dir: fsx.Real(filepath.Dir(f.Path)), Rel: filepath.ToSlash(f.Path), Keys: knownKeys, Mistakes: &yamlread.Mistakes{}}
 	if packageDir != "" {
-		if rel, err := filepath.Rel(fsx.Real(packageDir), filepath.Join(d.dir, filepath.Base(f.Path))); err == nil {
-			d.rel = filepath.ToSlash(rel)
+		if rel, err := filepath.Rel(fsx.Real(packageDir), filepath.Join(d.Dir, filepath.Base(f.Path))); err == nil {
+			d.Rel = filepath.ToSlash(rel)
 		}
 	}
-	return d
+	return &decoder{d, scenario.NewReader(d, actions, subjects), packageDir}
 }
 
 func (d *decoder) workspace(n *node) Workspace {
 	if n == nil || n.Kind == yamltree.Null {
 		return Workspace{}
 	}
-	d.object(n, "workspace")
-	workspace := Workspace{Together: d.boolean(n.Get("together"))}
-	for _, glob := range listOf(n.Get("exclude"), d.glob) {
+	d.Object(n, "workspace")
+	workspace := Workspace{Together: d.Boolean(n.Get("together"))}
+	for _, glob := range yamlread.ListOf(n.Get("exclude"), d.glob) {
 		workspace.Exclude = append(workspace.Exclude, strings.TrimSuffix(glob, "/"))
 	}
-	for _, member := range d.pairs(n.Get("packages")) {
-		d.object(member, "member")
+	for _, member := range d.Pairs(n.Get("packages")) {
+		d.Object(member, "member")
 		d.apply(&Package{}, member, memberKeys)
 		workspace.Packages = append(workspace.Packages, Override{Name: member.Key, Line: member.Line, node: member})
 	}

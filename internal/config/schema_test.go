@@ -18,8 +18,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/piverify/piverify/internal/config"
-	"github.com/piverify/piverify/internal/config/yamltree"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/scenario/grammar"
+	"github.com/piverify/piverify/internal/sys/yamltree"
 	"github.com/piverify/piverify/report"
 	"github.com/piverify/piverify/smoke"
 )
@@ -55,7 +56,8 @@ func titledKeys(schema any, keys map[string][]string) {
 
 func TestSchemaHasTheLoadersKeys(t *testing.T) {
 	want, got := maps.Clone(config.KnownKeys), map[string][]string{}
-	_, subjects := smoke.Grammar()
+	actions, subjects := smoke.Grammar()
+	maps.Copy(want, scenario.KnownKeys(actions, subjects))
 	for _, subject := range subjects {
 		if subject.Fields != nil {
 			want["matcher of "+subject.Key] = slices.AppendSeq(slices.Clone(want["matcher"]), maps.Keys(subject.Fields))

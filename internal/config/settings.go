@@ -14,18 +14,19 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/piverify/piverify/internal/config/yamltree"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/netguard"
 	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/suggest"
+	"github.com/piverify/piverify/internal/sys/yamltree"
+	"github.com/piverify/piverify/internal/yamlread"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 )
 
 // apply reads the given keys of n into p, over what p already has.
 func (d *decoder) apply(p *Package, n *node, keys []string) {
-	for _, item := range d.pairs(n) {
+	for _, item := range d.Pairs(n) {
 		// A key with no value is a block whose lines are all commented out.
 		if slices.Contains(keys, item.Key) && item.Kind != yamltree.Null {
 			d.setting(p, item)
@@ -39,27 +40,27 @@ func (d *decoder) apply(p *Package, n *node, keys []string) {
 func (d *decoder) setting(p *Package, n *node) {
 	switch n.Key {
 	case "pi":
-		p.Pi, p.PiAt = slices.Concat(listOf(n, d.piVersions)...), Place{d.path, n.Line}
+		p.Pi, p.PiAt = slices.Concat(yamlread.ListOf(n, d.piVersions)...), Place{d.Path, n.Line}
 	case "advisory":
-		p.Advisory, p.AdvisoryAt = slices.Concat(listOf(n, d.piVersions)...), Place{d.path, n.Line}
+		p.Advisory, p.AdvisoryAt = slices.Concat(yamlread.ListOf(n, d.piVersions)...), Place{d.Path, n.Line}
 	case "timeout":
-		p.Timeout = d.timeout(n)
+		p.Timeout = d.Timeout(n)
 	case "rules":
 		d.rules(p, n)
 	case "ignore":
-		p.Ignore = append(p.Ignore, listOf(n, d.ignore)...)
+		p.Ignore = append(p.Ignore, yamlread.ListOf(n, d.ignore)...)
 	case "tour":
 		p.Tour = d.tour(n)
 	case "exercise":
 		p.Exercise = d.exercise(n)
 	case "baseline":
-		p.Baseline, p.BaselineAt = d.baseline(n), Place{d.path, n.Line}
+		p.Baseline, p.BaselineAt = d.baseline(n), Place{d.Path, n.Line}
 	case "route":
-		p.Route = d.choice(n, "npm", "git")
+		p.Route = d.Choice(n, "npm", "git")
 	case "pack":
 		p.Pack = d.pack(n)
 	case "plugin":
-		if d.object(n, "plugin"); n.Get("config") != nil {
+		if d.Object(n, "plugin"); n.Get("config") != nil {
 			p.Plugin.Config = n.Get("config").Value()
 		}
 	case "sandbox":
@@ -69,9 +70,9 @@ func (d *decoder) setting(p *Package, n *node) {
 	case "expect":
 		p.Expect = d.expectedContents(n)
 	case "guards":
-		p.guards = d.guards(n)
+		p.guards = d.playbook.Guards(n)
 	case "scenarios":
-		p.scenarios = d.scenarios(n)
+		p.scenarios = d.playbook.Scenarios(n)
 	}
 }
 
@@ -79,7 +80,7 @@ var versionTag = regexp.MustCompile(`^[vV]\d`)
 
 func (d *decoder) piVersions(n *node) []string {
 	var specs []string
-	for spec := range strings.SplitSeq(d.nonBlank(n), ",") {
+	for spec := range strings.SplitSeq(d.NonBlank(n), ",") {
 		switch spec = strings.TrimSpace(spec); {
 		case spec == "":
 			continue
@@ -94,10 +95,10 @@ func (d *decoder) piVersions(n *node) []string {
 }
 
 func (d *decoder) baseline(n *node) string {
-	if on, ok := asBool(n); ok {
+	if on, ok := yamlread.AsBool(n); ok {
 		return map[bool]string{true: "latest"}[on]
 	}
-	spec := strings.TrimSpace(d.nonBlank(n))
+	spec := strings.TrimSpace(d.NonBlank(n))
 	if IsPath(spec) {
 		return d.userPath(n, spec)
 	}
@@ -109,14 +110,14 @@ func IsPath(baseline string) bool {
 	return strings.ContainsAny(baseline, `/\`) || strings.HasPrefix(baseline, ".") || pack.IsArchive(baseline)
 }
 
-// userPath is hostPath with "~" standing for the real HOME.
+// userPath is HostPath with "~" standing for the real HOME.
 func (d *decoder) userPath(n *node, path string) string {
 	if path != "~" && !strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		return d.hostPath(path)
+		return d.HostPath(path)
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
-		d.fail(n, "~ stands for the home folder, and "+err.Error(), "write the whole path.")
+		d.Fail(n, "~ stands for the home folder, and "+err.Error(), "write the whole path.")
 	}
 	return filepath.Join(home, path[1:])
 }
@@ -125,12 +126,12 @@ func (d *decoder) rules(p *Package, n *node) {
 	if p.Rules == nil {
 		p.Rules = map[report.RuleID]string{}
 	}
-	for _, item := range d.pairs(n) {
+	for _, item := range d.Pairs(n) {
 		level := "off"
-		if isBareWord(item, "warn") {
+		if item.IsBareWord("warn") {
 			level = "warning"
-		} else if on, ok := asBool(item); on || !ok {
-			level = d.choice(item, "off", "warning", "error")
+		} else if on, ok := yamlread.AsBool(item); on || !ok {
+			level = d.Choice(item, "off", "warning", "error")
 		}
 		p.Rules[d.ruleID(item, item.Key)] = level
 	}
@@ -146,80 +147,78 @@ func (d *decoder) ruleID(n *node, id string) report.RuleID {
 		if meant, ok := suggest.Closest(id, ids); ok {
 			fix = fmt.Sprintf("did you mean %q?", meant)
 		}
-		d.fail(n, fmt.Sprintf("there is no rule %q", id), fix)
+		d.Fail(n, fmt.Sprintf("there is no rule %q", id), fix)
 	}
 	return report.RuleID(id)
 }
 
 func (d *decoder) ignore(n *node) Ignore {
-	d.object(n, "ignore")
-	rule := d.oneOf(n, "an ignore", "rule")
+	d.Object(n, "ignore")
+	rule := d.OneOf(n, "an ignore", "rule")
 	if n.Get("reason") == nil {
-		d.fail(n, "an ignore needs a reason", "add `reason:` and say why the finding does not apply.")
+		d.Fail(n, "an ignore needs a reason", "add `reason:` and say why the finding does not apply.")
 	}
 	return Ignore{
-		Rule: d.ruleID(rule, d.nonBlank(rule)), File: d.glob(n.Get("file")), Name: d.nonBlank(n.Get("name")),
-		Reason: d.nonBlank(n.Get("reason")), In: d.rel, Line: n.Line,
+		Rule: d.ruleID(rule, d.NonBlank(rule)), File: d.glob(n.Get("file")), Name: d.NonBlank(n.Get("name")),
+		Reason: d.NonBlank(n.Get("reason")), In: d.Rel, Line: n.Line,
 	}
 }
 
 func (d *decoder) glob(n *node) string {
-	glob := strings.TrimPrefix(d.nonBlank(n), "./")
+	glob := strings.TrimPrefix(d.NonBlank(n), "./")
 	if !doublestar.ValidatePattern(glob) {
-		d.fail(n, fmt.Sprintf("%q is not a valid glob", glob), "close its brackets and braces.")
+		d.Fail(n, fmt.Sprintf("%q is not a valid glob", glob), "close its brackets and braces.")
 	}
 	return glob
 }
 
 func (d *decoder) exercise(n *node) Exercise {
-	if isScalar(n) {
-		return Exercise{On: d.boolean(n)}
+	if n.IsScalar() {
+		return Exercise{On: d.Boolean(n)}
 	}
-	d.object(n, "exercise")
-	return Exercise{On: true, Skip: listOf(n.Get("skip"), d.skip)}
+	d.Object(n, "exercise")
+	return Exercise{On: true, Skip: yamlread.ListOf(n.Get("skip"), d.skip)}
 }
 
 func (d *decoder) tour(n *node) Tour {
-	if isScalar(n) {
-		return Tour{Off: !d.boolean(n)}
+	if n.IsScalar() {
+		return Tour{Off: !d.Boolean(n)}
 	}
-	d.object(n, "tour")
-	return Tour{Steps: d.integer(n.Get("steps"), 1, maxCount), Budget: d.timeout(n.Get("budget")), Skip: listOf(n.Get("skip"), d.skip)}
+	d.Object(n, "tour")
+	return Tour{Steps: d.Integer(n.Get("steps"), 1, yamlread.MaxCount), Budget: d.Timeout(n.Get("budget")), Skip: yamlread.ListOf(n.Get("skip"), d.skip)}
 }
 
 func (d *decoder) skip(n *node) evidence.Skip {
-	return evidence.Skip{Name: d.nonBlank(n), File: d.rel, Line: n.Line}
+	return evidence.Skip{Name: d.NonBlank(n), File: d.Rel, Line: n.Line}
 }
 
 func (d *decoder) pack(n *node) Pack {
-	if isScalar(n) {
-		return Pack{Command: d.nonBlank(n)}
+	if n.IsScalar() {
+		return Pack{Command: d.NonBlank(n)}
 	}
-	d.object(n, "pack")
-	return Pack{Command: d.nonBlank(n.Get("command")), Dir: d.nonBlank(n.Get("dir"))}
+	d.Object(n, "pack")
+	return Pack{Command: d.NonBlank(n.Get("command")), Dir: d.NonBlank(n.Get("dir"))}
 }
 
 func (d *decoder) sandbox(n *node) Sandbox {
-	d.object(n, "sandbox")
+	d.Object(n, "sandbox")
 	sandbox := Sandbox{
-		Env:  listOf(n.Get("env"), d.passedVariable),
-		Read: listOf(n.Get("read"), func(item *node) string { return d.userPath(item, d.nonBlank(item)) }),
+		Env:  yamlread.ListOf(n.Get("env"), d.passedVariable),
+		Read: yamlread.ListOf(n.Get("read"), func(item *node) string { return d.userPath(item, d.NonBlank(item)) }),
 	}
-	if anyHost, ok := asBool(n.Get("network")); ok {
+	if anyHost, ok := yamlread.AsBool(n.Get("network")); ok {
 		sandbox.AnyHost = anyHost
 	} else {
-		sandbox.Hosts = listOf(n.Get("network"), d.host)
+		sandbox.Hosts = yamlread.ListOf(n.Get("network"), d.host)
 	}
 	return sandbox
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-
 func (d *decoder) passedVariable(n *node) string {
 	name := strings.TrimSpace(n.Text)
-	if !variableName.MatchString(name) {
+	if !yamlread.VariableName.MatchString(name) {
 		// The text may hold a secret, so it is not shown.
-		d.fail(n, "env lists the names of variables to pass through, and this is not a name",
+		d.Fail(n, "env lists the names of variables to pass through, and this is not a name",
 			"give the name alone; a scenario's `env` sets values.")
 	}
 	return name
@@ -227,10 +226,10 @@ func (d *decoder) passedVariable(n *node) string {
 
 // host reads a grant of the network: a host with an optional port, or a Unix socket.
 func (d *decoder) host(n *node) string {
-	grant := strings.TrimSpace(d.nonBlank(n))
+	grant := strings.TrimSpace(d.NonBlank(n))
 	if socket, found := strings.CutPrefix(grant, netguard.SocketPrefix); found {
 		if !strings.HasPrefix(socket, "/") && !strings.HasPrefix(socket, "~/") {
-			d.fail(n, "a Unix socket needs its whole path", "write it as in unix:/var/run/docker.sock or unix:~/app.sock.")
+			d.Fail(n, "a Unix socket needs its whole path", "write it as in unix:/var/run/docker.sock or unix:~/app.sock.")
 		}
 		return netguard.SocketPrefix + d.userPath(n, socket)
 	}
@@ -239,12 +238,12 @@ func (d *decoder) host(n *node) string {
 	number, _ := strconv.ParseUint(port, 10, 32)
 	switch {
 	case strings.ContainsAny(grant, "/ ,@"):
-		d.fail(n, "network lists hosts, and this is not one", "give a name such as api.example.com or localhost:5432, with no scheme or path.")
+		d.Fail(n, "network lists hosts, and this is not one", "give a name such as api.example.com or localhost:5432, with no scheme or path.")
 	case onlyPort.MatchString(grant):
-		d.fail(n, "network lists hosts, and this is only a port", "write localhost:"+strings.TrimPrefix(grant, ":")+" for a server on this machine.")
+		d.Fail(n, "network lists hosts, and this is only a port", "write localhost:"+strings.TrimPrefix(grant, ":")+" for a server on this machine.")
 	case !strings.Contains(grant, ":") || net.ParseIP(strings.Trim(grant, "[]")) != nil:
 	case err != nil || host == "" || number < 1 || number > math.MaxUint16 || port[0] == '0':
-		d.fail(n, "a port is a number from 1 to 65535 after the host", "write it as in localhost:5432, or leave it out to allow every port.")
+		d.Fail(n, "a port is a number from 1 to 65535 after the host", "write it as in localhost:5432, or leave it out to allow every port.")
 	}
 	return grant
 }
@@ -252,33 +251,33 @@ func (d *decoder) host(n *node) string {
 var onlyPort = regexp.MustCompile(`^:?\d+$`)
 
 func (d *decoder) live(n *node) scenario.Live {
-	d.object(n, "live")
+	d.Object(n, "live")
 	live := scenario.Live{
-		Env: listOf(n.Get("env"), d.passedVariable), Hosts: listOf(n.Get("network"), d.host),
-		URL: d.nonBlank(n.Get("url")), Turns: d.integer(n.Get("turns"), 1, 1000),
-		Tokens: d.integer(n.Get("tokens"), 1, math.MaxInt32), Cost: d.dollars(n.Get("cost")),
+		Env: yamlread.ListOf(n.Get("env"), d.passedVariable), Hosts: yamlread.ListOf(n.Get("network"), d.host),
+		URL: d.NonBlank(n.Get("url")), Turns: d.Integer(n.Get("turns"), 1, 1000),
+		Tokens: d.Integer(n.Get("tokens"), 1, math.MaxInt32), Cost: d.Dollars(n.Get("cost")),
 	}
 	if u, err := url.Parse(live.URL); live.URL != "" && (err != nil || u.Host == "" || !strings.HasPrefix(u.Scheme, "http")) {
-		d.wrongValue(n.Get("url"), "an http or https URL")
+		d.WrongValue(n.Get("url"), "an http or https URL")
 	}
 	return live
 }
 
 func (d *decoder) expectedContents(n *node) evidence.Expect {
-	d.object(n, "expect")
-	expect := evidence.Expect{File: d.rel, Kinds: map[string]evidence.Names{}}
+	d.Object(n, "expect")
+	expect := evidence.Expect{File: d.Rel, Kinds: map[string]evidence.Names{}}
 	glob := func(item *node) evidence.Item { return evidence.Item{Text: d.glob(item), Line: item.Line} }
-	for _, item := range d.pairs(n) {
+	for _, item := range d.Pairs(n) {
 		switch {
 		case item.Key == "coverage":
 			expect.Coverage = d.percentage(item)
 		case item.Key != "files":
 			expect.Kinds[item.Key] = d.names(item)
-		case isMap(item):
-			d.object(item, "expect files")
-			expect.Include, expect.Exclude = listOf(item.Get("include"), glob), listOf(item.Get("exclude"), glob)
+		case item.IsMap():
+			d.Object(item, "expect files")
+			expect.Include, expect.Exclude = yamlread.ListOf(item.Get("include"), glob), yamlread.ListOf(item.Get("exclude"), glob)
 		default:
-			expect.Include = nonEmptyListOf(d, item, glob)
+			expect.Include = yamlread.NonEmptyListOf(&d.Decoder, item, glob)
 		}
 	}
 	return expect
@@ -289,29 +288,29 @@ func (d *decoder) percentage(n *node) evidence.Percentage {
 	number, signed := strings.CutSuffix(strings.TrimSpace(n.Text), "%")
 	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if inRange := percent > 0 && percent <= 100; !signed || err != nil || !inRange {
-		d.wrongValue(n, "a percentage above 0% and up to 100%, such as 70%")
+		d.WrongValue(n, "a percentage above 0% and up to 100%, such as 70%")
 	}
 	return evidence.Percentage{Percent: percent, Line: n.Line}
 }
 
 func (d *decoder) names(n *node) evidence.Names {
 	names := evidence.Names{Line: n.Line}
-	name := func(item *node) evidence.Item { return evidence.Item{Text: d.nonBlank(item), Line: item.Line} }
+	name := func(item *node) evidence.Item { return evidence.Item{Text: d.NonBlank(item), Line: item.Line} }
 	switch {
-	case isScalar(n) && strings.Trim(n.Text, "-.0123456789") == "":
-		names.Count = new(d.integer(n, 0, maxCount))
-	case isMap(n):
-		d.object(n, "expect names")
+	case n.IsScalar() && strings.Trim(n.Text, "-.0123456789") == "":
+		names.Count = new(d.Integer(n, 0, yamlread.MaxCount))
+	case n.IsMap():
+		d.Object(n, "expect names")
 		if count := n.Get("count"); count != nil {
-			names.Count = new(d.integer(count, 0, maxCount))
+			names.Count = new(d.Integer(count, 0, yamlread.MaxCount))
 		}
-		names.Include, names.Exactly = listOf(d.atMostOne(n, "include", "exactly"), name), n.Get("exactly") != nil
+		names.Include, names.Exactly = yamlread.ListOf(d.AtMostOne(n, "include", "exactly"), name), n.Get("exactly") != nil
 		if names.Count == nil && !names.Exactly && len(names.Include) == 0 {
-			d.fail(n, n.Key+" expects nothing", "give a count, a list of names, or {exactly: […]}.")
+			d.Fail(n, n.Key+" expects nothing", "give a count, a list of names, or {exactly: […]}.")
 		}
 	default:
 		// Every list includes the empty one, so an author who writes [] means none.
-		names.Include = listOf(n, name)
+		names.Include = yamlread.ListOf(n, name)
 		names.Exactly = len(names.Include) == 0
 	}
 	return names

@@ -8,7 +8,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/tidwall/gjson"
 
-	"github.com/piverify/piverify/pack"
+	"github.com/piverify/piverify/internal/host"
+	"github.com/piverify/piverify/internal/sys/jsonx"
 )
 
 // ManifestFile is the path of a package's manifest.
@@ -21,8 +22,8 @@ type Contents struct {
 	Size      int64
 	// FromGit says that users install a commit, and not a tarball.
 	FromGit bool
-	// Plugin says that it is a Cordis plugin, of which Pi itself loads nothing.
-	Plugin bool
+	// Profile is that of the package's host. It is zero for a package that Pi itself loads.
+	Profile host.Profile
 	// Publishing says that it was packed from its own prepublishOnly script. PackCommand is the config's, if that ran.
 	Publishing  bool
 	PackCommand string
@@ -86,7 +87,7 @@ func (c *Contents) BuildsOnInstall() bool {
 
 // ManifestLine finds a value in the package.json that the author sees: pnpm, yarn and bun pack a rewritten one.
 func (p *Package) ManifestLine(keys ...string) int {
-	return (&pack.Manifest{Raw: []byte(p.Source(ManifestFile))}).Line(keys...)
+	return jsonx.Line([]byte(p.Source(ManifestFile)), keys...)
 }
 
 // SourceLine returns a line of the author's file, or else of the packed one, or "".

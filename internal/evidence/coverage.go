@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/piverify/piverify/internal/source/functions"
 	"github.com/piverify/piverify/report"
 )
 
@@ -54,12 +55,8 @@ type Calls struct {
 	Unplaced []string
 }
 
-// A Position is a line from 1, and a column from 0 in UTF-16 units. It
-// identifies an arrow function by its start, and any other by its closing brace.
-type Position [2]int
-
-// Compare orders positions as a file has them.
-func (p Position) Compare(other Position) int { return slices.Compare(p[:], other[:]) }
+// A Position identifies a function in its file.
+type Position = functions.Position
 
 // AddEntryPoints adds to a list that has each entry point once. One has run if any account says so.
 func AddEntryPoints(list []EntryPoint, more ...EntryPoint) []EntryPoint {

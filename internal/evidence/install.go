@@ -1,6 +1,10 @@
 package evidence
 
-import "github.com/piverify/piverify/report"
+import (
+	"maps"
+
+	"github.com/piverify/piverify/report"
+)
 
 // Portability says what an install leans on, and how it went for users who install in another way.
 type Portability struct {
@@ -41,4 +45,11 @@ type GitInstall struct {
 	// Lacks has the tarball's files that the install is without. If there are any, Inspection is how it loaded.
 	Lacks      []string
 	Inspection *Inspection
+}
+
+// InstallScripts returns the scripts that npm runs when it installs the package.
+func (m Manifest) InstallScripts() map[string]string {
+	scripts := m.Table("scripts")
+	maps.DeleteFunc(scripts, func(name, _ string) bool { return name != "preinstall" && name != "install" && name != "postinstall" })
+	return scripts
 }

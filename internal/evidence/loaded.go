@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/piverify/piverify/internal/host"
 	"github.com/piverify/piverify/report"
 )
 
@@ -28,7 +29,7 @@ const (
 
 var (
 	// ResourceKinds are the keys of the "pi" object, and the conventional folders. Extensions register the other kinds.
-	ResourceKinds = []string{Extensions, Skills, Prompts, Themes}
+	ResourceKinds = host.Folders
 	// InventoryKinds are all the kinds, in the order of a report.
 	InventoryKinds = []string{Extensions, Tools, Commands, Skills, Prompts, Themes, Flags, Shortcuts, Hooks, Renderers, Providers, VirtualModels, MCPServers, MCPTools}
 )

@@ -23,7 +23,7 @@ type baseline struct {
 }
 
 // newest returns the run on the newest Pi that the package is meant for, or nil.
-func (j *job) newest() *run {
+func (j *job) newest() *piRun {
 	for _, r := range slices.Backward(j.runs) {
 		if !r.advisory {
 			return r
@@ -43,7 +43,7 @@ func (j *job) baseline(ctx context.Context) (*baseline, error) {
 		if err != nil {
 			return nil, err
 		}
-		result, err := j.installParcel(ctx, parcel{tarball: tarball}, ready, ready.way)
+		result, err := j.installParcel(ctx, Parcel{Tarball: tarball}, ready, ready.way)
 		if err != nil {
 			return nil, err
 		} else if result.fault != nil {
@@ -54,7 +54,7 @@ func (j *job) baseline(ctx context.Context) (*baseline, error) {
 		// Nothing checks afterwards whether the baseline wrote to its folder, so it is never shared.
 		b.Contents, b.Install = &b.contents, result.install.For(ready.runtime).Unshared()
 		inspector := inspect.NewInspector(tarball, "", &b.contents)
-		_, err = j.work(ctx, stageInspect, "load the baseline", ready.Version, func() (ok bool, err error) {
+		_, err = j.work(ctx, rankInspect, "load the baseline", ready.Version, func() (ok bool, err error) {
 			if b.Seen, err = inspector.Load(ctx, b.Install, j.timeout()); err == nil && b.Seen.Started {
 				b.Seen.API, _ = inspector.APIChecker(j.v.pis.Cache, j.slot, j.timeout()).Check(ctx, b.Install, b.Seen.Loaded, true)
 			}
@@ -92,7 +92,7 @@ func (j *job) compareWithBaseline(ctx context.Context) {
 			"For an older line of releases, give a range as the baseline.", r.baseline.Version, version))
 	case j.tours():
 		var phase report.Phase
-		phase, r.err = j.work(ctx, stageInspect, "upgrade", r.release.Version, func() (ok bool, err error) {
+		phase, r.err = j.work(ctx, rankInspect, "upgrade", r.release.Version, func() (ok bool, err error) {
 			r.baseline.Upgrade, err = play.Upgrade(ctx, b.Release, r.installedRelease(), j.tourOptions())
 			return true, err
 		})
@@ -106,7 +106,7 @@ func (j *job) compareWithBaseline(ctx context.Context) {
 }
 
 // baselineFor returns the install on which a scenario with `do: upgrade` begins, or else why that is skipped.
-func (r *run) baselineFor(ctx context.Context) (install *sandbox.Install, skip string, err error) {
+func (r *piRun) baselineFor(ctx context.Context) (install *sandbox.Install, skip string, err error) {
 	j := r.job
 	if j.baselineSpec() == "" {
 		return nil, "it has `do: upgrade`, which needs --baseline or `baseline:`", nil

@@ -51,7 +51,7 @@ func (j *job) checkBaselinePath() error {
 
 // fetchBaseline gets the baseline's tarball into the package's sandbox.
 func (j *job) fetchBaseline(ctx context.Context) (tarball *pack.Tarball, err error) {
-	_, err = j.work(ctx, stagePack, "get the baseline", "", func() (bool, error) {
+	_, err = j.work(ctx, rankPack, "get the baseline", "", func() (bool, error) {
 		find := j.downloadBaseline
 		if config.IsPath(j.baselineSpec()) {
 			find = j.localBaseline

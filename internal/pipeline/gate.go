@@ -29,7 +29,7 @@ func (v *verifier) planWithOut(ctx context.Context) error {
 
 // shipped returns the verified packages that have a tarball, and the unpublished siblings that they need.
 func (v *verifier) shipped() (all []*packing) {
-	// A job that a Watcher has kept knows its siblings as members of an earlier run, which have no packing.
+	// A job that a Series has kept knows its siblings as members of an earlier run, which have no packing.
 	add := func(p *packing) {
 		if p != nil && p.tarball != nil && p.tarball.Path != "" && !slices.Contains(all, p) {
 			all = append(all, p)

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -121,7 +120,7 @@ func (j *job) leftOut() (kinds []evidence.Kind) {
 		evidence.OfCheckout: j.member.Dir == "",
 		evidence.OfSiblings: j.v.Offline || len(j.siblings.Unpublished) > 0,
 		evidence.OfLoad:     len(j.v.Pi) > 0 && otherPis,
-		evidence.OfAPI:      slices.ContainsFunc(j.runs, func(r *run) bool { return r.inspection.API.Partial }),
+		evidence.OfAPI:      slices.ContainsFunc(j.runs, func(r *piRun) bool { return r.inspection.API.Partial }),
 		evidence.OfTour:     !j.tours() || len(j.config.Skips()) > 0,
 		evidence.OfGroups:   j.member.Workspace != nil && !j.grouped,
 	} {
@@ -133,7 +132,7 @@ func (j *job) leftOut() (kinds []evidence.Kind) {
 	return kinds
 }
 
-func (r *run) evidence() *evidence.Run {
+func (r *piRun) evidence() *evidence.Run {
 	run := &evidence.Run{Pi: r.release.Version, Advisory: r.advisory, Trouble: trouble(r.err), Installed: r.install != nil, Inspection: r.inspection, Baseline: r.baseline}
 	if r.installed != nil {
 		run.Portability = r.portability
@@ -145,9 +144,7 @@ func (r *run) evidence() *evidence.Run {
 			run.Node = r.pi.NodeVersion
 		}
 	}
-	if run.Path = r.release.Path; r.release.Bun != "" {
-		run.Notes = append(slices.Clone(run.Notes), fmt.Sprintf("Pi %s is a rebuild with Bun %s, and not the official binary. Functions that ran only there are not counted.", run.Pi, r.release.Bun))
-	}
+	run.Path, run.Notes = r.release.Path, slices.Concat(run.Notes, r.release.Notes())
 	for i, scenario := range r.job.config.Playbook {
 		played := evidence.Scenario{Name: scenario.Name, Skip: "Pi did not load the package"}
 		if r.scenarios != nil {

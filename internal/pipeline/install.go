@@ -3,11 +3,11 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/piverify/piverify/internal/config"
-	"github.com/piverify/piverify/internal/host/cordis"
+	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/host"
 	"github.com/piverify/piverify/internal/monorepo/sibling"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
 	"github.com/piverify/piverify/internal/sys/fsx"
@@ -25,13 +25,13 @@ type installer struct {
 	*packing
 	siblings   sibling.Set
 	installs   memo.Map[installKey, *installed]
-	companions memo.Map[string, parcel]
+	companions memo.Map[string, Parcel]
 }
 
-// A parcel is a tarball with what it needs from its monorepo.
-type parcel struct {
-	tarball  *pack.Tarball
-	siblings sibling.Set
+// A Parcel is a tarball with what it needs from its monorepo.
+type Parcel struct {
+	Tarball  *pack.Tarball
+	Siblings sibling.Set
 }
 
 // An installKey is the same for runs that can share an install.
@@ -62,21 +62,21 @@ func (in *installer) install(ctx context.Context, ready *readyPi, way string) (*
 	return in.installParcel(ctx, in.own(), ready, way)
 }
 
-func (in *installer) own() parcel { return parcel{in.tarball, in.siblings} }
+func (in *installer) own() Parcel { return Parcel{in.tarball, in.siblings} }
 
-func (in *installer) installParcel(ctx context.Context, p parcel, ready *readyPi, way string) (*installed, error) {
+func (in *installer) installParcel(ctx context.Context, p Parcel, ready *readyPi, way string) (*installed, error) {
 	// A script can call pi, and Pis are known to agree only on how they install a tarball.
-	if p.tarball.Repository != "" || hasInstallScript(p.tarball.Manifest) {
+	if p.Tarball.Repository != "" || len(evidence.Manifest(p.Tarball.Manifest.Raw).InstallScripts()) > 0 {
 		way += ready.Entry
 	}
-	return in.installs.Get(ctx, installKey{p.tarball, way}, func() (*installed, error) {
+	return in.installs.Get(ctx, installKey{p.Tarball, way}, func() (*installed, error) {
 		options := in.installOptions(ready, way, p)
-		if p.tarball != in.tarball {
-			options.Way += p.tarball.Integrity
+		if p.Tarball != in.tarball {
+			options.Way += p.Tarball.Integrity
 		}
 		var result installed
-		phase, err := in.work(ctx, stageInstall, "install", ready.Version, func() (ok bool, err error) {
-			result, err = in.v.watcher.install(ctx, in.slot, p, options)
+		phase, err := in.work(ctx, rankInstall, "install", ready.Version, func() (ok bool, err error) {
+			result.install, result.fault, err = in.v.watcher.Install(ctx, in.slot, p, options)
 			return result.install != nil, err
 		})
 		result.phase = phase
@@ -84,33 +84,32 @@ func (in *installer) installParcel(ctx context.Context, p parcel, ready *readyPi
 	})
 }
 
-func sourceOf(tarball *pack.Tarball) sandbox.Source {
+// Source returns what Pi is asked to install.
+func (p Parcel) Source() sandbox.Source {
+	tarball := p.Tarball
 	return sandbox.Source{Name: tarball.Manifest.Name, Tarball: tarball.Path, Repository: tarball.Repository, Commit: tarball.Commit}
 }
 
-func (in *installer) installOptions(ready *readyPi, way string, p parcel) sandbox.InstallOptions {
+func (in *installer) installOptions(ready *readyPi, way string, p Parcel) sandbox.InstallOptions {
 	registry := sandbox.Registry{Npmrc: in.npm.Npmrc(), Env: in.npm.Env(), Read: in.npm.Files(), CacheDir: in.npm.CacheDir, Offline: in.v.Offline}
 	options := sandbox.InstallOptions{Runtime: ready.runtime, Registry: registry, Way: way, Timeout: installTimeouts * in.timeout()}
-	if manifest := p.tarball.Manifest; cordis.IsPlugin(manifest.Raw, p.tarball.Files) {
+	manifest := p.Tarball.Manifest
+	if profile := host.OfPackage(manifest.Raw, p.Tarball.Files); !profile.LoadedByPi() {
 		var settings any // A companion gets its defaults.
 		if manifest.Name == in.tarball.Manifest.Name {
 			settings = in.config.Plugin.Config
 		}
-		options.Plugin = &sandbox.Plugin{Peers: cordis.Peers(manifest.Raw), Extension: cordis.Extension(manifest.Name, settings)}
+		options.Plugin = &sandbox.Plugin{Peers: profile.Peers(manifest.Raw), Extension: profile.Extension(manifest.Name, settings)}
 	}
-	for _, s := range p.siblings.Unpublished {
+	for _, s := range p.Siblings.Unpublished {
 		options.Unpublished = append(options.Unpublished, s.Tarball.Path)
 	}
 	return options
 }
 
-func hasInstallScript(manifest *pack.Manifest) bool {
-	return slices.ContainsFunc([]string{"preinstall", "install", "postinstall"}, func(name string) bool { return manifest.Scripts[name] != "" })
-}
-
 // companion installs another package for a scenario. Its faults are not the verified package's.
 func (in *installer) companion(ctx context.Context, spec string, ready *readyPi) (*sandbox.Install, error) {
-	p, err := in.companions.Get(ctx, spec, func() (parcel, error) { return in.packCompanion(ctx, spec) })
+	p, err := in.companions.Get(ctx, spec, func() (Parcel, error) { return in.packCompanion(ctx, spec) })
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +124,7 @@ func (in *installer) companion(ctx context.Context, spec string, ready *readyPi)
 	return result.install.For(ready.runtime).Unshared(), nil
 }
 
-func (in *installer) packCompanion(ctx context.Context, spec string) (p parcel, err error) {
+func (in *installer) packCompanion(ctx context.Context, spec string) (p Parcel, err error) {
 	member := &workspace.Member{Dir: spec}
 	if strings.HasPrefix(spec, "npm:") {
 		member = &workspace.Member{Spec: spec}
@@ -137,9 +136,9 @@ func (in *installer) packCompanion(ctx context.Context, spec string) (p parcel, 
 			return packing.asCompanion(ctx, spec)
 		}
 	}
-	_, err = in.work(ctx, stagePack, "pack a companion", "", func() (ok bool, err error) {
+	_, err = in.work(ctx, rankPack, "pack a companion", "", func() (ok bool, err error) {
 		var faults []report.Finding
-		if p.tarball, faults, err = in.packMember(ctx, member, config.Package{}); p.tarball == nil && err == nil {
+		if p.Tarball, faults, err = in.packMember(ctx, member, config.Package{}); p.Tarball == nil && err == nil {
 			err = unusableCompanion(spec, faults[0])
 		}
 		return true, err
@@ -148,15 +147,15 @@ func (in *installer) packCompanion(ctx context.Context, spec string) (p parcel, 
 }
 
 // asCompanion returns a member of a monorepo as it is itself verified, with its unpublished siblings.
-func (p *packing) asCompanion(ctx context.Context, spec string) (parcel, error) {
+func (p *packing) asCompanion(ctx context.Context, spec string) (Parcel, error) {
 	if err := p.pack(ctx); err != nil {
-		return parcel{}, err
+		return Parcel{}, err
 	}
 	if p.tarball == nil {
-		return parcel{}, unusableCompanion(spec, p.faults[0])
+		return Parcel{}, unusableCompanion(spec, p.faults[0])
 	}
 	siblings, err := p.v.resolver.Resolve(ctx, p.member, p.tarball)
-	return parcel{p.tarball, siblings}, err
+	return Parcel{p.tarball, siblings}, err
 }
 
 func unusableCompanion(spec string, fault report.Finding) error {

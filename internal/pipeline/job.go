@@ -15,7 +15,7 @@ import (
 // A job is the work on one package that the report lists.
 type job struct {
 	installer
-	runs  []*run
+	runs  []*piRun
 	notes []string
 	api   *inspect.APIChecker
 	// baselines has at most one.
@@ -30,9 +30,9 @@ type job struct {
 	// started says that the job had its turn, and err why it has no verdict.
 	started bool
 	err     error
-	// finished says that it ran to its end, so a Watcher may keep its results.
+	// finished says that it ran to its end, so a Series may keep its results.
 	finished bool
-	lead     lead
+	first    headStart
 }
 
 func (j *job) verify(ctx context.Context) {
@@ -54,18 +54,18 @@ func (j *job) verify(ctx context.Context) {
 		}
 		inspector := inspect.NewInspector(j.tarball, j.member.Dir, &j.contents)
 		background.Go(func() {
-			_ = j.v.pool.do(ctx, j.priority, stageInstall, func() error { inspector.ReadAhead(); return nil }) // A failure costs only time.
+			_ = j.v.pool.do(ctx, j.priority, rankInstall, func() error { inspector.ReadAhead(); return nil }) // A failure costs only time.
 		})
 		if err := j.resolveDefault(ctx); err != nil {
 			return err
 		}
-		j.lead = j.newLead()
+		j.first = j.runFirst()
 		j.api = inspector.APIChecker(j.v.pis.Cache, j.slot, j.timeout())
-		defer func() { j.lead.release(); background.Wait(); j.api = nil }() // It holds the parsed code, which is the bulk of a job's memory.
+		defer func() { j.first.release(); background.Wait(); j.api = nil }() // It holds the parsed code, which is the bulk of a job's memory.
 		background.Go(func() { j.checkAPIAhead(ctx) })
 		if j.baselineSpec() != "" && j.newest() != nil {
-			background.Go(func() { j.lead.await(ctx); _, _ = j.baseline(ctx) }) // The comparison meets any error again.
-			defer func() { j.lead.release(); background.Wait(); j.baselines.Clear() }()
+			background.Go(func() { j.first.await(ctx); _, _ = j.baseline(ctx) }) // The comparison meets any error again.
+			defer func() { j.first.release(); background.Wait(); j.baselines.Clear() }()
 		}
 		j.runAll(ctx, inspector)
 		j.compareWithBaseline(ctx)
@@ -81,11 +81,11 @@ func (j *job) verify(ctx context.Context) {
 func (j *job) runAll(ctx context.Context, inspector *inspect.Inspector) {
 	// A live scenario costs money and an exercise has real effects, so neither may need a second run.
 	isolated := j.exercises() || j.v.Live != "" && slices.ContainsFunc(j.config.Playbook, func(s scenario.Scenario) bool { return s.Live != nil })
-	each(j.runs, func(r *run) {
-		if r == j.lead.run {
-			defer j.lead.release()
+	each(j.runs, func(r *piRun) {
+		if r == j.first.run {
+			defer j.first.release()
 		} else {
-			j.lead.await(ctx)
+			j.first.await(ctx)
 		}
 		r.play(ctx, inspector, isolated)
 	})
@@ -93,27 +93,31 @@ func (j *job) runAll(ctx context.Context, inspector *inspect.Inspector) {
 		return
 	}
 	var changed memo.Map[*installed, bool]
-	again := slices.DeleteFunc(slices.Clone(j.runs), func(r *run) bool {
+	again := slices.DeleteFunc(slices.Clone(j.runs), func(r *piRun) bool {
 		written, _ := changed.Get(ctx, r.installed, func() (bool, error) { return r.install != nil && r.installed.install.Changed(), nil })
 		return !written
 	})
 	if len(again) > 0 {
 		j.notes = append(j.notes, "The package writes into its own installed folder, which an update replaces. It was run again with a fresh copy for each Pi process.")
-		each(again, func(r *run) { r.play(ctx, inspector, true) })
+		each(again, func(r *piRun) { r.play(ctx, inspector, true) })
 	}
 }
 
-// installOnly installs a package that this run does not verify, so that the others can be loaded beside it.
-func (j *job) installOnly(ctx context.Context) (err error) {
-	if err := j.prepare(ctx); err != nil || !j.canInstall() {
-		return err
+// installOnly installs the package for the runs that choose returns, and verifies nothing.
+// A package that cannot be installed is left with no run.
+func (j *job) installOnly(ctx context.Context, choose func() []*piRun) error {
+	err := j.resolveNamed(ctx)
+	if err == nil {
+		err = j.prepare(ctx)
 	}
-	if err := j.resolveNamed(ctx); err != nil {
+	if err != nil || !j.canInstall() {
+		j.runs = nil
 		return err
 	}
 	if err := j.resolveDefault(ctx); err != nil {
 		return err
 	}
+	j.runs = choose()
 	for _, r := range j.runs {
 		if r.pi, err = j.v.pis.get(ctx, j.priority, r.release); err != nil {
 			return err

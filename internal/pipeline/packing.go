@@ -69,7 +69,7 @@ func (p *packing) claim(ctx context.Context) error {
 		for _, name := range p.passedVariables() {
 			p.credentials = append(p.credentials, os.Getenv(name))
 		}
-		p.slot, err = p.v.watcher.claim(ctx, cmp.Or(p.member.Dir, p.member.Spec, fsx.Real(p.member.File)), p.sandboxOptions())
+		p.slot, err = p.v.watcher.Claim(ctx, cmp.Or(p.member.Dir, p.member.Spec, fsx.Real(p.member.File)), p.sandboxOptions())
 		return err
 	})
 }
@@ -114,13 +114,43 @@ func (p *packing) pack(ctx context.Context) error {
 		}
 		lock.Lock()
 		defer lock.Unlock()
-		phase, err := p.work(ctx, stagePack, "pack", "", func() (ok bool, err error) {
-			p.v.watcher.watchPack(p, builds, func() { err = p.packOwn(ctx) })
+		phase, err := p.work(ctx, rankPack, "pack", "", func() (ok bool, err error) {
+			err = p.packWatched(ctx, builds)
 			return p.tarball != nil, err
 		})
 		p.phases = append(p.phases, phase)
 		return err
 	})
+}
+
+// packWatched is packOwn, and tells the Watcher what that does with a checkout.
+func (p *packing) packWatched(ctx context.Context, builds bool) (err error) {
+	dir := p.member.Dir
+	if dir == "" {
+		return p.packOwn(ctx)
+	}
+	if builds {
+		p.v.watcher.Build(dir, func() string {
+			err = p.packOwn(ctx)
+			return cmp.Or(p.tarball, &pack.Tarball{}).Dir
+		})
+	} else {
+		err = p.packOwn(ctx)
+	}
+	p.v.watcher.Packed(dir, &p.contents, p.otherInputs)
+	return err
+}
+
+// otherInputs returns the files beside those that ship on which the package's result may depend.
+func (p *packing) otherInputs() (files []string, anyFile bool) {
+	for member := range p.v.packings {
+		settings, _ := p.v.configs.settings(member) // A mistake there is reported when it is packed.
+		if runsScripts(member, settings) || settings.Pack.Dir != "" || p.member.Dir == p.member.Root() {
+			return nil, true
+		}
+		files = append(files, configFiles(p.v.Config, member, settings)...)
+	}
+	return files, false
 }
 
 func (p *packing) packOwn(ctx context.Context) (err error) {

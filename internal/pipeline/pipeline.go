@@ -91,8 +91,9 @@ type verifier struct {
 	observed evidence.Set
 	// draft is set by RunDraft.
 	draft *config.File
-	// watcher is nil for a single run.
-	watcher *Watcher
+	// series is nil for a single run.
+	series  *Series
+	watcher Watcher
 }
 
 // Run verifies the targets. Its only error is a *report.InputError: whatever
@@ -139,15 +140,15 @@ func newVerifier(options Options) *verifier {
 	if options.Progress == nil {
 		options.Progress = func(string) func(bool) { return func(bool) {} }
 	}
-	return &verifier{Options: options, pool: newPool(options.Jobs), packings: map[*workspace.Member]*packing{}}
+	return &verifier{Options: options, watcher: unwatched{}, pool: newPool(options.Jobs), packings: map[*workspace.Member]*packing{}}
 }
 
 func (v *verifier) run(ctx context.Context) error {
 	if err := v.planWithOut(ctx); err != nil {
 		return err
 	}
-	if v.watcher != nil {
-		if err := v.watcher.resume(v); err != nil {
+	if v.series != nil {
+		if err := v.series.resume(v); err != nil {
 			return err
 		}
 	}

@@ -33,7 +33,7 @@ type readyPi struct {
 // get returns a release ready to run.
 func (p *pis) get(ctx context.Context, priority int, release toolchain.Release) (*readyPi, error) {
 	return p.ready.Get(ctx, release, func() (ready *readyPi, err error) {
-		err = p.pool.do(ctx, priority, stageToolchain, func() (err error) {
+		err = p.pool.do(ctx, priority, rankToolchain, func() (err error) {
 			if ready, err = p.fetch(ctx, release); ready != nil && err != nil {
 				ready, err = p.repair(ctx, release, err)
 			}
@@ -72,7 +72,7 @@ func (p *pis) repair(ctx context.Context, release toolchain.Release, cause error
 // Pi if that works with no package, and otherwise a rebuilt one or an error.
 func (p *pis) confirm(ctx context.Context, priority int, release toolchain.Release, suspect *readyPi) (*readyPi, error) {
 	return p.confirmed.Get(ctx, release, func() (ready *readyPi, err error) {
-		err = p.pool.do(ctx, priority, stageToolchain, func() (err error) {
+		err = p.pool.do(ctx, priority, rankToolchain, func() (err error) {
 			if ready, err = suspect, pi.Check(ctx, suspect.runtime); err != nil {
 				ready, err = p.repair(ctx, release, err)
 			}

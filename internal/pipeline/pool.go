@@ -12,19 +12,19 @@ import (
 	"github.com/sourcegraph/conc"
 )
 
-// A stage orders the work of one package: what others wait for, then what takes longest.
-type stage int
+// A rank orders the work of one package: what others wait for, then what takes longest.
+type rank int
 
 const (
-	stagePack stage = iota
-	stageToolchain
-	stageInstall
-	stageInspect
-	stageScenario
+	rankPack rank = iota
+	rankToolchain
+	rankInstall
+	rankInspect
+	rankScenario
 )
 
 // A pool lets a bounded number of tasks run at once. Of those that wait, the
-// earliest package goes first, and within it the earliest stage. A task must not wait for another.
+// earliest package goes first, and within it the lowest rank. A task must not wait for another.
 type pool struct {
 	mu      sync.Mutex
 	free    int
@@ -33,15 +33,15 @@ type pool struct {
 
 type waiter struct {
 	job      int
-	stage    stage
+	rank     rank
 	admitted chan struct{}
 }
 
 func newPool(size int) *pool { return &pool{free: size} }
 
 // do runs task when its turn comes, unless ctx has ended by then.
-func (p *pool) do(ctx context.Context, job int, stage stage, task func() error) error {
-	w := &waiter{job: job, stage: stage, admitted: make(chan struct{})}
+func (p *pool) do(ctx context.Context, job int, rank rank, task func() error) error {
+	w := &waiter{job: job, rank: rank, admitted: make(chan struct{})}
 	p.change(func() { p.waiting = append(p.waiting, w) })
 	<-w.admitted // running tasks end with their context, so this needs no other way out
 	defer p.change(func() { p.free++ })
@@ -55,7 +55,7 @@ func (p *pool) change(update func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	update()
-	slices.SortStableFunc(p.waiting, func(a, b *waiter) int { return cmp.Or(cmp.Compare(a.job, b.job), cmp.Compare(a.stage, b.stage)) })
+	slices.SortStableFunc(p.waiting, func(a, b *waiter) int { return cmp.Or(cmp.Compare(a.job, b.job), cmp.Compare(a.rank, b.rank)) })
 	for ; p.free > 0 && len(p.waiting) > 0; p.free-- {
 		close(p.waiting[0].admitted)
 		p.waiting = p.waiting[1:]
@@ -73,12 +73,12 @@ func guarded(task func() error) (err error) {
 }
 
 // work runs one announced and timed piece of a package's work on the pool. The task says whether it went well.
-func (p *packing) work(ctx context.Context, stage stage, name, pi string, task func() (ok bool, err error)) (report.Phase, error) {
+func (p *packing) work(ctx context.Context, rank rank, name, pi string, task func() (ok bool, err error)) (report.Phase, error) {
 	phase, label := report.Phase{Name: name}, p.member.Name+": "+name
 	if pi != "" {
 		label += " on Pi " + pi
 	}
-	err := p.v.pool.do(ctx, p.priority, stage, func() (err error) {
+	err := p.v.pool.do(ctx, p.priority, rank, func() (err error) {
 		started, done, ok := time.Now(), p.v.Progress(label), false
 		defer func() { done(ok && err == nil) }()
 		ok, err = task()

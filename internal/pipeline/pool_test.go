@@ -12,12 +12,12 @@ func TestPoolIsBoundedAndOrdered(t *testing.T) {
 		p, release := newPool(1), make(chan struct{})
 		var order []string
 		for _, task := range []struct {
-			name  string
-			job   int
-			stage stage
-		}{{"running", 9, stagePack}, {"second package", 1, stagePack}, {"scenario", 0, stageScenario}, {"inspect", 0, stageInspect}} {
+			name string
+			job  int
+			rank rank
+		}{{"running", 9, rankPack}, {"second package", 1, rankPack}, {"scenario", 0, rankScenario}, {"inspect", 0, rankInspect}} {
 			go func() {
-				_ = p.do(t.Context(), task.job, task.stage, func() error {
+				_ = p.do(t.Context(), task.job, task.rank, func() error {
 					order = append(order, task.name)
 					<-release
 					return nil
@@ -38,10 +38,10 @@ func TestPoolIsBoundedAndOrdered(t *testing.T) {
 
 func TestPanicCostsOneTask(t *testing.T) {
 	p := newPool(1)
-	if err := p.do(t.Context(), 0, stagePack, func() error { panic("bug") }); err == nil || !strings.HasPrefix(err.Error(), "internal error: bug") {
+	if err := p.do(t.Context(), 0, rankPack, func() error { panic("bug") }); err == nil || !strings.HasPrefix(err.Error(), "internal error: bug") {
 		t.Errorf("got %v", err)
 	}
-	if err := p.do(t.Context(), 0, stagePack, func() error { return nil }); err != nil {
+	if err := p.do(t.Context(), 0, rankPack, func() error { return nil }); err != nil {
 		t.Errorf("the next task got %v", err)
 	}
 }

@@ -46,7 +46,7 @@ func (j *job) noteBlockedScripts() {
 	}
 }
 
-func (r *run) tryWithoutScripts(ctx context.Context, inspector *inspect.Inspector) error {
+func (r *piRun) tryWithoutScripts(ctx context.Context, inspector *inspect.Inspector) error {
 	j := r.job
 	// In a clone, npm 12 still runs the package's own scripts and those that it allows. No older npm can do the same.
 	partly := j.contents.FromGit && (j.contents.BuildsOnInstall() || j.contents.Manifest.Get("allowScripts").Exists())
@@ -55,8 +55,8 @@ func (r *run) tryWithoutScripts(ctx context.Context, inspector *inspect.Inspecto
 	}
 	options := j.installOptions(r.pi, "no scripts", j.own())
 	options.NoScripts = true
-	_, err := j.work(ctx, stageInspect, "load without install scripts", r.release.Version, func() (ok bool, err error) {
-		install, fault, err := j.slot.Install(ctx, sourceOf(j.tarball), options)
+	_, err := j.work(ctx, rankInspect, "load without install scripts", r.release.Version, func() (ok bool, err error) {
+		install, fault, err := j.slot.Install(ctx, j.own().Source(), options)
 		if fault != nil {
 			return false, errors.New("the package installed once, and then not again: " + fault.Message)
 		}
@@ -69,7 +69,7 @@ func (r *run) tryWithoutScripts(ctx context.Context, inspector *inspect.Inspecto
 }
 
 // tryByGit installs the checkout as from a Git host, where prepare runs with no development dependency, and nothing else builds.
-func (r *run) tryByGit(ctx context.Context, inspector *inspect.Inspector) error {
+func (r *piRun) tryByGit(ctx context.Context, inspector *inspect.Inspector) error {
 	j, m := r.job, r.job.member
 	offer := inspect.GitOffer(&j.contents)
 	// Pi clones a whole repository, so the offer of a monorepo's member is its root's to keep.
@@ -92,7 +92,7 @@ func (r *run) tryByGit(ctx context.Context, inspector *inspect.Inspector) error 
 	if len(lacks) == 0 && m.Manifest.Scripts["prepare"] == "" {
 		return nil
 	}
-	_, err = j.work(ctx, stageInstall, "install by Git", r.release.Version, func() (ok bool, err error) {
+	_, err = j.work(ctx, rankInstall, "install by Git", r.release.Version, func() (ok bool, err error) {
 		install, fault, err := j.slot.Install(ctx, source, j.installOptions(r.pi, "by Git", j.own()))
 		if offer.Fault = fault; install == nil {
 			return false, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,8 +13,6 @@ import (
 	"github.com/piverify/piverify/internal/config"
 	"github.com/piverify/piverify/internal/record"
 	"github.com/piverify/piverify/internal/scenario"
-	"github.com/piverify/piverify/internal/sys/fsx"
-	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
 
@@ -47,22 +44,18 @@ func (j *job) checkRecordable(name string) error {
 
 // record writes the session to a file of its own before anything else, so that no failure or interrupt can lose it.
 // If its replay passes, it moves into the config, which had the others.
-func (r *run) record(ctx context.Context, name string, world scenario.Scenario, others []scenario.Scenario, session record.Session) (rec Recording, err error) {
+func (r *piRun) record(ctx context.Context, name string, world scenario.Scenario, others []scenario.Scenario, session record.Session) (rec Recording, err error) {
 	j, path := r.job, r.job.configPath()
-	recorded := worldIn(filepath.Dir(path), world)
+	recorded := record.WorldIn(filepath.Dir(path), world)
 	if recorded.Steps = record.Steps(session); recorded.Steps == nil {
 		return rec, nil
 	}
 	// The replay answers each confirmation itself, so it must not do again what the person did once.
 	recorded.Name, recorded.Sealed = name, world.Sealed || j.config.Sandbox.Grants()
 	rec.Lines = recorded.Print()
-	alone, _ := record.Insert("", rec.Lines)
-	file := filepath.Join(filepath.Dir(path), slug(name)+".recorded.yaml")
-	for n := 2; fsx.Exists(file); n++ {
-		file = filepath.Join(filepath.Dir(path), fmt.Sprintf("%s-%d.recorded.yaml", slug(name), n))
-	}
-	if err := fsx.WriteFile(file, []byte(alone), 0o644); err != nil {
-		return rec, fmt.Errorf("cannot save the recording: %w", err)
+	file, err := record.SaveAlone(filepath.Dir(path), slug(name), rec.Lines)
+	if err != nil {
+		return rec, err
 	}
 	rec.File = file
 	if passed, err := r.replay(ctx, file); err != nil || !passed {
@@ -71,7 +64,7 @@ func (r *run) record(ctx context.Context, name string, world scenario.Scenario, 
 		}
 		return rec, err
 	}
-	if err := j.addScenario(path, rec.Lines, len(others)); err != nil {
+	if err := record.AddTo(path, rec.Lines, func(text []byte) error { return j.checkAdded(path, text, len(others)) }); err != nil {
 		rec.Unsaved = fmt.Sprintf("it cannot be added to %s: %v", path, err)
 		return rec, nil
 	}
@@ -79,24 +72,8 @@ func (r *run) record(ctx context.Context, name string, world scenario.Scenario, 
 	return rec, os.Remove(file)
 }
 
-// worldIn returns what a recording takes from a scenario, with its paths as a config in dir must have them.
-func worldIn(dir string, from scenario.Scenario) scenario.Scenario {
-	relative := func(path string) string {
-		if rel, err := filepath.Rel(fsx.Real(dir), path); err == nil && filepath.IsAbs(path) {
-			return filepath.ToSlash(rel)
-		}
-		return path
-	}
-	world := from.World
-	world.Fixture, world.Companions, world.UI = relative(world.Fixture), slicex.Map(world.Companions, relative), nil
-	return scenario.Scenario{
-		World: world, Mode: scenario.TUI, Timeout: from.Timeout, Provider: from.Provider, ProviderURL: from.ProviderURL,
-		Mocks: from.Mocks, Side: from.Side, Entries: from.Entries,
-	}
-}
-
 // replay plays the scenario of a file with the scripted model, as the run's only one.
-func (r *run) replay(ctx context.Context, path string) (passed bool, err error) {
+func (r *piRun) replay(ctx context.Context, path string) (passed bool, err error) {
 	j := r.job
 	file, err := config.Load(path)
 	if err != nil {
@@ -115,17 +92,9 @@ func (r *run) replay(ctx context.Context, path string) (passed bool, err error) 
 	return result.Report.Packages[slices.Index(j.v.jobs, j)].Runs[0].Scenarios[0].Status == report.Passed, nil
 }
 
-// addScenario changes the config only if it then has this scenario and at least as many others as before.
-func (j *job) addScenario(path string, lines []string, before int) error {
-	old, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	text, err := record.Insert(string(old), lines)
-	if err != nil {
-		return err
-	}
-	file, err := config.Parse(path, []byte(text))
+// checkAdded refuses the new text of a config unless the package then has more scenarios than before.
+func (j *job) checkAdded(path string, text []byte, before int) error {
+	file, err := config.Parse(path, text)
 	if err != nil {
 		return errors.New("its `scenarios` is no list with an item to a dash, or the file has a mistake")
 	}
@@ -135,5 +104,5 @@ func (j *job) addScenario(path string, lines []string, before int) error {
 	} else if len(settings.Playbook) <= before {
 		return errors.New("it would take the place of the scenarios that the monorepo's root gives the package")
 	}
-	return fsx.Replace(path, []byte(text))
+	return nil
 }

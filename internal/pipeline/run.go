@@ -22,8 +22,8 @@ import (
 
 var errNotLoaded = errors.New("the package does not load")
 
-// A run is the work on one package with one Pi.
-type run struct {
+// A piRun is the work on one package with one Pi.
+type piRun struct {
 	job      *job
 	release  toolchain.Release
 	advisory bool
@@ -47,7 +47,7 @@ type attempt struct {
 }
 
 // play does the run from the start. If it is isolated, each Pi process gets its own copy of a new install.
-func (r *run) play(ctx context.Context, inspector *inspect.Inspector, isolated bool) {
+func (r *piRun) play(ctx context.Context, inspector *inspect.Inspector, isolated bool) {
 	j := r.job
 	if r.pi == nil {
 		if r.pi, r.err = j.v.pis.get(ctx, j.priority, r.release); r.err != nil {
@@ -81,7 +81,7 @@ func (r *run) play(ctx context.Context, inspector *inspect.Inspector, isolated b
 }
 
 // mayBePisFault reports whether the run went wrong in a way that a damaged Pi could explain.
-func (r *run) mayBePisFault() bool {
+func (r *piRun) mayBePisFault() bool {
 	diedInPi := func(t evidence.Trace) bool {
 		return t.Ended != nil && t.Ended.End == evidence.Died && !slices.ContainsFunc(t.Errors, func(e evidence.Error) bool { return e.IsFatal() && e.File != "" })
 	}
@@ -89,7 +89,7 @@ func (r *run) mayBePisFault() bool {
 }
 
 // setUp begins an attempt with the install of that way.
-func (r *run) setUp(ctx context.Context, way string) {
+func (r *piRun) setUp(ctx context.Context, way string) {
 	r.attempt = attempt{}
 	if r.installed, r.err = r.job.install(ctx, r.pi, way); r.err == nil && r.installed.install != nil {
 		r.install, r.portability = r.installed.install.For(r.pi.runtime), inspect.Portability(r.installed.install)
@@ -97,7 +97,7 @@ func (r *run) setUp(ctx context.Context, way string) {
 }
 
 // observe inspects the install and plays its scenarios. These do not wait to learn that the package loads.
-func (r *run) observe(ctx context.Context, inspector *inspect.Inspector) {
+func (r *piRun) observe(ctx context.Context, inspector *inspect.Inspector) {
 	j := r.job
 	playing, callOff := context.WithCancelCause(ctx)
 	defer callOff(nil)
@@ -107,35 +107,35 @@ func (r *run) observe(ctx context.Context, inspector *inspect.Inspector) {
 	for i, s := range scenarios {
 		group.Go(func() {
 			name := fmt.Sprintf("%q", s.Name)
-			if !j.v.watcher.failedLast(r.piece(name)) {
-				j.lead.await(playing)
+			if !j.v.watcher.FailedLast(r.piece(name)) {
+				j.first.await(playing)
 			}
 			if r.scenarios[i], r.scenarioErrs[i] = r.playScenario(ctx, playing, i, s); r.scenarioErrs[i] == nil && r.scenarios[i].Skip == "" {
-				r.tell(playing, name, evidence.Inspection{Started: true}, r.scenarios[i])
+				r.reportEarly(playing, name, evidence.Inspection{Started: true}, r.scenarios[i])
 			}
 		})
 	}
-	_, r.err = j.work(ctx, stageInspect, "inspect", r.release.Version, func() (ok bool, err error) {
+	_, r.err = j.work(ctx, rankInspect, "inspect", r.release.Version, func() (ok bool, err error) {
 		r.inspection, err = inspector.Inspect(ctx, r.install, j.timeout())
 		return r.inspection.Started, err
 	})
 	if r.err == nil && !r.inspection.Started {
 		callOff(errNotLoaded)
 	}
-	r.tellInspection(ctx, loadPiece)
+	r.reportInspectionEarly(ctx, loadPiece)
 	// The check is short beside the tour, and mostly done by now.
 	if r.err == nil {
 		r.err = r.checkAPI(ctx)
-		r.tellInspection(ctx, apiPiece)
+		r.reportInspectionEarly(ctx, apiPiece)
 	}
-	if !j.v.watcher.failedLast(r.piece(tourPiece)) {
-		j.lead.release()
+	if !j.v.watcher.FailedLast(r.piece(tourPiece)) {
+		j.first.release()
 	}
 	if j.tours() && !j.awaitsSkips() {
 		r.tour(ctx, j.exercises())
-		r.tellInspection(ctx, tourPiece)
+		r.reportInspectionEarly(ctx, tourPiece)
 	}
-	j.lead.release()
+	j.first.release()
 	if group.Wait(); errors.Is(context.Cause(playing), errNotLoaded) {
 		r.scenarios, r.scenarioErrs = nil, nil
 	}
@@ -144,13 +144,13 @@ func (r *run) observe(ctx context.Context, inspector *inspect.Inspector) {
 	}
 }
 
-func (r *run) sumCoverage(ctx context.Context, inspector *inspect.Inspector) {
+func (r *piRun) sumCoverage(ctx context.Context, inspector *inspect.Inspector) {
 	r.inspection.Coverage = inspector.Coverage(ctx, r.install.Dir, &r.inspection, r.scenarios)
 	r.inspection.Coverage.Selective = r.job.v.Run != nil
 }
 
 // playScenario plays one scenario until playing ends. Its companions, which other runs share, depend on ctx alone.
-func (r *run) playScenario(ctx, playing context.Context, index int, s scenario.Scenario) (played evidence.Scenario, err error) {
+func (r *piRun) playScenario(ctx, playing context.Context, index int, s scenario.Scenario) (played evidence.Scenario, err error) {
 	j := r.job
 	if played.Name = s.Name; j.v.Run != nil && !j.v.Run.MatchString(s.Name) {
 		played.Skip = "not selected by --run"
@@ -165,7 +165,7 @@ func (r *run) playScenario(ctx, playing context.Context, index int, s scenario.S
 			return played, err
 		}
 	}
-	_, err = j.work(playing, stageScenario, fmt.Sprintf("%q", s.Name), r.release.Version, func() (ok bool, err error) {
+	_, err = j.work(playing, rankScenario, fmt.Sprintf("%q", s.Name), r.release.Version, func() (ok bool, err error) {
 		played, err = smoke.Run(playing, r.install, s, options)
 		return !played.CutShort && len(played.Misses)+len(rules.FaultKeys(played.Traces)) == 0, err
 	})
@@ -173,7 +173,7 @@ func (r *run) playScenario(ctx, playing context.Context, index int, s scenario.S
 }
 
 // scenarioOptions installs the scenario's companions.
-func (r *run) scenarioOptions(ctx context.Context, s scenario.Scenario) (smoke.Options, error) {
+func (r *piRun) scenarioOptions(ctx context.Context, s scenario.Scenario) (smoke.Options, error) {
 	j := r.job
 	options := smoke.Options{Timeout: j.timeout(), Live: j.v.Live, Pictures: j.v.Timelines}
 	for _, spec := range s.Companions {
@@ -192,7 +192,7 @@ func slug(name string) string {
 	return fmt.Sprintf("%.40s", strings.Trim(unfitForFileName.ReplaceAllString(name, "-"), "-."))
 }
 
-func (r *run) traceFile(index int, name string) string {
+func (r *piRun) traceFile(index int, name string) string {
 	if r.job.v.TraceDir == "" {
 		return ""
 	}

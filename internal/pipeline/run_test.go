@@ -38,7 +38,7 @@ func loadedJobs(t *testing.T, options Options, versions ...string) []*job {
 		j.started, j.tarball = true, &pack.Tarball{Manifest: j.member.Manifest}
 		for _, version := range versions {
 			loaded := attempt{install: &sandbox.Install{Name: j.member.Name}, inspection: evidence.Inspection{Started: true}}
-			j.runs = append(j.runs, &run{job: j, release: toolchain.Release{Version: version}, attempt: loaded})
+			j.runs = append(j.runs, &piRun{job: j, release: toolchain.Release{Version: version}, attempt: loaded})
 		}
 	}
 	return jobs
@@ -106,7 +106,7 @@ func TestPiIsSuspectedUnlessThePackageIsSeenToKillIt(t *testing.T) {
 		"it did not start":        {attempt{install: &sandbox.Install{}}, true},
 		"there was trouble":       {attempt{err: os.ErrPermission}, true},
 	} {
-		if got := (&run{attempt: c.attempt}).mayBePisFault(); got != c.suspected {
+		if got := (&piRun{attempt: c.attempt}).mayBePisFault(); got != c.suspected {
 			t.Errorf("%s: suspected is %t", name, got)
 		}
 	}
@@ -128,8 +128,8 @@ func TestScenariosThatWereNotPlayedSayWhy(t *testing.T) {
 
 func TestAMistakeThatShowsLateIsNotTrouble(t *testing.T) {
 	mistake := &report.InputError{Message: "no such tool"}
-	r := &run{attempt: attempt{err: os.ErrPermission}}
-	j := &job{runs: []*run{r}}
+	r := &piRun{attempt: attempt{err: os.ErrPermission}}
+	j := &job{runs: []*piRun{r}}
 	if err := j.inputError(); err != nil {
 		t.Errorf("with trouble alone: %v", err)
 	}

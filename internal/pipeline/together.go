@@ -18,7 +18,7 @@ import (
 
 // A loadGroup is packages to load in one Pi.
 type loadGroup struct {
-	runs []*run
+	runs []*piRun
 	// intended says that the config means them to be installed together.
 	intended bool
 	observed evidence.Group
@@ -54,7 +54,7 @@ func (v *verifier) loadTogether(ctx context.Context) error {
 		switch {
 		case g.err == nil:
 			v.observed.Groups, versions = append(v.observed.Groups, g.observed), append(versions, version)
-		case slices.ContainsFunc(g.runs, func(r *run) bool { return !r.advisory }):
+		case slices.ContainsFunc(g.runs, func(r *piRun) bool { return !r.advisory }):
 			failures = append(failures, fmt.Errorf("cannot load the packages together on Pi %s: %w", version, g.err))
 		}
 	}
@@ -67,12 +67,14 @@ func (v *verifier) loadTogether(ctx context.Context) error {
 // installDeferred installs the packages that another shard or run verifies. It returns the machine's troubles.
 func (v *verifier) installDeferred(ctx context.Context, jobs []*job) (failures []error) {
 	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !j.deferred })
-	each(jobs, func(j *job) { j.err = guarded(func() error { return j.installOnly(ctx) }) })
+	each(jobs, func(j *job) {
+		j.err = guarded(func() error { return j.installOnly(ctx, func() []*piRun { return j.runs }) })
+	})
 	for _, j := range jobs {
 		switch {
 		case j.err != nil:
 			failures = append(failures, fmt.Errorf("cannot load %s beside the others: %w", j.member.Name, j.err))
-		case !j.canInstall() || slices.ContainsFunc(j.runs, func(r *run) bool { return r.install == nil }):
+		case !j.canInstall() || slices.ContainsFunc(j.runs, func(r *piRun) bool { return r.install == nil }):
 			v.note("%s was not loaded beside the others, because it does not install; `piverify %s` says why.", j.member.Name, j.member.Alone())
 		}
 	}
@@ -101,11 +103,11 @@ func (v *verifier) meantTogether(w *workspace.Workspace) bool {
 // loadGroups forms, for each Pi, one group of the plain packages, and one for each aggregate with those that it does not hold.
 func loadGroups(jobs []*job, intended bool) []*loadGroup {
 	var releases []toolchain.Release
-	ready := map[toolchain.Release][]*run{}
+	ready := map[toolchain.Release][]*piRun{}
 	for _, j := range jobs {
 		for _, r := range j.runs {
 			if j.err != nil || r.install == nil || !j.deferred && !r.inspection.Started ||
-				slices.ContainsFunc(ready[r.release], func(other *run) bool { return other.install.Name == r.install.Name }) {
+				slices.ContainsFunc(ready[r.release], func(other *piRun) bool { return other.install.Name == r.install.Name }) {
 				continue
 			}
 			if ready[r.release] == nil {
@@ -116,8 +118,8 @@ func loadGroups(jobs []*job, intended bool) []*loadGroup {
 	}
 	var groups []*loadGroup
 	for _, release := range releases {
-		for _, runs := range sibling.LoadGroups(ready[release], (*run).asSibling) {
-			if slices.ContainsFunc(runs, func(r *run) bool { return !r.job.unchanged }) {
+		for _, runs := range sibling.LoadGroups(ready[release], (*piRun).asSibling) {
+			if slices.ContainsFunc(runs, func(r *piRun) bool { return !r.job.unchanged }) {
 				groups = append(groups, &loadGroup{runs: runs, intended: intended})
 			}
 		}
@@ -125,7 +127,7 @@ func loadGroups(jobs []*job, intended bool) []*loadGroup {
 	return groups
 }
 
-func (r *run) asSibling() sibling.Sibling {
+func (r *piRun) asSibling() sibling.Sibling {
 	return sibling.Sibling{Member: r.job.member, Tarball: r.job.tarball}
 }
 
@@ -137,7 +139,7 @@ func (g *loadGroup) load(ctx context.Context) {
 		installs, timeout = append(installs, r.install), timeout+r.job.timeout() // Each may take its time to load.
 	}
 	label := fmt.Sprintf("load beside %d more", len(g.runs)-1)
-	_, g.err = host.job.work(ctx, stageInspect, label, host.release.Version, func() (ok bool, err error) {
+	_, g.err = host.job.work(ctx, rankInspect, label, host.release.Version, func() (ok bool, err error) {
 		g.observed, err = play.Together(ctx, installs, timeout)
 		return !g.observed.Traces.CutShort(), err
 	})

@@ -30,18 +30,18 @@ func (j *job) tourOptions() play.TourOptions {
 }
 
 // installedRelease is the package as this run has it.
-func (r *run) installedRelease() play.Release {
+func (r *piRun) installedRelease() play.Release {
 	return play.Release{Install: r.install, Contents: &r.job.contents, Seen: &r.inspection}
 }
 
-func (r *run) tour(ctx context.Context, granted bool) {
+func (r *piRun) tour(ctx context.Context, granted bool) {
 	if r.err != nil || !r.inspection.HasCodeToRun() {
 		return
 	}
 	options := r.job.tourOptions()
 	options.Granted = granted
 	var phase report.Phase
-	phase, r.err = r.job.work(ctx, stageInspect, "tour", r.release.Version, func() (bool, error) {
+	phase, r.err = r.job.work(ctx, rankInspect, "tour", r.release.Version, func() (bool, error) {
 		return true, play.Tour(ctx, r.installedRelease(), options)
 	})
 	r.inspection.Phases = append(r.inspection.Phases, phase)
@@ -77,7 +77,7 @@ func (v *verifier) checkSkips(ctx context.Context) {
 	}
 	each(v.selected(), func(j *job) {
 		if j.inspector != nil {
-			each(j.runs, func(r *run) {
+			each(j.runs, func(r *piRun) {
 				if r.install != nil {
 					r.tour(ctx, len(j.unmatchedSkips) == 0)
 					r.sumCoverage(ctx, j.inspector)

@@ -51,8 +51,10 @@ func Try(ctx context.Context, options Options, try TryOptions) (tried Tried, err
 	// Claiming the sandbox hides the keys that the live scenarios get.
 	others := j.config.Playbook
 	j.config.Playbook, j.started = []scenario.Scenario{world}, true
-	r, err := j.installNewest(ctx)
-	if r != nil && err == nil {
+	err = j.installOnly(ctx, func() []*piRun { return []*piRun{j.newest()} })
+	if r := j.newest(); err == nil && r != nil && r.install != nil {
+		// The replay must not see what the package wrote into its folder by hand.
+		r.install, r.inspection = r.install.Unshared(), evidence.Inspection{Started: true}
 		var session record.Session
 		if session, err = r.playByHand(ctx, world, try.Attach); try.Record != "" && len(session.Events) > 0 {
 			var failure error
@@ -107,33 +109,7 @@ func (j *job) worldFor(name string) (scenario.Scenario, error) {
 	return world, j.v.check()
 }
 
-// installNewest leaves the job with one run. It returns nil if the package has a fault that keeps it from being installed.
-func (j *job) installNewest(ctx context.Context) (*run, error) {
-	err := j.resolveNamed(ctx)
-	if err == nil {
-		err = j.prepare(ctx)
-	}
-	if err != nil || !j.canInstall() {
-		j.runs = nil
-		return nil, err
-	}
-	if err := j.resolveDefault(ctx); err != nil {
-		return nil, err
-	}
-	r := j.newest()
-	j.runs = []*run{r}
-	if r.pi, err = j.v.pis.get(ctx, j.priority, r.release); err != nil {
-		return nil, err
-	}
-	if r.setUp(ctx, r.pi.way); r.install == nil {
-		return nil, r.err
-	}
-	// The replay must not see what the package wrote into its folder by hand.
-	r.install, r.inspection = r.install.Unshared(), evidence.Inspection{Started: true}
-	return r, nil
-}
-
-func (r *run) playByHand(ctx context.Context, world scenario.Scenario, attach func() (*pi.User, func(), error)) (record.Session, error) {
+func (r *piRun) playByHand(ctx context.Context, world scenario.Scenario, attach func() (*pi.User, func(), error)) (record.Session, error) {
 	options, err := r.scenarioOptions(ctx, world)
 	if err != nil {
 		return record.Session{}, err

@@ -59,7 +59,7 @@ func (j *job) resolveAt(ctx context.Context, specs []string, at config.Place) ([
 
 // resolveDefault takes the versions from the packed manifest's peer ranges, if none is required yet.
 func (j *job) resolveDefault(ctx context.Context) error {
-	if slices.ContainsFunc(j.runs, func(r *run) bool { return !r.advisory }) {
+	if slices.ContainsFunc(j.runs, func(r *piRun) bool { return !r.advisory }) {
 		return nil
 	}
 	required, advisory, err := j.v.pis.Default(ctx, j.tarball.Manifest.PeerDependencies)
@@ -71,11 +71,11 @@ func (j *job) resolveDefault(ctx context.Context) error {
 // addRuns keeps the runs in order of version. One that is both required and advisory is required.
 func (j *job) addRuns(releases []toolchain.Release, advisory bool) {
 	for _, release := range releases {
-		if i := slices.IndexFunc(j.runs, func(r *run) bool { return r.release == release }); i >= 0 {
+		if i := slices.IndexFunc(j.runs, func(r *piRun) bool { return r.release == release }); i >= 0 {
 			j.runs[i].advisory = j.runs[i].advisory && advisory
 		} else {
-			j.runs = append(j.runs, &run{job: j, release: release, advisory: advisory})
+			j.runs = append(j.runs, &piRun{job: j, release: release, advisory: advisory})
 		}
 	}
-	slices.SortStableFunc(j.runs, func(a, b *run) int { return evidence.ComparePi(a.release.Version, b.release.Version) })
+	slices.SortStableFunc(j.runs, func(a, b *piRun) int { return evidence.ComparePi(a.release.Version, b.release.Version) })
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/source/piapi"
+	"github.com/piverify/piverify/internal/source/apiuse"
 	"github.com/piverify/piverify/report"
 )
 
@@ -29,11 +29,11 @@ func checkAPICalls(r run) (found []Diagnostic) {
 	for _, m := range r.API.Mismatches {
 		var d Diagnostic
 		switch m.Kind {
-		case piapi.UnknownOption:
+		case apiuse.UnknownOption:
 			d = diagnostic(
 				fmt.Sprintf("In these Pi versions %s does not read %s, so the value is silently lost.", m.Callee, m.Member),
 				withSuggestion(m, fmt.Sprintf("pass it in the way that Pi's type %s has for it, %s", m.Owner, narrow)))
-		case piapi.TooFewArguments:
+		case apiuse.TooFewArguments:
 			if wasHit(r, m) {
 				continue
 			}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/source/piapi"
+	"github.com/piverify/piverify/internal/source/apiuse"
 	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/report"
 )
@@ -36,7 +36,7 @@ func checkAPIMembers(r run) (found []Diagnostic) {
 			continue
 		}
 		d := diagnostic(describeMissing(m), missingFix(m)).about(m.Member).at(m.File, m.Line)
-		if !m.Throws || m.Caught || m.Kind == piapi.PartialMember {
+		if !m.Throws || m.Caught || m.Kind == apiuse.PartialMember {
 			d = d.asWarning()
 		}
 		if !m.Throws {
@@ -62,26 +62,26 @@ func isMissing(m evidence.Mismatch) bool {
 		return false
 	}
 	switch m.Kind {
-	case piapi.NoMember:
+	case apiuse.NoMember:
 		return !m.Live && (m.Listed || !m.Cast) && (m.Throws || !m.Optional)
-	case piapi.PartialMember:
+	case apiuse.PartialMember:
 		// Code that was written when every form had the member is not ready for undefined. Other code
 		// may expect it, or may know the form by means that the compiler cannot follow.
 		return m.Removed || m.Unnarrowed && m.Throws
 	}
-	return m.Kind == piapi.NotCallable
+	return m.Kind == apiuse.NotCallable
 }
 
 func describeMissing(m evidence.Mismatch) string {
 	cause := fmt.Sprintf("%s does not exist in these Pi versions", m.Name)
 	switch m.Kind {
-	case piapi.PartialMember:
+	case apiuse.PartialMember:
 		cause = fmt.Sprintf("In these Pi versions only some forms of %s have %s", cmp.Or(m.Owner, "this object"), m.Member)
 		if m.Throws {
 			return fmt.Sprintf("%s. For the others, this use of %s throws.", cause, m.Name)
 		}
 		return fmt.Sprintf("%s. For the others, %s is undefined.", cause, m.Name)
-	case piapi.NotCallable:
+	case apiuse.NotCallable:
 		cause = fmt.Sprintf("%s is not a function in these Pi versions", m.Name)
 	}
 	switch {
@@ -96,9 +96,9 @@ func describeMissing(m evidence.Mismatch) string {
 func missingFix(m evidence.Mismatch) string {
 	const narrow = "narrow the peer range to the versions that have it."
 	switch {
-	case m.Kind == piapi.PartialMember:
+	case m.Kind == apiuse.PartialMember:
 		return "test which form it is, or give the value a fallback."
-	case m.Kind == piapi.NotCallable:
+	case m.Kind == apiuse.NotCallable:
 		return "read it without a call, or narrow the peer range to the versions in which it is a function."
 	case m.Removed:
 		return withSuggestion(m, "use what has taken its place in Pi, or "+narrow)
@@ -135,7 +135,7 @@ func comesOf(r run, f fault, m evidence.Mismatch) bool {
 	if !undefinedValue.MatchString(f.Message) {
 		return false
 	}
-	if m.Kind == piapi.TooFewArguments {
+	if m.Kind == apiuse.TooFewArguments {
 		return f.File == m.File && f.Line == m.Line
 	}
 	named := regexp.MustCompile(`\b` + regexp.QuoteMeta(m.Member) + `\)? is not `).MatchString(f.Message)

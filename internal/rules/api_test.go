@@ -5,12 +5,12 @@ import (
 	"testing"
 
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/source/piapi"
+	"github.com/piverify/piverify/internal/source/apiuse"
 	"github.com/piverify/piverify/report"
 )
 
 func checkMismatch(m evidence.Mismatch, thrown ...evidence.Error) (found []Diagnostic) {
-	m.Use = piapi.Use{File: "index.ts", Line: 4, Name: "ctx.ui.setStatuss", Owner: "ExtensionUIContext", Member: "setStatuss"}
+	m.Use = apiuse.Use{File: "index.ts", Line: 4, Name: "ctx.ui.setStatuss", Owner: "ExtensionUIContext", Member: "setStatuss"}
 	r := &evidence.Run{Pi: "1.10.0"}
 	r.API.Mismatches, r.Traces = []evidence.Mismatch{m}, evidence.Traces{{Errors: thrown}}
 	for _, d := range Check(&evidence.Set{Packages: []*evidence.Package{{Runs: []*evidence.Run{r}}}}) {
@@ -22,9 +22,9 @@ func checkMismatch(m evidence.Mismatch, thrown ...evidence.Error) (found []Diagn
 }
 
 func TestWhatAMismatchAmountsTo(t *testing.T) {
-	type declared = piapi.Mismatch
-	throws, reads := declared{Kind: piapi.NoMember, Throws: true}, declared{Kind: piapi.NoMember}
-	caught, cast := declared{Kind: piapi.NoMember, Throws: true, Caught: true}, declared{Kind: piapi.NoMember, Throws: true, Cast: true}
+	type declared = apiuse.Mismatch
+	throws, reads := declared{Kind: apiuse.NoMember, Throws: true}, declared{Kind: apiuse.NoMember}
+	caught, cast := declared{Kind: apiuse.NoMember, Throws: true, Caught: true}, declared{Kind: apiuse.NoMember, Throws: true, Cast: true}
 	for name, c := range map[string]struct {
 		evidence.Mismatch
 		want string
@@ -38,13 +38,13 @@ func TestWhatAMismatchAmountsTo(t *testing.T) {
 		"removed, in a try":             {evidence.Mismatch{Mismatch: caught, Removed: true}, "api-missing warning"},
 		"cast, on a listed object":      {evidence.Mismatch{Mismatch: cast, Listed: true}, "api-missing error"},
 		"cast, on an unlisted object":   {evidence.Mismatch{Mismatch: cast}, ""},
-		"one side of an event":          {evidence.Mismatch{Mismatch: declared{Kind: piapi.PartialMember, Throws: true, Unnarrowed: true}}, "api-missing warning"},
-		"one side, where all had it":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.PartialMember}, Removed: true}, "api-missing warning"},
-		"one side of an event, read":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.PartialMember, Unnarrowed: true}}, ""},
-		"one side, as it always was":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.PartialMember}}, ""},
-		"called, and not a function":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.NotCallable, Throws: true}, Live: true}, "api-missing error"},
-		"an option that is not read":    {evidence.Mismatch{Mismatch: declared{Kind: piapi.UnknownOption}}, "api-changed warning"},
-		"a call with too few arguments": {evidence.Mismatch{Mismatch: declared{Kind: piapi.TooFewArguments}}, "api-changed warning"},
+		"one side of an event":          {evidence.Mismatch{Mismatch: declared{Kind: apiuse.PartialMember, Throws: true, Unnarrowed: true}}, "api-missing warning"},
+		"one side, where all had it":    {evidence.Mismatch{Mismatch: declared{Kind: apiuse.PartialMember}, Removed: true}, "api-missing warning"},
+		"one side of an event, read":    {evidence.Mismatch{Mismatch: declared{Kind: apiuse.PartialMember, Unnarrowed: true}}, ""},
+		"one side, as it always was":    {evidence.Mismatch{Mismatch: declared{Kind: apiuse.PartialMember}}, ""},
+		"called, and not a function":    {evidence.Mismatch{Mismatch: declared{Kind: apiuse.NotCallable, Throws: true}, Live: true}, "api-missing error"},
+		"an option that is not read":    {evidence.Mismatch{Mismatch: declared{Kind: apiuse.UnknownOption}}, "api-changed warning"},
+		"a call with too few arguments": {evidence.Mismatch{Mismatch: declared{Kind: apiuse.TooFewArguments}}, "api-changed warning"},
 	} {
 		var got []string
 		for _, d := range checkMismatch(c.Mismatch) {
@@ -57,14 +57,14 @@ func TestWhatAMismatchAmountsTo(t *testing.T) {
 }
 
 func TestAMissingMemberGetsANearName(t *testing.T) {
-	found := checkMismatch(evidence.Mismatch{Mismatch: piapi.Mismatch{Kind: piapi.NoMember, Known: []string{"notify", "setStatus"}}})
+	found := checkMismatch(evidence.Mismatch{Mismatch: apiuse.Mismatch{Kind: apiuse.NoMember, Known: []string{"notify", "setStatus"}}})
 	if len(found) != 1 || !strings.HasPrefix(found[0].Fix, "did you mean setStatus?") {
 		t.Errorf("got %+v", found)
 	}
 }
 
 func TestARemovedMemberIsNotToBeTestedFor(t *testing.T) {
-	found := checkMismatch(evidence.Mismatch{Mismatch: piapi.Mismatch{Kind: piapi.NoMember}, Removed: true})
+	found := checkMismatch(evidence.Mismatch{Mismatch: apiuse.Mismatch{Kind: apiuse.NoMember}, Removed: true})
 	if len(found) != 1 || !strings.HasPrefix(found[0].Fix, "use what has taken its place") {
 		t.Errorf("got %+v", found)
 	}
@@ -81,7 +81,7 @@ func TestAThrowTakesThePlaceOfItsMissingMember(t *testing.T) {
 		{"Cannot read properties of undefined (reading 'call')", 9, false},
 		{"no key is set", 4, false},
 	} {
-		found := checkMismatch(evidence.Mismatch{Mismatch: piapi.Mismatch{Kind: piapi.NoMember, Throws: true, Known: []string{"setStatus"}}},
+		found := checkMismatch(evidence.Mismatch{Mismatch: apiuse.Mismatch{Kind: apiuse.NoMember, Throws: true, Known: []string{"setStatus"}}},
 			evidence.Error{Origin: evidence.Hook, Name: "turn_end", Message: c.message, File: "index.ts", Line: c.line})
 		thrown := found[len(found)-1]
 		if thrown.Rule != report.HandlerError || (len(found) == 1) != c.same || strings.HasPrefix(thrown.Fix, "did you mean setStatus?") != c.same {

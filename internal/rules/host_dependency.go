@@ -23,7 +23,7 @@ func init() {
 func checkHostDependencies(r run) (found []Diagnostic) {
 	dependencies := r.Manifest.Table("dependencies")
 	for _, name := range r.Host.Modules {
-		if _, declared := dependencies[name]; declared && !r.Plugin {
+		if _, declared := dependencies[name]; declared && !r.Profile.OwnModules {
 			found = append(found, diagnostic(
 				name+` is in "dependencies", but Pi supplies it. Every user downloads a second copy, which can differ from the one that Pi runs.`,
 				`move it to "peerDependencies" with the range "*".`,

@@ -23,10 +23,10 @@ var injected = regexp.MustCompile(`\binject\b`)
 
 // pluginFailure returns the diagnostic of a fault that keeps a Cordis plugin from being mounted.
 func pluginFailure(r run, f fault) (Diagnostic, bool) {
-	if !r.Plugin || f.Origin != evidence.Load && f.Origin != evidence.Reload && f.Origin != evidence.Mount {
+	if r.Profile.LoadedByPi() || f.Origin != evidence.Load && f.Origin != evidence.Reload && f.Origin != evidence.Mount {
 		return Diagnostic{}, false
 	}
-	d := fromFault(r, f, "Pi Harness cannot mount the plugin: "+f.Message, cmp.Or(pluginFixes[f.Code], "correct the code there."))
+	d := fromFault(r, f, r.Profile.MountedBy+" cannot mount the plugin: "+f.Message, cmp.Or(pluginFixes[f.Code], "correct the code there."))
 	switch {
 	case !r.Ships(d.File):
 		d = d.at(evidence.ManifestFile, max(r.ManifestLine("exports"), r.ManifestLine("main")))
@@ -39,7 +39,7 @@ func pluginFailure(r run, f fault) (Diagnostic, bool) {
 // pluginFailuresIn returns the effects of the faults that are placed in a file of a plugin.
 func pluginFailuresIn(p *evidence.Package, file string) (effects []Effect) {
 	for _, r := range p.Runs {
-		effects = append(effects, effectsOf(run{Package: p, Run: r}, func(f fault) bool { return p.Plugin && f.File == file })...)
+		effects = append(effects, effectsOf(run{Package: p, Run: r}, func(f fault) bool { return !p.Profile.LoadedByPi() && f.File == file })...)
 	}
 	return effects
 }

@@ -1,4 +1,4 @@
-// Package scenario has the one type for a world and the steps that are played in it, and its printer.
+// Package scenario has the one type for a world and the steps that are played in it, its reader and its printer.
 // A playbook, the life cycle, the tour, an upgrade and a recording are all scenarios.
 //
 // A scenario is plain data. Each Line is a line of its File, and places the findings. A value of

@@ -18,7 +18,7 @@ func compareManifests(old, current evidence.Offer) []report.Change {
 		compareExports(was, is),
 		compareNames(evidence.Bin, programs(was), programs(is), report.Major),
 		compareNeeds(old, current),
-		compareTables(evidence.InstallScripts, installScripts(was), installScripts(is), report.Patch),
+		compareTables(evidence.InstallScripts, was.InstallScripts(), is.InstallScripts(), report.Patch),
 		compareTables(evidence.Dependencies, dependencies(was), dependencies(is), report.Patch),
 	)
 }
@@ -53,12 +53,6 @@ func programs(manifest evidence.Manifest) []string {
 		return []string{path.Base(manifest.Get("name").Str)}
 	}
 	return slices.Collect(maps.Keys(manifest.Table("bin")))
-}
-
-func installScripts(manifest evidence.Manifest) map[string]string {
-	scripts := manifest.Table("scripts")
-	maps.DeleteFunc(scripts, func(name, _ string) bool { return name != "preinstall" && name != "install" && name != "postinstall" })
-	return scripts
 }
 
 func isPi(name string) bool { return strings.HasSuffix(name, "/pi-coding-agent") }

@@ -61,6 +61,14 @@ func (r Release) onNode() Release {
 	return published(version)
 }
 
+// Notes returns what a report must say of every run on the release.
+func (r Release) Notes() []string {
+	if r.Bun == "" {
+		return nil
+	}
+	return []string{fmt.Sprintf("Pi %s is a rebuild with Bun %s, and not the official binary. Functions that ran only there are not counted.", r.Version, r.Bun)}
+}
+
 // bunPi returns a compiled Pi. It has the npm package's declarations, and its Node for npm.
 func (c *Cache) bunPi(ctx context.Context, release Release, depth depth) (*Pi, error) {
 	source, err := c.Get(ctx, release.onNode())

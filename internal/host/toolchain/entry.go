@@ -89,13 +89,28 @@ var errAbsent = errors.New("it is not in the cache")
 
 // ensure returns the record of a sound entry, which fill makes anew if the cache lacks it or it is damaged.
 func (c *Cache) ensure(ctx context.Context, e entry, depth depth, what string, fill func(tree string) error) (record, error) {
+	absent := func() error { return fmt.Errorf("the cache lacks a sound %s: run once without --offline", what) }
+	return c.ensureWith(ctx, e, depth, what, absent, func() (record, error) {
+		c.opts.Log.Info("Putting " + what + " into the cache")
+		r, err := e.build(func(tree string, _ *record) error { return fill(tree) })
+		if err != nil {
+			return r, fmt.Errorf("cannot fetch %s: %w", what, err)
+		}
+		return r, nil
+	})
+}
+
+// ensureWith calls build, under the entry's lock, unless the entry is sound. Offline, absent explains a missing one.
+func (c *Cache) ensureWith(ctx context.Context, e entry, depth depth, what string, absent func() error, build func() (record, error)) (record, error) {
 	e.hold(ctx)
 	r, damage := e.check(depth)
-	if damage == nil {
+	switch {
+	case damage == nil:
 		return r, nil
-	}
-	if c.opts.Offline {
-		return r, fmt.Errorf("the cache lacks a sound %s: run once without --offline", what)
+	case c.opts.Offline && errors.Is(damage, errAbsent):
+		return r, absent()
+	case c.opts.Offline:
+		return r, fmt.Errorf("the cached %s is damaged (%w): run once without --offline to rebuild it", what, damage)
 	}
 	unlock, err := c.lockBuild(ctx, e.kind+"-"+e.name, what)
 	if err != nil {
@@ -105,11 +120,10 @@ func (c *Cache) ensure(ctx context.Context, e entry, depth depth, what string, f
 	if r, damage = e.check(depth); damage == nil {
 		return r, nil // another run built it meanwhile
 	}
-	c.opts.Log.Info("Putting " + what + " into the cache")
-	if r, err = e.build(func(tree string, _ *record) error { return fill(tree) }); err != nil {
-		return r, fmt.Errorf("cannot fetch %s: %w", what, err)
+	if !errors.Is(damage, errAbsent) {
+		c.opts.Log.Warn(fmt.Sprintf("The cached %s is damaged: %v", what, damage))
 	}
-	return r, nil
+	return build()
 }
 
 // build replaces the entry by what fill puts into an empty folder. The caller

@@ -3,7 +3,6 @@ package toolchain
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -97,28 +96,8 @@ func (c *Cache) ensurePi(ctx context.Context, release Release, depth depth) (rec
 		return record{}, fmt.Errorf("%q is not a version of Pi", release.Version)
 	}
 	e := c.entry(kindPi, release.Version)
-	e.hold(ctx)
-	r, damage := e.check(depth)
-	switch {
-	case damage == nil:
-		return r, nil
-	case c.opts.Offline && errors.Is(damage, errAbsent):
-		return r, c.notCached(release.Version)
-	case c.opts.Offline:
-		return r, fmt.Errorf("the cached Pi %s is damaged (%w): run once without --offline to rebuild it", release.Version, damage)
-	}
-	unlock, err := c.lockBuild(ctx, kindPi+"-"+release.Version, "Pi "+release.Version)
-	if err != nil {
-		return r, err
-	}
-	defer unlock()
-	if r, damage = e.check(depth); damage == nil {
-		return r, nil // another run built it meanwhile
-	}
-	if !errors.Is(damage, errAbsent) {
-		c.opts.Log.Warn(fmt.Sprintf("The cached Pi %s is damaged: %v", release.Version, damage))
-	}
-	return c.installPi(ctx, e, release)
+	absent := func() error { return c.notCached(release.Version) }
+	return c.ensureWith(ctx, e, depth, "Pi "+release.Version, absent, func() (record, error) { return c.installPi(ctx, e, release) })
 }
 
 // equip completes a Pi with its Node and its data folder.

@@ -3,8 +3,8 @@ package workspace
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/piverify/piverify/internal/host"
 	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
@@ -44,7 +44,7 @@ func (d *discovery) assemble(root string, dirs []string, declared bool) (*Worksp
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(w.Members, m.same) && (dir == root || !m.isCompiledPi()) {
+		if !slices.ContainsFunc(w.Members, m.same) && (dir == root || !host.IsPisOwnFolder(m.Name, m.Dir)) {
 			m.Workspace = w
 			w.Members = append(w.Members, m)
 			m.fixture = isFixture(below(root, dir), declared)
@@ -95,11 +95,6 @@ func (d *discovery) memberOf(root, dir string) (*Member, error) {
 func (d *discovery) mayBeRoot(dir string) bool {
 	return dir == d.cwd || isRepository(dir) || hasManifest(dir) ||
 		fsx.Exists(filepath.Join(dir, "piverify.yaml")) || fsx.Exists(filepath.Join(dir, "piverify.yml"))
-}
-
-// isCompiledPi is true of the folder of Pi's binary, which has Pi's package.json and is no package's sibling.
-func (m *Member) isCompiledPi() bool {
-	return strings.HasSuffix(m.Name, "/pi-coding-agent") && (fsx.Exists(filepath.Join(m.Dir, "pi")) || fsx.Exists(filepath.Join(m.Dir, "pi.exe")))
 }
 
 func isRepository(dir string) bool { return fsx.Exists(filepath.Join(dir, ".git")) }

@@ -11,7 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/tidwall/gjson"
 
-	"github.com/piverify/piverify/internal/host/cordis"
+	"github.com/piverify/piverify/internal/host"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
@@ -98,8 +98,8 @@ func isPiFolder(dir string) bool {
 }
 
 func isPi(dir string, manifest *pack.Manifest) bool {
-	return gjson.GetBytes(manifest.Raw, "pi").Exists() || cordis.Announces(manifest.Raw) ||
-		slices.ContainsFunc([]string{"extensions", "skills", "prompts", "themes"}, func(name string) bool {
+	return host.Declared(manifest.Raw) ||
+		slices.ContainsFunc(host.Folders, func(name string) bool {
 			info, err := os.Stat(filepath.Join(dir, name))
 			return err == nil && info.IsDir() && (name != "extensions" || !holdsOnlyHelpers(filepath.Join(dir, name), manifest))
 		})

@@ -1,5 +1,5 @@
 // Package grammar describes the words of a playbook. Package smoke holds their
-// table, and the config reader and the JSON schema are derived from it.
+// table, and the reader of scenarios and the JSON schema are derived from it.
 package grammar
 
 import "slices"

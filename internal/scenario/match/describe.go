@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
@@ -102,7 +102,7 @@ func (m Matcher) show(it Item) string {
 
 func (m Matcher) list(items []Item) string {
 	if len(items) == 1 && !items[0].Value.Exists() {
-		return proc.Excerpt(items[0].Texts[0], shownLines)
+		return excerpt.Of(items[0].Texts[0], shownLines)
 	}
 	lines := slicex.Map(items[:min(len(items), shownItems)], func(it Item) string { return "- " + Clip(m.show(it)) })
 	if len(items) > shownItems {
@@ -124,7 +124,7 @@ func (m Matcher) unwanted(items []Item) string {
 			}
 		}
 	}
-	return proc.Excerpt(strings.Join(lines, ""), shownItems)
+	return excerpt.Of(strings.Join(lines, ""), shownItems)
 }
 
 // Clip cuts between words, so that no part of a secret escapes the mask.

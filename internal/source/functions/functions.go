@@ -13,8 +13,6 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 	"github.com/go-sourcemap/sourcemap"
-
-	"github.com/piverify/piverify/internal/evidence"
 )
 
 // A File is what one file of code has.
@@ -24,21 +22,28 @@ type File struct {
 	Draws bool
 }
 
+// A Position is a line from 1, and a column from 0 in UTF-16 units. It
+// identifies an arrow function by its start, and any other by its closing brace.
+type Position [2]int
+
+// Compare orders positions as a file has them.
+func (p Position) Compare(other Position) int { return slices.Compare(p[:], other[:]) }
+
 // A Function is a function that the author wrote. Name is "" for an anonymous one.
 type Function struct {
 	Name string
 	// Start is near the function's name or parameters.
-	Start evidence.Position
+	Start Position
 	// id is the position by which the probe reports it.
-	id evidence.Position
+	id Position
 	// emptyBody is where its body opens, if that has no statement.
-	emptyBody evidence.Position
+	emptyBody Position
 }
 
 // In reports whether the function is among those that were called, whose positions are sorted.
-func (f Function) In(called []evidence.Position) bool {
+func (f Function) In(called []Position) bool {
 	// jiti maps the brace that closes an empty body to the comment before it.
-	i, _ := slices.BinarySearchFunc(called, cmp.Or(f.emptyBody, f.id), evidence.Position.Compare)
+	i, _ := slices.BinarySearchFunc(called, cmp.Or(f.emptyBody, f.id), Position.Compare)
 	return i < len(called) && called[i].Compare(f.id) <= 0
 }
 
@@ -89,9 +94,9 @@ func List(name, code string) (File, error) {
 }
 
 // origin returns the source and the position from which some generated code came. The line is 0 if there is none.
-func origin(positions *sourcemap.Consumer, generated evidence.Position) (string, evidence.Position) {
+func origin(positions *sourcemap.Consumer, generated Position) (string, Position) {
 	source, _, line, column, _ := positions.Source(generated[0], generated[1])
-	return source, evidence.Position{line, column}
+	return source, Position{line, column}
 }
 
 // A text is a file whose columns count UTF-16 units.
@@ -102,7 +107,7 @@ type text struct {
 }
 
 // at returns a few characters from a position on.
-func (t text) at(p evidence.Position) string {
+func (t text) at(p Position) string {
 	const enough = 32
 	if p[0] < 1 || p[0] > len(t.lines) {
 		return ""

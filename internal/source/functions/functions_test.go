@@ -8,8 +8,6 @@ import (
 	"testing/fstest"
 
 	"github.com/evanw/esbuild/pkg/api"
-
-	"github.com/piverify/piverify/internal/evidence"
 )
 
 func list(t *testing.T, name, code string) File {
@@ -51,10 +49,10 @@ func TestList(t *testing.T) {
 
 func TestCalledPositionsPickOneFunction(t *testing.T) {
 	functions := list(t, "a.ts", "const a = () => function b() { c() };\nfunction empty() {\n  // Nothing.\n}").Functions
-	for position, want := range map[evidence.Position]string{{1, 10}: "a", {1, 35}: "b", {3, 2}: "empty", {4, 0}: "empty", {1, 11}: "", {5, 0}: ""} {
+	for position, want := range map[Position]string{{1, 10}: "a", {1, 35}: "b", {3, 2}: "empty", {4, 0}: "empty", {1, 11}: "", {5, 0}: ""} {
 		got := ""
 		for _, f := range functions {
-			if f.In([]evidence.Position{position}) {
+			if f.In([]Position{position}) {
 				got += f.Name
 			}
 		}

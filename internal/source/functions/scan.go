@@ -10,15 +10,13 @@ import (
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
-
-	"github.com/piverify/piverify/internal/evidence"
 )
 
 // A token is a word or a sign of the code. The parser's tree would not do, as it has no positions.
 type token struct {
 	kind js.TokenType
 	text []byte
-	at   evidence.Position
+	at   Position
 	// spaced says that white space comes before it.
 	spaced bool
 	// partner is the index of the bracket that matches this one.
@@ -108,7 +106,7 @@ func (t token) name() string { return strings.Trim(string(t.text), `"'`) }
 func tokenize(code []byte) (all tokens, err error) {
 	input := parse.NewInputBytes(code)
 	lexer := js.NewLexer(input)
-	at, spaced := evidence.Position{1, 0}, false
+	at, spaced := Position{1, 0}, false
 	var open []int
 	for {
 		kind, text := lexer.Next()
@@ -152,9 +150,9 @@ func (all tokens) endInOperand() bool {
 }
 
 // advance returns the position after a token. Regular expressions and comments may hold more than ASCII.
-func advance(at evidence.Position, text []byte) evidence.Position {
+func advance(at Position, text []byte) Position {
 	if last := bytes.LastIndexByte(text, '\n'); last >= 0 {
-		at, text = evidence.Position{at[0] + bytes.Count(text, []byte("\n")), 0}, text[last+1:]
+		at, text = Position{at[0] + bytes.Count(text, []byte("\n")), 0}, text[last+1:]
 	}
 	for _, r := range string(text) {
 		at[1] += utf16.RuneLen(r)

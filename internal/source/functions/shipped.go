@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/go-sourcemap/sourcemap"
-
-	"github.com/piverify/piverify/internal/evidence"
 )
 
 // An Authored function is at its place in the file that the author edits.
@@ -31,7 +29,7 @@ func InSources(pkg fs.FS, file, code string, functions []Function) []Authored {
 			source, start := origin(positions, f.Start)
 			name := path.Join(dir, source)
 			relative := source != "" && !path.IsAbs(source) && !strings.Contains(source, ":")
-			if f.Start = start; relative && evidence.Inside(name) && !slices.Contains(strings.Split(name, "/"), "node_modules") {
+			if f.Start = start; relative && fs.ValidPath(path.Clean(name)) && !slices.Contains(strings.Split(name, "/"), "node_modules") {
 				placed = append(placed, Authored{f, name})
 			}
 		}

@@ -57,7 +57,7 @@ func (k *walk) asset(v visit, asset *syntax.Asset) {
 	k.graph.Assets = appendNew(k.graph.Assets, Asset{site, k.relative(path), asset.Read, asset.Optional, asset.Made, asset.Guarded})
 	switch {
 	case !asset.Script || k.disk.file(path) == "":
-	case needsCompiler(path) && (!k.host.Bun || !asset.Worker):
+	case needsCompiler(path) && (!k.host.RunsTypeScript || !asset.Worker):
 		k.report(v, asset.Line, Fault{Problem: NeedsCompiler, Specifier: k.relative(path), Doubtful: asset.Optional})
 	default:
 		k.visit(visit{file: path, loader: node, apart: true, script: v.script})

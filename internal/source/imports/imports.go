@@ -23,8 +23,8 @@ type Host struct {
 	// Aliased says that Pi maps its modules to files rather than to objects in
 	// memory. They can then be resolved to a path, and they hide every subpath.
 	Aliased bool
-	// Bun says that the runtime's own loader guesses extensions and runs TypeScript, as jiti does.
-	Bun bool
+	// RunsTypeScript says that the runtime's own loader guesses extensions and runs TypeScript, as jiti does.
+	RunsTypeScript bool
 }
 
 // A Problem is the reason why an import will fail.

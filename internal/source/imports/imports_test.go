@@ -82,7 +82,7 @@ spawn("node", [fileURLToPath(new URL("./child.ts", import.meta.url))]);
 `)))
 	for bun, want := range map[bool][]string{true: {"child.ts"}, false: {"child.ts", "worker.ts"}} {
 		var got []string
-		for _, fault := range new(imports.Walker).Walk(root, []imports.Entry{{File: "index.ts"}}, imports.Host{Bun: bun}).Faults {
+		for _, fault := range new(imports.Walker).Walk(root, []imports.Entry{{File: "index.ts"}}, imports.Host{RunsTypeScript: bun}).Faults {
 			got = append(got, fault.Specifier)
 		}
 		if slices.Sort(got); !slices.Equal(got, want) {

@@ -93,7 +93,7 @@ func (k *walk) supplies(specifier string, by loader, imp *syntax.Import) bool {
 func (k *walk) resolve(from, specifier string, by loader, imp *syntax.Import) (string, Fault) {
 	find := func(d *disk) string {
 		switch {
-		case by != node || k.host.Bun:
+		case by != node || k.host.RunsTypeScript:
 			return d.jiti(from, specifier)
 		case imp.Kind == syntax.Require || imp.Native:
 			return d.node(from, specifier, viaRequire)
@@ -108,7 +108,7 @@ func (k *walk) resolve(from, specifier string, by loader, imp *syntax.Import) (s
 	switch file := find(k.disk); {
 	case partOfPi && by.isJiti() && k.host.Aliased:
 		fault.Problem = NotSupplied
-	case file != "" && by == node && !k.host.Bun && imp.Kind != syntax.Resolve && needsCompiler(file):
+	case file != "" && by == node && !k.host.RunsTypeScript && imp.Kind != syntax.Resolve && needsCompiler(file):
 		fault.Problem = NeedsCompiler
 	case file != "":
 		return file, Fault{}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/piverify/piverify/internal/source/apiuse"
 	"github.com/piverify/piverify/internal/source/piapi"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
@@ -75,9 +76,9 @@ func TestCheck(t *testing.T) {
 	}
 }
 
-func describe(m piapi.Mismatch) string {
+func describe(m apiuse.Mismatch) string {
 	text := fmt.Sprintf("%s:%d %s %s", m.File, m.Line, m.Kind, m.Name)
-	if m.Kind == piapi.PartialMember {
+	if m.Kind == apiuse.PartialMember {
 		text += fmt.Sprintf(" of %q", m.Owner)
 	}
 	for i, set := range []bool{m.Throws, m.Caught, m.Cast, m.Unnarrowed} {
@@ -110,7 +111,7 @@ func TestIndex(t *testing.T) {
 		{"@earendil-works/pi-ai/utils/json-parse", "parseStreamingJson", false, true},
 		{"RenamedSince", "member", false, false},
 	} {
-		if use := (piapi.Use{Owner: c.owner, Member: c.member}); index.Has(use) != c.has || index.Lacks(use) != c.lacks {
+		if use := (apiuse.Use{Owner: c.owner, Member: c.member}); index.Has(use) != c.has || index.Lacks(use) != c.lacks {
 			t.Errorf("%s.%s: has %t and lacks %t, want %t and %t", c.owner, c.member, index.Has(use), index.Lacks(use), c.has, c.lacks)
 		}
 	}

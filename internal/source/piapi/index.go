@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/piverify/piverify/internal/source/apiuse"
 )
 
 // An Index lists one release's API: the members of each owner, and whether each is optional.
@@ -20,29 +22,22 @@ func (c Compiler) Index(ctx context.Context, packageDir string) (Index, error) {
 }
 
 // Has reports whether the release has what a use relies on.
-func (x Index) Has(use Use) bool {
+func (x Index) Has(use apiuse.Use) bool {
 	_, found := x[use.Owner][use.Member]
 	return found
 }
 
 // Lacks reports whether the release is known not to have what a use relies on.
 // A type that it does not have may only have had another name.
-func (x Index) Lacks(use Use) bool {
+func (x Index) Lacks(use apiuse.Use) bool {
 	_, known := x[use.Owner]
 	return !x.Has(use) && (known || strings.HasPrefix(use.Owner, "@"))
 }
 
-// A Need is the oldest release that has all that a package relies on.
-type Need struct {
-	Version string `json:"version"`
-	// Because has the first use of each thing that the release before lacks.
-	Because []Use `json:"because"`
-}
-
 // FindNeed halves its way through versions, which are oldest first and of which the last
 // has all the uses. It returns nil if the first has them too.
-func FindNeed(versions []string, uses []Use, indexOf func(version string) (Index, error)) (*Need, error) {
-	var because []Use
+func FindNeed(versions []string, uses []apiuse.Use, indexOf func(version string) (Index, error)) (*apiuse.Need, error) {
+	var because []apiuse.Use
 	lacking, having := -1, len(versions)-1
 	// Most packages need nothing new, so the oldest release is asked first.
 	for next := 0; len(uses) > 0 && having-lacking > 1; next = (lacking + having) / 2 {
@@ -59,17 +54,17 @@ func FindNeed(versions []string, uses []Use, indexOf func(version string) (Index
 	if because == nil {
 		return nil, nil
 	}
-	return &Need{Version: versions[having], Because: because}, nil
+	return &apiuse.Need{Version: versions[having], Because: because}, nil
 }
 
-func lackedBy(index Index, uses []Use) []Use {
-	var lacked []Use
+func lackedBy(index Index, uses []apiuse.Use) []apiuse.Use {
+	var lacked []apiuse.Use
 	for _, use := range uses {
 		if index.Lacks(use) && index[use.Owner] == nil {
 			use.Name, use.Member = use.Owner, use.Owner // The whole module is missing.
 		}
 		// One member may be reached through several types, as with ExtensionContext and ExtensionCommandContext.
-		if index.Lacks(use) && !slices.ContainsFunc(lacked, func(other Use) bool { return other.Member == use.Member }) {
+		if index.Lacks(use) && !slices.ContainsFunc(lacked, func(other apiuse.Use) bool { return other.Member == use.Member }) {
 			lacked = append(lacked, use)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/piverify/piverify/internal/source/apiuse"
 	"github.com/piverify/piverify/internal/source/piapi"
 )
 
@@ -17,10 +18,10 @@ func TestFindNeed(t *testing.T) {
 		versions = append(versions, strconv.Itoa(i))
 	}
 	// The member called n came with version n.
-	use := func(n string) piapi.Use { return piapi.Use{Owner: "Context", Member: n} }
+	use := func(n string) apiuse.Use { return apiuse.Use{Owner: "Context", Member: n} }
 	for _, newest := range versions {
 		asked := 0
-		got, err := piapi.FindNeed(versions, []piapi.Use{use("0"), use(newest), use(newest)}, func(version string) (piapi.Index, error) {
+		got, err := piapi.FindNeed(versions, []apiuse.Use{use("0"), use(newest), use(newest)}, func(version string) (piapi.Index, error) {
 			asked++
 			members := map[string]bool{}
 			for _, member := range versions[:slices.Index(versions, version)+1] {
@@ -28,7 +29,7 @@ func TestFindNeed(t *testing.T) {
 			}
 			return piapi.Index{"Context": members}, nil
 		})
-		want, mostAsked := &piapi.Need{Version: newest, Because: []piapi.Use{use(newest)}}, 7
+		want, mostAsked := &apiuse.Need{Version: newest, Because: []apiuse.Use{use(newest)}}, 7
 		if newest == "0" {
 			want, mostAsked = nil, 1
 		}
@@ -40,7 +41,7 @@ func TestFindNeed(t *testing.T) {
 
 func TestFindNeedGivesNoGuessWithoutAnIndex(t *testing.T) {
 	offline := errors.New("offline")
-	need, err := piapi.FindNeed([]string{"1", "2"}, []piapi.Use{{}}, func(string) (piapi.Index, error) { return nil, offline })
+	need, err := piapi.FindNeed([]string{"1", "2"}, []apiuse.Use{{}}, func(string) (piapi.Index, error) { return nil, offline })
 	if need != nil || !errors.Is(err, offline) {
 		t.Errorf("got %v and %v", need, err)
 	}

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/source/apiuse"
 	"github.com/piverify/piverify/internal/source/syntax"
 	"github.com/piverify/piverify/internal/sys/fsx"
 )
@@ -135,8 +136,8 @@ func (s *Sources) computeDigest() error {
 }
 
 // Check compares the sources with the declarations of the Pi in packageDir.
-func (c Compiler) Check(ctx context.Context, sources *Sources, packageDir string) (Usage, error) {
-	var usage Usage
+func (c Compiler) Check(ctx context.Context, sources *Sources, packageDir string) (apiuse.Usage, error) {
+	var usage apiuse.Usage
 	r, folders, err := requestFor("check", packageDir)
 	if err != nil {
 		return usage, err

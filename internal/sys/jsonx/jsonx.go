@@ -1,4 +1,4 @@
-// Package jsonx writes JSON as JavaScript does, with no escapes for HTML.
+// Package jsonx writes JSON as JavaScript does, with no escapes for HTML, and finds the line of a value.
 package jsonx
 
 import (

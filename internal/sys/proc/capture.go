@@ -3,15 +3,14 @@ package proc
 import (
 	"bytes"
 	"fmt"
-	"strings"
 	"sync"
+
+	"github.com/piverify/piverify/internal/sys/excerpt"
 )
 
 const (
 	// kept is how many bytes a Capture holds of the head, and of the tail.
 	kept = 128 << 10
-	// excerptWidth is the longest line of an Excerpt, in bytes.
-	excerptWidth = 400
 )
 
 // A Capture is a writer that keeps the head and the tail of what it is given.
@@ -55,19 +54,5 @@ func last(data []byte, n int) []byte {
 	return data[max(0, len(data)-n):]
 }
 
-// Excerpt shortens output for a report to about the given number of lines,
-// taken from its head and its tail, and shortens each long line.
-func Excerpt(text string, lines int) string {
-	all := strings.Split(strings.Trim(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
-	if len(all) > lines+1 {
-		head, tail := all[:lines/2:lines/2], all[len(all)-(lines-lines/2):]
-		all = append(append(head, fmt.Sprintf("… %d lines left out …", len(all)-lines)), tail...)
-	}
-	for i, line := range all {
-		if len(line) > excerptWidth {
-			// As above, the cut falls between words.
-			all[i] = line[:strings.LastIndexAny(line[:excerptWidth], " \t,\"'")+1] + "…"
-		}
-	}
-	return strings.TrimRight(strings.Join(all, "\n"), " \n")
-}
+// Excerpt shortens output for a report to about the given number of lines.
+func Excerpt(text string, lines int) string { return excerpt.Of(text, lines) }

@@ -21,15 +21,3 @@ func TestCaptureKeepsHeadAndTail(t *testing.T) {
 		}
 	}
 }
-
-func TestExcerpt(t *testing.T) {
-	for text, want := range map[string]string{
-		"a\r\nb\n":                           "a\nb",
-		"1\n2\n3\n4\n5\n6":                   "1\n… 4 lines left out …\n6",
-		"token " + strings.Repeat("x", 1000): "token …",
-	} {
-		if got := Excerpt(text, 2); got != want {
-			t.Errorf("Excerpt(%.20q) = %q, want %q", text, got, want)
-		}
-	}
-}

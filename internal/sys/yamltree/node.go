@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -97,4 +98,25 @@ func (n *Node) scalar() any {
 		return json.Number(n.Text)
 	}
 	return n.Text
+}
+
+// IsMap reports whether n is there, and is a map.
+func (n *Node) IsMap() bool { return n != nil && n.Kind == Map }
+
+// IsList reports whether n is there, and is a list.
+func (n *Node) IsList() bool { return n != nil && n.Kind == List }
+
+// IsScalar reports whether n is there, and is a scalar.
+func (n *Node) IsScalar() bool { return n != nil && n.Kind == Scalar }
+
+// IsBareWord reports whether n is a given word with no quotes around it.
+func (n *Node) IsBareWord(word string) bool { return n.IsScalar() && n.Plain && n.Text == word }
+
+// IsInteger reports whether n is a whole number with no quotes around it.
+func (n *Node) IsInteger() bool {
+	if !n.IsScalar() || !n.Plain {
+		return false
+	}
+	_, err := strconv.Atoi(n.Text)
+	return err == nil
 }

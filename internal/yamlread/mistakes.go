@@ -1,4 +1,4 @@
-package config
+package yamlread
 
 import (
 	"cmp"
@@ -10,29 +10,30 @@ import (
 // maxMistakes is how many mistakes one run reports.
 const maxMistakes = 50
 
-// mistakes are those of a config and of the files that it includes.
-type mistakes struct {
+// Mistakes are those of a config and of the files that it includes.
+type Mistakes struct {
 	found []report.InputError
 	// settled holds the nodes of which any further mistake would only follow from one that is known.
 	settled map[*node]bool
 }
 
-func (m *mistakes) add(mistake report.InputError) {
+// Add keeps a mistake, once.
+func (m *Mistakes) Add(mistake report.InputError) {
 	// An anchor's mistake is met once for each alias.
 	if len(m.found) < maxMistakes && !slices.Contains(m.found, mistake) {
 		m.found = append(m.found, mistake)
 	}
 }
 
-func (m *mistakes) dismiss(n *node) {
+func (m *Mistakes) dismiss(n *node) {
 	if m.settled == nil {
 		m.settled = map[*node]bool{}
 	}
 	m.settled[n] = true
 }
 
-// err returns the mistakes as one chain, by file and line, or nil.
-func (m *mistakes) err() error {
+// Err returns the mistakes as one chain, by file and line, or nil.
+func (m *Mistakes) Err() error {
 	if len(m.found) == 0 {
 		return nil
 	}
@@ -43,9 +44,10 @@ func (m *mistakes) err() error {
 	return &m.found[0]
 }
 
-func (d *decoder) fail(n *node, message, fix string) {
+// Fail adds a mistake at n, unless it has one already.
+func (d *Decoder) Fail(n *node, message, fix string) {
 	if !d.settled[n] {
-		d.add(report.InputError{File: d.path, Line: n.Line, Message: message, Fix: fix})
+		d.Add(report.InputError{File: d.Path, Line: n.Line, Message: message, Fix: fix})
 		d.dismiss(n)
 	}
 }

@@ -1,4 +1,4 @@
-package config
+package scenario
 
 import (
 	"encoding/json"
@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/piverify/piverify/internal/config/yamltree"
-	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/scenario/grammar"
 	"github.com/piverify/piverify/internal/scenario/match"
 	"github.com/piverify/piverify/internal/sys/jsonx"
+	"github.com/piverify/piverify/internal/sys/yamltree"
+	"github.com/piverify/piverify/internal/yamlread"
 )
 
 // matcherFields says which fields a matcher may name beside its operators.
@@ -23,8 +23,8 @@ type matcherFields struct {
 	arguments bool
 }
 
-func fieldsOf(subject scenario.Subject) matcherFields {
-	return matcherFields{named: grammar.Find(subjects, string(subject), "").Fields}
+func (d *Reader) fieldsOf(subject Subject) matcherFields {
+	return matcherFields{named: grammar.Find(d.subjects, string(subject), "").Fields}
 }
 
 func (f matcherFields) isOperator(n *node) bool {
@@ -36,33 +36,33 @@ func (f matcherFields) isOperator(n *node) bool {
 	}
 	switch {
 	case f.arguments:
-		if isList(n) {
-			return (n.Key == "all" || n.Key == "any") && slices.ContainsFunc(n.Items, isMap)
+		if n.IsList() {
+			return (n.Key == "all" || n.Key == "any") && slices.ContainsFunc(n.Items, (*node).IsMap)
 		}
-		return isMap(n) && (n.Key == "not" || n.Key == "equals")
+		return n.IsMap() && (n.Key == "not" || n.Key == "equals")
 	case f.open && (n.Key == "all" || n.Key == "any"):
-		return isList(n)
+		return n.IsList()
 	}
 	return true
 }
 
-func (d *decoder) optionalMatcher(n *node, allowed matcherFields) *match.Matcher {
+func (d *Reader) optionalMatcher(n *node, allowed matcherFields) *match.Matcher {
 	if n == nil {
 		return nil
 	}
 	return new(d.matcher(n, allowed))
 }
 
-func (d *decoder) matcher(n *node, allowed matcherFields) match.Matcher {
+func (d *Reader) matcher(n *node, allowed matcherFields) match.Matcher {
 	var m match.Matcher
 	switch {
-	case isScalar(n):
+	case n.IsScalar():
 		m.Contains = []string{d.searchText(n)}
 	case n.Kind == yamltree.Null && allowed.open && n.Text != "":
 		m.Equals = json.RawMessage("null")
 	case len(n.Items) == 0:
-		d.fail(n, n.Key+" has an empty matcher, which checks nothing", "give it text to look for, or use {count: 0} for none.")
-	case isList(n):
+		d.Fail(n, n.Key+" has an empty matcher, which checks nothing", "give it text to look for, or use {count: 0} for none.")
+	case n.IsList():
 		m.All = d.matchers(n, allowed)
 	default:
 		for _, item := range n.Items {
@@ -76,16 +76,16 @@ func (d *decoder) matcher(n *node, allowed matcherFields) match.Matcher {
 	return m
 }
 
-func (d *decoder) matchers(n *node, allowed matcherFields) []match.Matcher {
-	return nonEmptyListOf(d, n, func(item *node) match.Matcher { return d.matcher(item, allowed) })
+func (d *Reader) matchers(n *node, allowed matcherFields) []match.Matcher {
+	return yamlread.NonEmptyListOf(&d.Decoder, n, func(item *node) match.Matcher { return d.matcher(item, allowed) })
 }
 
-func (d *decoder) operator(m *match.Matcher, n *node, allowed matcherFields) {
+func (d *Reader) operator(m *match.Matcher, n *node, allowed matcherFields) {
 	switch n.Key {
 	case "equals":
 		m.Equals = json.RawMessage(d.json(n))
 	case "contains":
-		m.Contains = nonEmptyListOf(d, n, d.searchText)
+		m.Contains = yamlread.NonEmptyListOf(&d.Decoder, n, d.searchText)
 	case "matches":
 		m.Matches = d.pattern(n)
 	case "all":
@@ -94,7 +94,7 @@ func (d *decoder) operator(m *match.Matcher, n *node, allowed matcherFields) {
 		m.Any = d.matchers(n, allowed)
 	case "not":
 		// Whoever lists things under not wants none of them.
-		if isList(n) {
+		if n.IsList() {
 			m.Not = &match.Matcher{Any: d.matchers(n, allowed)}
 		} else {
 			m.Not = d.optionalMatcher(n, allowed)
@@ -103,7 +103,7 @@ func (d *decoder) operator(m *match.Matcher, n *node, allowed matcherFields) {
 		m.Count = d.count(n)
 	default:
 		if !isNumber(n) {
-			d.wrongValue(n, "a number")
+			d.WrongValue(n, "a number")
 		}
 		m.Compare = append(m.Compare, match.Comparison{Operator: n.Key, Number: n.Text})
 	}
@@ -111,59 +111,59 @@ func (d *decoder) operator(m *match.Matcher, n *node, allowed matcherFields) {
 
 var numberOrReference = regexp.MustCompile(`^(-?\d+(\.\d+)?([eE][-+]?\d+)?|\$\{[\w.-]+\})$`)
 
-func isNumber(n *node) bool { return isScalar(n) && numberOrReference.MatchString(n.Text) }
+func isNumber(n *node) bool { return n.IsScalar() && numberOrReference.MatchString(n.Text) }
 
-func (d *decoder) field(n *node, allowed matcherFields) match.Field {
+func (d *Reader) field(n *node, allowed matcherFields) match.Field {
 	kind := allowed.named[n.Key]
 	switch {
 	case allowed.open || allowed.arguments:
 		kind = grammar.JSON
 	case kind == "":
-		d.unknownKey(n, "a matcher", slices.Concat(knownKeys["matcher"], slices.Sorted(maps.Keys(allowed.named))))
+		d.UnknownKey(n, "a matcher", slices.Concat(d.Keys["matcher"], slices.Sorted(maps.Keys(allowed.named))))
 		return match.Field{}
 	case kind == grammar.Boolean:
-		return match.Field{Path: n.Key, Matcher: match.Matcher{Equals: json.RawMessage(jsonx.String(d.boolean(n)))}}
+		return match.Field{Path: n.Key, Matcher: match.Matcher{Equals: json.RawMessage(jsonx.String(d.Boolean(n)))}}
 	}
 	inner := matcherFields{open: kind == grammar.JSON, arguments: kind == grammar.Arguments}
 	return match.Field{Path: n.Key, Matcher: d.matcher(n, inner)}
 }
 
-func (d *decoder) searchText(n *node) string {
-	if d.text(n) == "" {
-		d.fail(n, n.Key+" looks for empty text, which everything contains", `use {equals: ""} for empty text.`)
+func (d *Reader) searchText(n *node) string {
+	if d.Text(n) == "" {
+		d.Fail(n, n.Key+" looks for empty text, which everything contains", `use {equals: ""} for empty text.`)
 	}
 	return n.Text
 }
 
-func (d *decoder) pattern(n *node) string {
+func (d *Reader) pattern(n *node) string {
 	if n == nil {
 		return ""
 	}
 	if _, err := regexp.Compile(d.searchText(n)); err != nil {
-		d.fail(n, "the pattern is not valid: "+strings.TrimPrefix(err.Error(), "error parsing regexp: "),
+		d.Fail(n, "the pattern is not valid: "+strings.TrimPrefix(err.Error(), "error parsing regexp: "),
 			"use RE2 syntax, which has no look-around or back-references; `not` and `all` do their work.")
 	}
 	return n.Text
 }
 
-func (d *decoder) count(n *node) *match.Range {
-	if !isMap(n) {
-		exactly := d.integer(n, 0, maxCount)
+func (d *Reader) count(n *node) *match.Range {
+	if !n.IsMap() {
+		exactly := d.Integer(n, 0, yamlread.MaxCount)
 		return &match.Range{Min: exactly, Max: exactly}
 	}
-	d.object(n, "count")
-	bounds := match.Range{Min: d.integer(n.Get("min"), 0, maxCount), Max: -1}
+	d.Object(n, "count")
+	bounds := match.Range{Min: d.Integer(n.Get("min"), 0, yamlread.MaxCount), Max: -1}
 	if limit := n.Get("max"); limit != nil {
-		bounds.Max = d.integer(limit, bounds.Min, maxCount)
+		bounds.Max = d.Integer(limit, bounds.Min, yamlread.MaxCount)
 	} else if bounds.Min == 0 {
-		d.fail(n, n.Key+" allows any number, which checks nothing", "give it a max, or a min above 0.")
+		d.Fail(n, n.Key+" allows any number, which checks nothing", "give it a max, or a min above 0.")
 	}
 	return &bounds
 }
 
-func (d *decoder) json(n *node) string {
+func (d *Reader) json(n *node) string {
 	if n.Kind == yamltree.Null && n.Text == "" {
-		d.wrongValue(n, "a value")
+		d.WrongValue(n, "a value")
 	}
 	return jsonx.String(n.Value())
 }

@@ -1,4 +1,4 @@
-package watch
+package saves
 
 import (
 	"path/filepath"

@@ -1,6 +1,6 @@
-// Package watch tells which files a person has saved. Events only prompt a look at the
+// Package saves tells which files a person has saved. Events only prompt a look at the
 // disk, so it makes no difference whether an editor writes in place or by renaming.
-package watch
+package saves
 
 import (
 	"context"

@@ -1,9 +1,9 @@
-package cordis_test
+package host_test
 
 import (
 	"testing"
 
-	"github.com/piverify/piverify/internal/host/cordis"
+	"github.com/piverify/piverify/internal/host"
 )
 
 func TestWhatIsAPlugin(t *testing.T) {
@@ -18,8 +18,8 @@ func TestWhatIsAPlugin(t *testing.T) {
 		{peer + "," + keyword + `, "pi": {}`, "index.js", false},
 		{keyword, "index.js", false},
 	} {
-		if got := cordis.IsPlugin([]byte("{"+c.fields+"}"), []string{c.file}); got != c.want {
-			t.Errorf("{%s} with %s: IsPlugin() = %t", c.fields, c.file, got)
+		if got := host.OfPackage([]byte("{"+c.fields+"}"), []string{c.file}) == host.Cordis; got != c.want {
+			t.Errorf("{%s} with %s: is a plugin: %t", c.fields, c.file, got)
 		}
 	}
 }
