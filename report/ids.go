@@ -15,6 +15,7 @@ const (
 	ExpectFailed       RuleID = "expect-failed"
 	ExportMissing      RuleID = "export-missing"
 	HandlerError       RuleID = "handler-error"
+	Hang               RuleID = "hang"
 	HostDependency     RuleID = "host-dependency"
 	ImportMissing      RuleID = "import-missing"
 	ImportUndeclared   RuleID = "import-undeclared"

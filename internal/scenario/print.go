@@ -20,7 +20,14 @@ func (s Scenario) Print() []string {
 	head.text("pi", s.Pi)
 	head.flag("sealed", s.Sealed)
 	head.addIf(s.Mode != "" && s.Mode != RPC, "mode", string(s.Mode))
-	head.addIf(s.Columns > 0, "size", fmt.Sprintf("%dx%d", s.Columns, s.Rows))
+	if s.Columns > 0 && s.Rows > 0 {
+		head.add("size", fmt.Sprintf("%dx%d", s.Columns, s.Rows))
+	} else {
+		var size fields
+		size.number("columns", s.Columns)
+		size.number("rows", s.Rows)
+		head.object("size", size)
+	}
 	head.duration("timeout", s.Timeout)
 	head.flag("live", s.Live != nil)
 	head.addIf(s.Threshold > 0, "threshold", fmt.Sprint(s.Threshold))

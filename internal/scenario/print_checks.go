@@ -15,8 +15,12 @@ var switches = []string{"error", "mocked", "blocked", "cleared"}
 func checkFields(checks []Check) (f fields) {
 	var subjects []Subject
 	for _, check := range checks {
+		if check.Subject == Requests {
+			f.object(string(check.Subject), matcherKeys(check.Matcher, switches)) // Bare text would be read as their number.
+			continue
+		}
 		if check.Name == "" {
-			f.matcher(string(check.Subject), &check.Matcher)
+			f.add(string(check.Subject), shortFlow(check.Matcher, switches))
 			continue
 		}
 		if slices.Contains(subjects, check.Subject) {
@@ -38,8 +42,23 @@ func (f *fields) matcher(key string, m *match.Matcher) {
 	}
 }
 
-func matcherFlow(m match.Matcher) string {
-	var f fields
+// matcherFlow writes a matcher on text or on JSON, in which no field is a switch.
+func matcherFlow(m match.Matcher) string { return shortFlow(m, nil) }
+
+// shortFlow writes a matcher as bare text or as a list, where it is no more than that.
+func shortFlow(m match.Matcher, switches []string) string {
+	f := matcherKeys(m, switches)
+	switch {
+	case len(f) == 1 && len(m.Contains) == 1:
+		return yamltext.Scalar(m.Contains[0])
+	case len(f) == 1 && m.All != nil:
+		return yamltext.List(m.All, func(part match.Matcher) string { return shortFlow(part, switches) })
+	}
+	return f.flow()
+}
+
+func matcherKeys(m match.Matcher, switches []string) (f fields) {
+	part := func(m match.Matcher) string { return shortFlow(m, switches) }
 	if m.Equals != nil {
 		f.add("equals", jsonValue(m.Equals))
 	}
@@ -55,19 +74,17 @@ func matcherFlow(m match.Matcher) string {
 			f.matcher(field.Path, &field.Matcher)
 		}
 	}
-	f.addIf(m.All != nil, "all", yamltext.List(m.All, matcherFlow))
-	f.addIf(m.Any != nil, "any", yamltext.List(m.Any, matcherFlow))
-	f.matcher("not", m.Not)
+	f.addIf(m.All != nil, "all", yamltext.List(m.All, part))
+	f.addIf(m.Any != nil, "any", yamltext.List(m.Any, part))
+	if m.Not != nil && m.Not.All != nil {
+		f.object("not", matcherKeys(*m.Not, switches)) // A bare list would be read as none of them.
+	} else if m.Not != nil {
+		f.add("not", part(*m.Not))
+	}
 	if m.Count != nil {
 		f.add("count", rangeFlow(*m.Count))
 	}
-	switch {
-	case len(f) == 1 && len(m.Contains) == 1:
-		return yamltext.Scalar(m.Contains[0])
-	case len(f) == 1 && m.All != nil:
-		return yamltext.List(m.All, matcherFlow)
-	}
-	return f.flow()
+	return f
 }
 
 func rangeFlow(r match.Range) string {

@@ -97,6 +97,7 @@ const everyPlace = `
 scenarios:
   - name: TEXT
     mode: tui
+    size: {rows: 10}
     env: {A: TEXT}
     files: {a.txt: TEXT}
     settings: {TEXT: [TEXT]}
@@ -145,6 +146,7 @@ func TestPrintedMatchersReadTheSame(t *testing.T) {
 		"{calls: {with: {a: {count: 0}, b: null}, details: {n: {gt: 1, lte: '${n}'}}}}",
 		"{calls: {count: {max: 2}}, notify: {min: 1}, requests: 0}",
 		"{files: {a: true, b: false, count: {json: {a: 1}}}}",
+		"{text: {not: {all: [a, b]}}, system: {not: [a, b]}, calls: {not: {all: [{error: true}]}}}",
 		"{files: {not: a}, text: {contains: [a, b]}, user: {equals: ''}}",
 	} {
 		scenarios, err := read("piverify.yaml", "scenarios: [{steps: [{when: hi, expect: "+expect+"}]}]")
