@@ -40,7 +40,7 @@ func (s Scenario) Print() []string {
 	provider.text("model", s.Provider)
 	provider.text("url", s.ProviderURL)
 	head.object("provider", provider)
-	head = append(append(head, s.World.fields()...), s.standIns()...)
+	head = append(append(head, s.fields()...), s.standIns()...)
 	head = append(head, "steps:")
 	for _, step := range s.Steps {
 		head = append(head, indented(item(step.lines()))...)
