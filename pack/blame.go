@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
@@ -34,7 +35,7 @@ var (
 // blame turns a packer's failure into the package's finding or the machine's error.
 func (p packing) blame(ctx context.Context, spec proc.Spec, result proc.Result, err error) ([]report.Finding, error) {
 	label, output := spec.Name, result.Output()
-	detail := proc.Excerpt(output, detailLines)
+	detail := excerpt.Of(output, detailLines)
 	var timeout *proc.TimeoutError
 	switch {
 	case errors.As(err, &timeout) && (p.manifest.RunsScripts() || p.Command != ""):
@@ -79,7 +80,7 @@ func (p packing) unreadyMachine(ctx context.Context, spec proc.Spec, output stri
 	spec.Args = []string{"--version"}
 	result, err := proc.Run(ctx, spec)
 	if err == nil && result.ExitCode != 0 {
-		return cannotRun(spec.Name, proc.Excerpt(result.Output(), detailLines))
+		return cannotRun(spec.Name, excerpt.Of(result.Output(), detailLines))
 	}
 	return err
 }

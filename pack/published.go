@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
@@ -63,7 +64,7 @@ func download(ctx context.Context, spec, output string, options Options) error {
 		Env:     environment(options.Offline),
 		Timeout: options.timeout(),
 	})
-	detail := proc.Excerpt(result.Output(), detailLines)
+	detail := excerpt.Of(result.Output(), detailLines)
 	switch {
 	case err != nil || result.ExitCode == 0:
 		return err

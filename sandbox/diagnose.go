@@ -6,6 +6,7 @@ import (
 	"regexp"
 
 	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
@@ -44,11 +45,11 @@ func diagnose(name string, upstream *npm.Settings, result proc.Result, err error
 	case script != nil && scriptFailure.MatchString(output):
 		finding = scriptFinding(name, script, "failed")
 	case !errorCode.MatchString(output):
-		return nil, fmt.Errorf("`pi install` exited with code %d, and npm named no fault:\n%s", result.ExitCode, proc.Excerpt(output, 12))
+		return nil, fmt.Errorf("`pi install` exited with code %d, and npm named no fault:\n%s", result.ExitCode, excerpt.Of(output, 12))
 	default:
 		finding = dependencyFinding(output, upstream)
 	}
-	finding.File, finding.Detail = "package.json", proc.Excerpt(chatter.ReplaceAllString(output, ""), 24)
+	finding.File, finding.Detail = "package.json", excerpt.Of(chatter.ReplaceAllString(output, ""), 24)
 	return &finding, nil
 }
 

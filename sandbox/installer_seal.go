@@ -9,6 +9,7 @@ import (
 
 	"github.com/piverify/piverify/internal/fake/netguard"
 	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
@@ -49,7 +50,7 @@ func (s *Slot) blameSeal(seal *proc.Seal, output string) error {
 	for _, refusal := range seal.Family.Refusals() {
 		if denial := s.denial(refusal); denial.Grant != "" && !denial.NoListener {
 			return fmt.Errorf("the install failed after the sandbox refused its connection to %s:\n%s\n  fix: if users have that server too, add `%s` to piverify.yaml",
-				denial.Target, proc.Excerpt(chatter.ReplaceAllString(output, ""), 12), denial.Grant)
+				denial.Target, excerpt.Of(chatter.ReplaceAllString(output, ""), 12), denial.Grant)
 		}
 	}
 	return nil

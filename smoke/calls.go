@@ -13,8 +13,8 @@ import (
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/scenario/match"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/jsonx"
-	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
@@ -150,7 +150,7 @@ func (p *Player) callDetail(call evidence.Call) string {
 		}
 	}
 	if call.Outcome == evidence.Invalid || len(call.Text) > shownRunes {
-		return proc.Excerpt(call.Text, shownLines)
+		return excerpt.Of(call.Text, shownLines)
 	}
 	return ""
 }
@@ -176,7 +176,7 @@ func (p *Player) save(saves []scenario.Save, text string, details gjson.Result) 
 			if source == "details" {
 				text = cmp.Or(details.Raw, "no details")
 			}
-			p.fault(save.Line, "there is nothing to save as "+save.Name, "correct the path or the pattern, or the package.", proc.Excerpt(text, shownLines))
+			p.fault(save.Line, "there is nothing to save as "+save.Name, "correct the path or the pattern, or the package.", excerpt.Of(text, shownLines))
 			p.halted = true
 			return
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/scenario/match"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/jsonx"
-	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
@@ -44,7 +44,7 @@ func (p *Player) judgeExit(output string) {
 	}
 	p.settle(expectsExit(p.step), held, func() evidence.Miss {
 		miss := evidence.Miss{Line: p.step.Line, What: "the command did not exit as expected", Fix: "correct the command or the package, or expect its `exit` code."}
-		miss.Expected, miss.Actual, miss.Detail = expected, fmt.Sprint("exit code ", p.exitCode), proc.Excerpt(output, shownLines)
+		miss.Expected, miss.Actual, miss.Detail = expected, fmt.Sprint("exit code ", p.exitCode), excerpt.Of(output, shownLines)
 		return miss
 	})
 }
@@ -77,9 +77,9 @@ func (p *Player) judgeFailure(failure string, aborted bool) {
 		p.scriptedErrors--
 	case aborted:
 	case p.scenario.Live != nil:
-		p.unusable, p.halted = liveError(proc.Excerpt(failure, 2)), true
+		p.unusable, p.halted = liveError(excerpt.Of(failure, 2)), true
 	default:
-		p.fault(p.step.Line, "the model request failed", "correct the provider, or the hook that changed the request.", proc.Excerpt(failure, shownLines))
+		p.fault(p.step.Line, "the model request failed", "correct the provider, or the hook that changed the request.", excerpt.Of(failure, shownLines))
 		p.halted = true
 	}
 }
@@ -118,14 +118,14 @@ func (p *Player) annotateMisses(screen string) {
 	fresh := p.result.Misses[p.missesSeen:]
 	for i := range fresh {
 		miss := &fresh[i]
-		if miss.Trace, miss.Screen = len(p.result.Traces), screen; miss.Detail == proc.Excerpt(screen, shownLines) {
+		if miss.Trace, miss.Screen = len(p.result.Traces), screen; miss.Detail == excerpt.Of(screen, shownLines) {
 			miss.Detail = "" // It would only repeat the screen.
 		}
 	}
 	if len(fresh) > 0 {
 		printed := loggedItems(p.log[p.consoleShown:], scenario.Check{Subject: scenario.Console})
 		lines := slicex.Map(printed, func(it match.Item) string { return match.Chomp(it.Texts[0]) })
-		fresh[0].Console = proc.Excerpt(strings.Join(lines, "\n"), shownLines)
+		fresh[0].Console = excerpt.Of(strings.Join(lines, "\n"), shownLines)
 		p.missesSeen, p.consoleShown = len(p.result.Misses), len(p.log)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
 )
@@ -60,7 +61,7 @@ func (p *Player) failedStart() error {
 	end, err := p.stopPi()
 	// Pi refuses to start with a model that it does not know, which is no fault of the package.
 	if err == nil && p.scenario.Live != nil && !slices.ContainsFunc(end.Errors, func(e evidence.Error) bool { return e.File != "" }) {
-		return liveError(proc.Excerpt(end.Stderr, 2))
+		return liveError(excerpt.Of(end.Stderr, 2))
 	}
 	return cmp.Or(err, pi.ErrGone)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
@@ -127,7 +128,7 @@ func (p *Player) runSetup(ctx context.Context) error {
 			return err
 		}
 		if err != nil || result.ExitCode != 0 {
-			return &setupError{evidence.Miss{Line: command.Line, What: what, Fix: "correct the command.", Detail: proc.Excerpt(result.Output(), shownLines), Implied: true}}
+			return &setupError{evidence.Miss{Line: command.Line, What: what, Fix: "correct the command.", Detail: excerpt.Of(result.Output(), shownLines), Implied: true}}
 		}
 	}
 	p.locked(func() { p.log = nil }) // What the setup sent to the servers is not the package's doing.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/piverify/piverify/internal/host/pi"
 	"github.com/piverify/piverify/internal/scenario"
-	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 )
 
 // patience is how long Pi may sit idle in a step that something may interrupt. Many wait for a login or a user, and that is no fault.
@@ -155,10 +155,10 @@ func (p *Player) absorb(err error) error {
 		case !refused:
 			p.fault(p.step.Line, "the step "+err.Error(), "look for a hook, command or tool that never returns; raise `timeout` if it is only slow.", p.script.progress())
 		case p.scenario.Live != nil:
-			p.unusable = liveError(proc.Excerpt(err.Error(), 2))
+			p.unusable = liveError(excerpt.Of(err.Error(), 2))
 		default:
-			p.trace.Declined = proc.Excerpt(refusal.Reason, 1)
-			p.fault(p.step.Line, "Pi refused the step", "correct what Pi names.", proc.Excerpt(err.Error(), shownLines))
+			p.trace.Declined = excerpt.Of(refusal.Reason, 1)
+			p.fault(p.step.Line, "Pi refused the step", "correct what Pi names.", excerpt.Of(err.Error(), shownLines))
 		}
 		p.halted = true
 	})

@@ -8,8 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/piverify/piverify/report"
 	"github.com/sourcegraph/conc"
+
+	"github.com/piverify/piverify/report"
 )
 
 // A rank orders the work of one package: what others wait for, then what takes longest.

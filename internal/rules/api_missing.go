@@ -132,7 +132,7 @@ func withAPICause(r run, f fault, d Diagnostic) Diagnostic {
 // comesOf reports whether a fault is that of a mismatch. The engine names the member when it
 // is called, and not when something is taken from it, so then the line has to tell.
 func comesOf(r run, f fault, m evidence.Mismatch) bool {
-	if !undefinedValue.MatchString(f.Message) {
+	if !f.mayComeOfUndefined() {
 		return false
 	}
 	if m.Kind == apiuse.TooFewArguments {

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"regexp"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/source/imports"
@@ -26,7 +25,10 @@ AuthStorage.create();`,
 	})
 }
 
-var undefinedValue = regexp.MustCompile(`undefined|is not (a function|a constructor|an object|iterable|callable)|does not provide an export`)
+// mayComeOfUndefined reports whether the engine refused to use a value, or to link an import.
+func (f fault) mayComeOfUndefined() bool {
+	return f.RaisedBy == evidence.ByEngine && (f.Class == "TypeError" || f.Class == "SyntaxError")
+}
 
 func checkExports(r run) (found []Diagnostic) {
 	for _, bad := range r.Imports.Faults {
@@ -37,7 +39,7 @@ func checkExports(r run) (found []Diagnostic) {
 			fmt.Sprintf("%s does not export %s in these Pi versions. The name is undefined, and the code throws where it is used.", bad.Specifier, bad.Name),
 			"stop using it, test for it before use, or narrow the peer range to the versions that have it.")
 		found = append(found, atImport(d.about(bad.Name), bad).causing(effectsOf(r, func(f fault) bool {
-			return undefinedValue.MatchString(f.Message) && (hasWord(f.Message, bad.Name) || hasWord(r.SourceLine(f.File, f.Line), bad.Local))
+			return f.mayComeOfUndefined() && (hasWord(f.Message, bad.Name) || hasWord(r.SourceLine(f.File, f.Line), bad.Local))
 		})))
 	}
 	return foldRepeats(found)

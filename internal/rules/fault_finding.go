@@ -89,7 +89,7 @@ func doubt(f fault) string {
 		return "It did not happen again when the same steps were played in a fresh Pi."
 	case f.Repeat.Scenario.Mode == scenario.Print && f.Origin == evidence.Command:
 		return "It happens only with no user interface, where commands are seldom given."
-	case f.trace.Effects.SideRequests > 0 && f.RaisedBy == evidence.ByEngine && f.Class == "TypeError" && !f.IsFatal():
+	case askedModel(f.trace) && f.RaisedBy == evidence.ByEngine && f.Class == "TypeError" && !f.IsFatal():
 		return "The package had asked a model, whose made-up answer may be the cause."
 	}
 	for _, step := range f.Repeat.Scenario.Steps {
@@ -98,6 +98,11 @@ func doubt(f fault) string {
 		}
 	}
 	return ""
+}
+
+// askedModel reports whether the package made a request of its own to the model. Pi makes one to compact or to go back.
+func askedModel(t evidence.Trace) bool {
+	return t.Effects.SideRequests > 0 && t.Action != scenario.Do
 }
 
 func withScreen(detail, screen string) string {

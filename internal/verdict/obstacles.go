@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
@@ -72,12 +72,12 @@ func refusal(subject evidence.Claim, t evidence.Trace) string {
 	for _, event := range t.Events {
 		switch call := event.Call; {
 		case event.Kind == evidence.KindNotify && event.Key == "error" && subject.Kind != evidence.Tools:
-			return "it refused: " + proc.Excerpt(evidence.FirstLine(event.Text), 1)
+			return "it refused: " + excerpt.Of(evidence.FirstLine(event.Text), 1)
 		case call == nil || subject.Kind != evidence.Tools || call.Name != subject.Name:
 		case !call.Started():
 			return fmt.Sprintf("its call ended as %q", call.Outcome)
 		case call.IsError:
-			return "it refused: " + proc.Excerpt(evidence.FirstLine(call.Text), 1)
+			return "it refused: " + excerpt.Of(evidence.FirstLine(call.Text), 1)
 		}
 	}
 	return ""

@@ -9,8 +9,8 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/rules"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/mask"
-	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/sys/rewrite"
 	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
@@ -46,7 +46,7 @@ func Decide(set *evidence.Set, found []rules.Diagnostic, policy Policy) *report.
 		for _, findings := range [][]report.Finding{result.Findings, result.Ignored} {
 			for i, f := range findings {
 				// The line is masked before it is cut, which could leave a part of a secret.
-				findings[i].Source = cmp.Or(f.Source, proc.Excerpt(secrets.Text(p.SourceLine(f.File, f.Line)), 1))
+				findings[i].Source = cmp.Or(f.Source, excerpt.Of(secrets.Text(p.SourceLine(f.File, f.Line)), 1))
 			}
 		}
 		if policy.Source {

@@ -43,6 +43,9 @@ func addCause(e *evidence.Error, home *sandbox.Home, t thrown) {
 	switch {
 	case t.World:
 		e.RaisedBy, e.Denial = evidence.ByWorld, denialOf(home, t)
+	// An MCP server is another process, and sends only a text. Of the engine's classes, code does not throw this one on purpose.
+	case t.Name == "McpError" && strings.HasPrefix(t.Message, "ReferenceError: "):
+		e.RaisedBy = evidence.ByEngine
 	case t.Engine || !inPackage && (isImport || strings.HasPrefix(t.Code, "ERR_")):
 		e.RaisedBy = evidence.ByEngine
 	case inPackage || e.Evaluated || inDependency(home, pathOf(location)):

@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/piverify/piverify/internal/fake/model"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/sandbox"
@@ -129,7 +130,7 @@ func runAlone(ctx context.Context, runtime sandbox.Runtime, use func(*Session) e
 			output += "\nIt " + hung.Error() + "."
 		}
 		what, fix := describeBroken(runtime)
-		return fmt.Errorf("with no package at all, %s (exit code %d):\n%s\n  fix: %s", what, end.ExitCode, proc.Excerpt(output, excerptLines), fix)
+		return fmt.Errorf("with no package at all, %s (exit code %d):\n%s\n  fix: %s", what, end.ExitCode, excerpt.Of(output, excerptLines), fix)
 	}
 	return nil
 }

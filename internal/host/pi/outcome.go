@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/sandbox"
@@ -19,7 +20,7 @@ const excerptLines = 14
 // outcome describes the process once it has ended, and returns the errors that came with its end.
 func (s *Session) outcome(how ending, result proc.Result) (evidence.Process, []evidence.Error) {
 	home := s.options.Home
-	p := evidence.Process{Print: s.options.Mode == Print, ExitCode: result.ExitCode, Noise: proc.Excerpt(s.seen.noise, 4), Calls: s.calls()}
+	p := evidence.Process{Print: s.options.Mode == Print, ExitCode: result.ExitCode, Noise: excerpt.Of(s.seen.noise, 4), Calls: s.calls()}
 	var last []evidence.Error
 	// The two accounts of the errors come in no order, so only now is it known whether the probe followed this Pi.
 	if !s.bound.fired() {
@@ -47,7 +48,7 @@ func (s *Session) outcome(how ending, result proc.Result) (evidence.Process, []e
 		p.End = evidence.Died
 	}
 	p.CutShort = p.End == evidence.NeverStarted || p.End == evidence.Hung || p.Print && !how.asked && !how.stopped
-	switch output := proc.Excerpt(result.Stderr, excerptLines); {
+	switch output := excerpt.Of(result.Stderr, excerptLines); {
 	case s.hung != nil:
 		last = append(last, s.hangError(output))
 	case p.Dead() && len(fatal) == 0:

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/fsx"
-	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/sandbox"
 )
@@ -71,7 +71,7 @@ func place(home *sandbox.Home, t thrown, went evidence.Fate) evidence.Error {
 	}
 	first, more, _ := strings.Cut(strings.TrimSpace(t.Message), "\n")
 	e := evidence.Error{
-		Class: t.Name, Went: went, Message: cmp.Or(proc.Excerpt(strings.TrimSpace(first), 1), "(no message)"),
+		Class: t.Name, Went: went, Message: cmp.Or(excerpt.Of(strings.TrimSpace(first), 1), "(no message)"),
 		NamesProject: strings.Contains(first, home.Project),
 		NamesOwnPath: home.Package != "" && strings.Contains(first, home.Package+string(filepath.Separator)),
 		CallID:       modelsID(t.CallID), Arguments: t.Arguments, CallFailed: t.CallFailed, Replacing: t.Replacing,
@@ -102,7 +102,7 @@ func place(home *sandbox.Home, t thrown, went evidence.Fate) evidence.Error {
 	if len(frames) == 1 && e.Line != 0 {
 		frames = nil // The place already shows that frame.
 	}
-	e.Detail = strings.TrimSpace(proc.Excerpt(more, excerptLines) + "\n" + strings.Join(frames, "\n"))
+	e.Detail = strings.TrimSpace(excerpt.Of(more, excerptLines) + "\n" + strings.Join(frames, "\n"))
 	return e
 }
 

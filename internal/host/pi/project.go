@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/sandbox"
 )
@@ -24,7 +25,7 @@ func CommitProject(ctx context.Context, home *sandbox.Home, branch string) error
 			return err
 		}
 		if result.ExitCode != 0 {
-			return errors.New(proc.Excerpt(result.Output(), 5))
+			return errors.New(excerpt.Of(result.Output(), 5))
 		}
 	}
 	return nil

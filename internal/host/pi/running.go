@@ -77,7 +77,7 @@ func (s *Session) keepError(t thrown, went evidence.Fate) evidence.Error {
 		e = attributed(e, s.Running())
 	}
 	s.note(func(seen *observed) {
-		if e.Code == evidence.CodeWideLine && !e.IsFatal() {
+		if t.Code == evidence.CodeWideLine { // The probe knows the component, and Pi does not.
 			seen.wide = &e
 		}
 		if e.RaisedBy == evidence.ByWorld && went != evidence.Caught && len(seen.refusals) < maxErrors {

@@ -14,6 +14,7 @@ import (
 	"github.com/otiai10/copy"
 
 	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
@@ -144,7 +145,7 @@ func (c *Cache) compile(ctx context.Context, packageDir, bun, tree string) error
 		Env: []string{"HOME=" + work, "TMPDIR=" + work, "NODE_PATH=" + filepath.Join(work, "optional"), "DO_NOT_TRACK=1", "SystemRoot=" + os.Getenv("SystemRoot")},
 	})
 	if err == nil && result.ExitCode != 0 {
-		err = fmt.Errorf("Bun failed; name another, as in +bun1.4.4\n%s", proc.Excerpt(result.Output(), 12)) //nolint:staticcheck // Bun is a name
+		err = fmt.Errorf("Bun failed; name another, as in +bun1.4.4\n%s", excerpt.Of(result.Output(), 12)) //nolint:staticcheck // Bun is a name
 	}
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
 )
@@ -62,7 +63,7 @@ func runConda(ctx context.Context, conda, scratch string, stdout io.Writer, args
 		Env: append(neutralEnv(), "CONDA_PKGS_DIRS="+scratch, "CONDA_REGISTER_ENVS=false"),
 	})
 	if err == nil && result.ExitCode != 0 {
-		return fmt.Errorf("%s failed:\n%s", name, proc.Excerpt(result.Output(), 8))
+		return fmt.Errorf("%s failed:\n%s", name, excerpt.Of(result.Output(), 8))
 	}
 	return err
 }

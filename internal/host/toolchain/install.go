@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
@@ -96,7 +97,7 @@ func (c *Cache) npmInstall(ctx context.Context, n *node, tree string, release Re
 		return err
 	}
 	if result.ExitCode != 0 {
-		return fmt.Errorf("npm failed; check that the registry has Pi's dependencies, or choose another version\n%s", proc.Excerpt(result.Output(), 12))
+		return fmt.Errorf("npm failed; check that the registry has Pi's dependencies, or choose another version\n%s", excerpt.Of(result.Output(), 12))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
@@ -148,7 +149,7 @@ func askNode(ctx context.Context, path string) (*node, error) {
 	}
 	var n node
 	if json.Unmarshal([]byte(result.Stdout), &n) != nil || !isVersion(n.Version) {
-		return nil, fmt.Errorf("it gave no version (%s)", strings.TrimSpace(fmt.Sprintf("exit code %d %s", result.ExitCode, proc.Excerpt(result.Stderr, 4))))
+		return nil, fmt.Errorf("it gave no version (%s)", strings.TrimSpace(fmt.Sprintf("exit code %d %s", result.ExitCode, excerpt.Of(result.Stderr, 4))))
 	}
 	n.Path = fsx.Real(n.Path)
 	return &n, nil

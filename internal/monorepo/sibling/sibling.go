@@ -14,8 +14,8 @@ import (
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/memo"
-	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 )
@@ -125,7 +125,7 @@ func (w *walk) choose(ctx context.Context, n *need, local *pack.Tarball) error {
 	}
 	if published != nil {
 		if len(published.differences) > 0 {
-			w.record(n, evidence.Changed, n.member.Version, proc.Excerpt(strings.Join(published.differences, "\n"), detailLines))
+			w.record(n, evidence.Changed, n.member.Version, excerpt.Of(strings.Join(published.differences, "\n"), detailLines))
 		}
 		return w.manifest(ctx, published.manifest, n)
 	}

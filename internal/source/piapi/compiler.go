@@ -18,6 +18,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
@@ -74,10 +75,10 @@ func (c Compiler) run(ctx context.Context, r request, read []string, answer any)
 func errorLine(stderr string) string {
 	for line := range strings.Lines(stderr) {
 		if name, _, _ := strings.Cut(line, " "); strings.HasSuffix(name, "Error:") || name == "panic:" || name == "fatal" {
-			return proc.Excerpt(line, 1)
+			return excerpt.Of(line, 1)
 		}
 	}
-	return proc.Excerpt(stderr, 2)
+	return excerpt.Of(stderr, 2)
 }
 
 func fileURL(dir string) string {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/sys/excerpt"
 	"github.com/piverify/piverify/internal/sys/proc"
 )
 
@@ -40,7 +41,7 @@ func Run(ctx context.Context, dir string, args ...string) (string, error) {
 	case err != nil:
 		return "", err
 	case result.ExitCode != 0:
-		return "", &RefusedError{Command: args[0], Output: proc.Excerpt(result.Output(), 10)}
+		return "", &RefusedError{Command: args[0], Output: excerpt.Of(result.Output(), 10)}
 	}
 	return strings.TrimSuffix(output.String(), "\n"), nil
 }

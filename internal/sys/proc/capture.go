@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"sync"
-
-	"github.com/piverify/piverify/internal/sys/excerpt"
 )
 
 const (
@@ -53,6 +51,3 @@ func (c *Capture) String() string {
 func last(data []byte, n int) []byte {
 	return data[max(0, len(data)-n):]
 }
-
-// Excerpt shortens output for a report to about the given number of lines.
-func Excerpt(text string, lines int) string { return excerpt.Of(text, lines) }

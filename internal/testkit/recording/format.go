@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/tidwall/gjson"
 )
 
@@ -17,7 +18,7 @@ const lineWidth = 150
 
 // format returns a value as JSON that is short and diffs well.
 func format(value any, files scriptFiles) (string, error) {
-	data, err := json.Marshal(value, json.OmitZeroStructFields(true), json.Deterministic(true))
+	data, err := json.Marshal(value, json.OmitZeroStructFields(true), json.Deterministic(true), jsonv1.FormatDurationAsNano(true))
 	return layOut(gjson.ParseBytes(data), files), err
 }
 
