@@ -53,6 +53,13 @@ func TestSlots(t *testing.T) {
 		t.Error("only the old slot that is not in use may be pruned")
 	}
 	must(t, again.Close())
+
+	foreign := filepath.Join(filepath.Dir(again.dir), "notes", runName)
+	must(t, os.MkdirAll(foreign, 0o700))
+	must(t, Clean(t.Context()))
+	if fsx.Exists(again.dir) || !fsx.Exists(foreign) {
+		t.Error("cleaning must remove the slots, and nothing else")
+	}
 }
 
 func TestRootHasNoAncestorThatLends(t *testing.T) {

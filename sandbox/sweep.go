@@ -60,12 +60,12 @@ func inUse(slot string) bool {
 	return !locked
 }
 
-// slotsByAge lists the most recently used first.
+// slotsByAge lists the most recently used first. A folder with no lock is not one that piverify made.
 func slotsByAge(root string) []os.FileInfo {
 	entries, _ := os.ReadDir(root)
 	var slots []os.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && info.IsDir() {
+		if info, err := entry.Info(); err == nil && info.IsDir() && fsx.Exists(filepath.Join(root, entry.Name(), lockName)) {
 			slots = append(slots, info)
 		}
 	}

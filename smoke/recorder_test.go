@@ -252,6 +252,9 @@ var (
 func (r *recorder) add(next record) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if next.Event != nil && next.Event.Kind == evidence.KindContext {
+		next.Event = &evidence.Event{Kind: evidence.KindContext} // It has Pi's whole prompt, which no scenario reads.
+	}
 	line := strings.NewReplacer(r.home.Package, "<package>", filepath.Dir(r.home.Dir), "<sandbox>", r.home.Shared(), "<shared>").Replace(jsonx.String(next))
 	for otherFrame.MatchString(line) {
 		line = otherFrame.ReplaceAllString(line, "$1")

@@ -32,7 +32,8 @@ func (o Options) seal(ctx context.Context, probe net.Addr) (nodeArgs []string, e
 	}
 	nodeArgs = []string{"--require", script}
 	if err = checkSeal(ctx, o.Home, nodeArgs); errors.Is(err, sandbox.ErrCannotSeal) && !o.Home.Sealed {
-		return nil, nil
+		// What asked for no seal of its own cannot be skipped, so there is no verdict.
+		return nil, errors.New(err.Error() + "\n  fix: put an official build of Node first on PATH")
 	}
 	return nodeArgs, err
 }

@@ -192,10 +192,12 @@ func TestNodeThatCannotLoadTheSeal(t *testing.T) {
 	slot, err := sandbox.Claim(t.Context(), "seal test", sandbox.Options{})
 	must(t, err)
 	defer func() { must(t, slot.Close()) }()
-	home, err := slot.Empty(sandbox.Runtime{Node: node}).NewHome(sandbox.HomeOptions{Sealed: true})
-	must(t, err)
-	defer home.Close()
-	if _, err = Start(t.Context(), Options{Home: home}); !errors.Is(err, sandbox.ErrCannotSeal) || !strings.HasSuffix(err.Error(), "is not a function") {
-		t.Errorf("got %v", err)
+	for _, sealed := range []bool{true, false} {
+		home, err := slot.Empty(sandbox.Runtime{Node: node}).NewHome(sandbox.HomeOptions{Sealed: sealed})
+		must(t, err)
+		_, err = Start(t.Context(), Options{Home: home})
+		if home.Close(); err == nil || errors.Is(err, sandbox.ErrCannotSeal) != sealed || !strings.Contains(err.Error(), "is not a function") {
+			t.Errorf("sealed %v: got %v", sealed, err)
+		}
 	}
 }
