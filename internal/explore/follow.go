@@ -126,10 +126,13 @@ var otherKeys = [][]scenario.Step{
 
 // variants repeat a use with other keys, on a narrow screen, and with its session replaced under its work.
 func variants(e *explorer, _ Player, res *result) (uses []use) {
-	vary := func(way string, keys, steps []scenario.Step) {
+	vary := func(way string, first round, keys, steps []scenario.Step) {
 		for n := range maxVariants {
 			if !res.variant && e.once(res.subject.Kind, res.subject.Name, way, fmt.Sprint(n)) {
-				r := max(res.round, variantRound) + round(min(n, 1))
+				r := max(res.round, first)
+				if n > 0 {
+					r = max(res.round, variantRound) + 1
+				}
 				uses = append(uses, use{subject: res.subject, round: r, steps: steps, answers: res.answers, keys: keys, variant: true})
 				return
 			}
@@ -137,15 +140,16 @@ func variants(e *explorer, _ Player, res *result) (uses []use) {
 	}
 	for n, keys := range otherKeys {
 		if res.opened {
-			vary(fmt.Sprint("keys ", n), keys, res.steps)
+			vary(fmt.Sprint("keys ", n), variantRound, keys, res.steps)
 		}
 	}
 	// ctrl+o expands what tools have drawn. Some Pis check the width only of a line that changes, so a resize is not enough.
 	if res.effects.Drew {
-		vary("narrow", nil, slices.Concat(do(scenario.Narrow), res.steps, press("ctrl+o", "ctrl+o")))
+		vary("narrow", variantRound, nil, slices.Concat(do(scenario.Narrow), res.steps, press("ctrl+o", "ctrl+o")))
 	}
+	// Work that outlives its session is the commonest crash of real packages, so a long menu must not use up the budget first.
 	if res.effects.StartedWork() && res.subject.Name != "" {
-		vary("replaced", nil, slices.Concat(do(scenario.PauseWork), res.steps, outliveSession))
+		vary("replaced", eventRound, nil, slices.Concat(do(scenario.PauseWork), res.steps, outliveSession))
 	}
 	return uses
 }

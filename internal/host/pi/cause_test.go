@@ -9,6 +9,14 @@ import (
 	"github.com/piverify/piverify/sandbox"
 )
 
+func TestAnErrorWithNoFrameOfThePackageShowsItsDependency(t *testing.T) {
+	const frame = "at send (/store/node_modules/mux/index.js:4:2)"
+	e := place(&sandbox.Home{Package: "/store/node_modules/pi-demo"}, thrown{Stack: "\n    at write (node:net:1:1)\n    " + frame}, evidence.Uncaught)
+	if e.Detail != frame || e.Line != 0 {
+		t.Errorf("got %+v", e)
+	}
+}
+
 func TestAnErrorGetsItsRaiserCodeAndLine(t *testing.T) {
 	home := &sandbox.Home{Package: "/store/node_modules/pi-demo", Project: "/box/project", Temp: "/box/tmp"}
 	const (

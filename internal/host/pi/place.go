@@ -79,6 +79,7 @@ func place(home *sandbox.Home, t thrown, went evidence.Fate) evidence.Error {
 	e.Origin, e.Name = t.origin()
 	addCause(&e, home, t)
 	var frames []string
+	var dependency string
 	for line := range strings.SplitSeq(t.Message+"\n"+t.Stack+"\n"+t.Site, "\n") {
 		match := position.FindStringSubmatch(line)
 		if match == nil {
@@ -86,6 +87,9 @@ func place(home *sandbox.Home, t thrown, went evidence.Fate) evidence.Error {
 		}
 		file, inside := Relative(home, pathOf(match[1]))
 		if !inside {
+			if inDependency(home, pathOf(match[1])) {
+				dependency = cmp.Or(dependency, strings.TrimSpace(line))
+			}
 			continue
 		}
 		if e.File == "" && !strings.HasPrefix(file, "node_modules/") {
@@ -101,6 +105,8 @@ func place(home *sandbox.Home, t thrown, went evidence.Fate) evidence.Error {
 	}
 	if len(frames) == 1 && e.Line != 0 {
 		frames = nil // The place already shows that frame.
+	} else if len(frames) == 0 && strings.HasPrefix(dependency, "at ") {
+		frames = []string{dependency}
 	}
 	e.Detail = strings.TrimSpace(excerpt.Of(more, excerptLines) + "\n" + strings.Join(frames, "\n"))
 	return e
