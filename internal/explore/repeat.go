@@ -88,7 +88,7 @@ func (res *result) began(step scenario.Step) bool {
 	})
 }
 
-// candidates returns ever larger scenarios: the last step in an empty world, the use, related uses too, and all.
+// candidates returns ever larger scenarios: the use's end in an empty world, the use, related uses too, and all.
 func (s *search) candidates(r *run) []scenario.Scenario {
 	own, earlier := r.results[s.suspect.result], r.results[:s.suspect.result]
 	history := func(includes func(*result) bool) (steps []scenario.Step) {
@@ -118,7 +118,11 @@ func (s *search) candidates(r *run) []scenario.Scenario {
 		}
 		return candidate
 	}
-	smallest := with(s.suspect.steps[max(0, len(s.suspect.steps)-1):])
+	smallest := with(s.suspect.steps)
+	// A `do` is seldom the cause by itself.
+	if last := len(s.suspect.steps) - 1; last > 0 && s.suspect.steps[last].Action != scenario.Do {
+		smallest.Steps = smallest.Steps[last:]
+	}
 	smallest.Files, smallest.Branch = nil, ""
 	return []scenario.Scenario{
 		smallest,
