@@ -187,9 +187,11 @@ func (e *explorer) playPass(ctx context.Context, p pass) error {
 		}
 	}
 	for _, u := range queue {
-		if u.round != againRound {
-			e.tour.LeftOut = append(e.tour.LeftOut, u.describe(p.launch))
+		left := u.describe(p.launch)
+		if u.round == againRound {
+			left.Name += ", once more"
 		}
+		e.tour.LeftOut = append(e.tour.LeftOut, left)
 	}
 	return nil
 }

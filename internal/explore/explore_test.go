@@ -206,7 +206,8 @@ func TestTheBudgetHoldsTheReplaysAndListsWhatItLeftOut(t *testing.T) {
 		return f.tour(t, Options{Budget: 200})
 	}
 	tour := tourOf()
-	used := slicex.Filter(slices.Concat(tour.Uses, tour.LeftOut), func(u evidence.Use) bool { return u.Subject.Name != "" })
+	isFirstUse := func(u evidence.Use) bool { return u.Name == u.Label() }
+	used := slicex.Filter(slices.Concat(tour.Uses, tour.LeftOut), isFirstUse)
 	if tour.Steps > 200 || len(used) != len(many) || len(tour.LeftOut) == 0 || strings.Count(strings.Join(repeats(tour), ""), "confirmed") != 2 {
 		t.Errorf("%d steps reached or listed %d of %d commands, with the repeats %q", tour.Steps, len(used), len(many), repeats(tour))
 	}

@@ -116,7 +116,8 @@ func (p *fakePi) Arguments(command, prefix string) evidence.CommandArguments {
 	if command != "todo" {
 		return evidence.CommandArguments{Ignored: true}
 	}
-	return evidence.CommandArguments{Words: []string{"clear"}, Completions: map[string][]string{"": {"add"}, "add ": {"add ${urgent}"}}[prefix]}
+	completions := map[string][]string{"": {"add"}, "add": {"add ${urgent}"}}
+	return evidence.CommandArguments{Words: []string{"clear"}, Completions: completions[strings.TrimSuffix(prefix, " ")]}
 }
 
 func (p *fakePi) did(text string) bool { return slices.Contains(p.history, text) }

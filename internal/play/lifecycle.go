@@ -128,7 +128,7 @@ func Together(ctx context.Context, installs []*sandbox.Install, timeout time.Dur
 	started, err := player.Play(ctx, scenario.Step{}, nil)
 	loaded := player.Loaded()
 	ended, closeErr := player.Close()
-	group.Traces = append(started, ended...)
+	group.Traces = slices.Concat(started, ended)
 	for i, install := range installs {
 		member := evidence.Member{Name: install.Name, Target: install.Name}
 		if i < len(loaded) {

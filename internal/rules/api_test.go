@@ -73,16 +73,17 @@ func TestARemovedMemberIsNotToBeTestedFor(t *testing.T) {
 func TestAThrowTakesThePlaceOfItsMissingMember(t *testing.T) {
 	for _, c := range []struct {
 		message string
+		by      evidence.Raiser
 		line    int
 		same    bool
 	}{
-		{"ctx.ui.setStatuss is not a function", 9, true},
-		{"Cannot read properties of undefined (reading 'call')", 4, true},
-		{"Cannot read properties of undefined (reading 'call')", 9, false},
-		{"no key is set", 4, false},
+		{"ctx.ui.setStatuss is not a function", evidence.ByEngine, 9, true},
+		{"Cannot read properties of undefined (reading 'call')", evidence.ByEngine, 4, true},
+		{"Cannot read properties of undefined (reading 'call')", evidence.ByEngine, 9, false},
+		{"the key is undefined", evidence.ByPackage, 4, false},
 	} {
 		found := checkMismatch(evidence.Mismatch{Mismatch: apiuse.Mismatch{Kind: apiuse.NoMember, Throws: true, Known: []string{"setStatus"}}},
-			evidence.Error{Origin: evidence.Hook, Name: "turn_end", Message: c.message, File: "index.ts", Line: c.line})
+			evidence.Error{Origin: evidence.Hook, Name: "turn_end", Class: "TypeError", RaisedBy: c.by, Message: c.message, File: "index.ts", Line: c.line})
 		thrown := found[len(found)-1]
 		if thrown.Rule != report.HandlerError || (len(found) == 1) != c.same || strings.HasPrefix(thrown.Fix, "did you mean setStatus?") != c.same {
 			t.Errorf("%q at line %d: got %+v", c.message, c.line, found)

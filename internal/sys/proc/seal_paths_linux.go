@@ -19,6 +19,7 @@ type pathArg struct {
 // A pathRole is zero for a path that needs no special treatment.
 type pathRole int
 
+// The zero value is any other use of a file.
 const (
 	// asked is a file that the call only asks about.
 	asked pathRole = iota + 1

@@ -12,7 +12,10 @@ import (
 )
 
 // uncompared are the fields that are saved to be shown, and that vary with Node, npm, the kernel or the order of events.
-var uncompared = []string{"Screen", "Detail", "detail", "Confined", "Notes", "Thrower", "Effects", "Events"}
+var uncompared = []string{"Screen", "Detail", "detail", "Confined", "Notes", "Thrower"}
+
+// uncomparedInTraces vary with the timing of a step.
+var uncomparedInTraces = []string{"Effects", "Events"}
 
 // Compare returns an error if fresh calls lack or change anything of the saved ones.
 // They may have more fields, as long as the rules find the same.
@@ -49,6 +52,12 @@ func keepShared(want, got any) {
 		got, _ := got.(map[string]any)
 		for _, key := range uncompared {
 			delete(want, key)
+		}
+		traces, _ := want["Traces"].([]any)
+		for _, trace := range traces {
+			for _, key := range uncomparedInTraces {
+				delete(trace.(map[string]any), key)
+			}
 		}
 		for key := range got {
 			if _, shared := want[key]; shared {
