@@ -94,7 +94,7 @@ func (s *Session) shutDown() ending {
 	_, err := await(s, "Pi to exit", grace, s.probeRead.done)
 	how := ending{asked: true}
 	if Hung(err) && s.options.Hold {
-		return ending{stopped: true}
+		return ending{asked: true, stopped: true}
 	}
 	if how.lingered = Hung(err); how.lingered && s.options.Mode == Print {
 		s.options.Timeout = time.Second // a Pi that is too busy to say costs no more than this

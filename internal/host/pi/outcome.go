@@ -37,6 +37,9 @@ func (s *Session) outcome(how ending, result proc.Result) (evidence.Process, []e
 		p.End = evidence.NeverStarted
 	case s.hung != nil:
 		p.End = evidence.Hung
+	case how.stopped && how.asked:
+		// Whether it beat the short grace is chance, and must not show in the evidence.
+		p.End, p.ExitCode = evidence.Exited, 0
 	case how.stopped:
 		p.End = evidence.Stopped
 	case how.lingered:
