@@ -100,9 +100,10 @@ func (r Release) replayFresh(ctx context.Context, upgraded evidence.Tour, option
 			if e.Repeat == nil {
 				continue
 			}
+			// The session that was resumed goes with the sandbox.
+			e.Repeat.Scenario.Args = slicex.Filter(e.Repeat.Scenario.Args, func(arg string) bool { return strings.HasPrefix(arg, "--") && arg != "--session" })
 			fresh := *e.Repeat
 			fresh.Scenario.World, fresh.Result = r.exploring(options).World, evidence.Confirmed
-			fresh.Scenario.Args = slicex.Filter(e.Repeat.Scenario.Args, func(arg string) bool { return strings.Contains(arg, "=") })
 			traces, err := r.stage(options, nil).Run(ctx, fresh.Scenario)
 			if err != nil {
 				return err

@@ -33,7 +33,7 @@ func checkInstall(r run) []Diagnostic {
 	}
 	d := Diagnostic{Finding: *r.InstallFault, Halted: true, Effect: installFails}
 	d.Line = cmp.Or(d.Line, lineOfEntry(r.Package, d.Name))
-	return []Diagnostic{withScriptDenial(r, d, r.InstallFault.Detail)}
+	return []Diagnostic{withProgramDenial(r, d, r.InstallFault.Detail)}
 }
 
 // checkBlockedScripts takes the place of the errors that come of a script that npm did not run.
@@ -67,9 +67,9 @@ func checkBlockedScripts(r run) (found []Diagnostic) {
 
 var denied = regexp.MustCompile(`EACCES|[Pp]ermission denied`)
 
-// withScriptDenial names the sandbox if a script's output, which is all that is seen of it, shows that
+// withProgramDenial names the sandbox if a program's output, which is all that is seen of it, shows that
 // access to a file was refused. A file's own mode gives the same words, so the diagnostic's fix stays.
-func withScriptDenial(r run, d Diagnostic, output string) Diagnostic {
+func withProgramDenial(r run, d Diagnostic, output string) Diagnostic {
 	if r.confined && denied.MatchString(output) {
 		d.Fix = denialAdvice(evidence.Denial{Kind: "write"}) + " If that is not the cause, " + d.Fix
 	}

@@ -37,14 +37,14 @@ func checkScenarios(r run) (found []Diagnostic) {
 			}
 			// If Pi died, that is what cut the scenario short.
 			d.Halted = s.CutShort && !s.Traces.Died()
-			found = append(found, withCause(d.at(s.File, miss.Line), s, miss))
+			found = append(found, withCause(r, d.at(s.File, miss.Line), s, miss))
 		}
 	}
 	return found
 }
 
 // withCause adds what the traces say of a miss: the hook, tool or command that did not return, and what the sandbox had refused.
-func withCause(d Diagnostic, s evidence.Scenario, miss evidence.Miss) Diagnostic {
+func withCause(r run, d Diagnostic, s evidence.Scenario, miss evidence.Miss) Diagnostic {
 	traces := s.Traces[:cmp.Or(miss.Trace, len(s.Traces))]
 	var denials []evidence.Denial
 	for _, t := range traces {
@@ -57,6 +57,8 @@ func withCause(d Diagnostic, s evidence.Scenario, miss evidence.Miss) Diagnostic
 	}
 	if len(denials) > 0 {
 		d.Fix = denialAdvice(denials[len(denials)-1]) + " If that is not the cause, " + d.Fix
+	} else {
+		d = withProgramDenial(r, d, miss.Actual+"\n"+miss.Detail)
 	}
 	if stuck := (fault{Error: slicex.First(traces.Last().Errors, evidence.Error.IsFatal)}); stuck.Went == evidence.Stuck && stuck.source() != "" {
 		d.Detail = strings.TrimSpace(capitalized(stuck.source()) + " had not returned.\n" + d.Detail)
