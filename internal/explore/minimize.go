@@ -21,6 +21,15 @@ func Minimize(s scenario.Scenario, holds func(scenario.Scenario) bool) scenario.
 		s = smaller
 		return true
 	}
+	// A turn of several calls needs the world's files, and often any turn would do.
+	try(func(s *scenario.Scenario) {
+		s.Steps = slicex.Map(s.Steps, func(step scenario.Step) scenario.Step {
+			if len(step.Model) > 2 {
+				step.Model = nil
+			}
+			return step
+		})
+	})
 	try(func(s *scenario.Scenario) { s.Files, s.Branch = nil, "" })
 	// Runs of steps are removed, each half as long as the last.
 	for size := len(s.Steps) - 1; size > 0; size = min(size/2, len(s.Steps)-1) {

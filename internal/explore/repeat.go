@@ -151,7 +151,7 @@ func (s *search) replay(ctx context.Context, candidate scenario.Scenario) int {
 	var traces evidence.Traces
 	traces, s.err = s.stage.Run(ctx, joined)
 	s.tried[text] = 0
-	if i := slices.IndexFunc(traces, func(t evidence.Trace) bool { return gives(t, *s.suspect.Error) }); i >= 0 {
+	if i := slices.IndexFunc(traces, func(t evidence.Trace) bool { return gives(t, *s.suspect.Error) }); i >= 0 && s.fits(joined, traces[:i+1]) {
 		needed := 1
 		// The last step that was played may be several keys, of which any could be the one.
 		for needed < len(candidate.Steps) && len(joinKeys(candidate.Steps[:needed+1])) <= traces[i].Step {
@@ -161,6 +161,32 @@ func (s *search) replay(ctx context.Context, candidate scenario.Scenario) int {
 		s.tried[strings.Join(candidate.Print(), "\n")] = needed
 	}
 	return s.tried[text]
+}
+
+// fits reports whether a scenario, once pasted, would get this far and fail only of a fault. Made-up steps are forgiven what an author's are not.
+func (s *search) fits(played scenario.Scenario, traces evidence.Traces) bool {
+	for _, t := range traces {
+		if t.Declined != "" {
+			return false
+		}
+		if t.Action == "" || t.Step < 1 || t.Step > len(played.Steps) {
+			continue
+		}
+		for _, ended := range t.Calls() {
+			mustPass := func(reply scenario.Reply) bool {
+				return slices.ContainsFunc(reply.Calls, func(c scenario.Call) bool { return c.Tool == ended.Name && c.Outcome == "" && !c.Abort })
+			}
+			mayFail := func(reply scenario.Reply) bool {
+				return !mustPass(reply) && slices.ContainsFunc(reply.Calls, func(c scenario.Call) bool { return c.Tool == ended.Name })
+			}
+			isFault := func(e evidence.Error) bool { return e.CallID == ended.ID && s.Suspect(t, e) }
+			script := played.Steps[t.Step-1].Model
+			if ended.IsError && slices.ContainsFunc(script, mustPass) && !slices.ContainsFunc(script, mayFail) && !slices.ContainsFunc(t.Errors, isFault) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // gives reports whether a step met the mistake behind an error.
