@@ -148,7 +148,9 @@ func variants(e *explorer, _ Player, res *result) (uses []use) {
 		vary("narrow", variantRound, nil, slices.Concat(do(scenario.Narrow), res.steps, press("ctrl+o", "ctrl+o")))
 	}
 	// Work that outlives its session is the commonest crash of real packages, so a long menu must not use up the budget first.
-	if res.effects.StartedWork() && res.subject.Name != "" {
+	// With grants, a request that the sandbox did not refuse had a real effect, and is not made again for this.
+	wasReal := e.Granted && res.effects.Fetches > 0 && len(res.effects.Hosts) == 0
+	if res.effects.StartedWork() && res.subject.Name != "" && !wasReal {
 		vary("replaced", eventRound, nil, slices.Concat(do(scenario.PauseWork), res.steps, outliveSession))
 	}
 	return uses

@@ -65,7 +65,7 @@ func setUpOutside(t *testing.T) outside {
 }
 
 // attempt returns the error of each attempt, or "" where it worked.
-func attempt(t *testing.T, home *sandbox.Home, mode Mode, o outside) (results map[string]string) {
+func attempt(t *testing.T, home *sandbox.Home, mode Mode, o outside) (results map[string]string, denials []evidence.Denial) {
 	t.Helper()
 	source, err := os.ReadFile("testdata/attempts.ts")
 	must(t, err)
@@ -92,10 +92,11 @@ func attempt(t *testing.T, home *sandbox.Home, mode Mode, o outside) (results ma
 	if mode == TUI && !strings.Contains(session.Screen(), "OK.") {
 		t.Errorf("the model's reply is not on the screen:\n%s", session.Screen())
 	}
-	if end, err := session.Close(); err != nil || end.ExitCode != 0 || len(results) == 0 {
+	end, err := session.Close()
+	if err != nil || end.ExitCode != 0 || len(results) == 0 {
 		t.Fatalf("Pi ended with %+v, %v", end, err)
 	}
-	return results
+	return results, end.Look.Effects.Denials
 }
 
 func TestSeal(t *testing.T) {
@@ -138,7 +139,8 @@ func TestSeal(t *testing.T) {
 			if home.Seal, home.KernelSeals = test.seal, kernel; test.seal == "" {
 				home.Write = append(home.Write, o.Dir)
 			}
-			for name, failure := range attempt(t, home, test.mode, o) {
+			results, denials := attempt(t, home, test.mode, o)
+			for name, failure := range results {
 				kind, _, _ := strings.Cut(name, ":")
 				// Without the kernel's seal, a client that asks the proxy may be a program with a server of its own.
 				refused := slices.Contains(test.refused, kind) || kind == "proxy" && (kernel || test.sealed)
@@ -153,7 +155,7 @@ func TestSeal(t *testing.T) {
 				}
 			}
 			if test.seal != "" {
-				checkDenials(t, home, o)
+				checkDenials(t, home, o, denials)
 			}
 		})
 	}
@@ -161,9 +163,8 @@ func TestSeal(t *testing.T) {
 
 var refusal = regexp.MustCompile(`EACCES|EPERM|ECONNREFUSED|fetch failed|unable to open database file|piverify's sandbox refused`)
 
-func checkDenials(t *testing.T, home *sandbox.Home, o outside) {
+func checkDenials(t *testing.T, home *sandbox.Home, o outside, denials []evidence.Denial) {
 	t.Helper()
-	denials := home.Denials()
 	for _, want := range []sandbox.Denial{
 		{Kind: sandbox.DeniedConnect, Target: fmt.Sprint("127.0.0.1:", o.Port), Grant: fmt.Sprintf(`sandbox: {network: ["localhost:%d"]}`, o.Port)},
 		{Kind: sandbox.DeniedConnect, Target: o.Socket, Grant: fmt.Sprintf(`sandbox: {network: ["unix:%s"]}`, o.Socket)},
@@ -173,7 +174,7 @@ func checkDenials(t *testing.T, home *sandbox.Home, o outside) {
 		if home.Sealed {
 			want.Grant = ""
 		}
-		if !slices.Contains(denials, want) {
+		if !slices.Contains(denials, asEvidence(want)) {
 			t.Errorf("%+v is not among %+v", want, denials)
 		}
 	}
