@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"play", "config"},
 	{"inspect"},
 	{"pipeline"},
-	{"watch", "."},
+	{"watch", "serve", "."},
 	{"cli", "testkit"},
 	{"cmd", "bench", "action", "npm"},
 }

@@ -34,9 +34,7 @@ func (h apiHistory) describe(ctx context.Context, found []apiuse.Mismatch) ([]ev
 		described[i] = evidence.Mismatch{Mismatch: m, Listed: listed, Live: slices.Contains(members, m.Member)}
 	}
 	// An index may need a download, so each is read only where it can change a finding.
-	if slices.ContainsFunc(found, func(m apiuse.Mismatch) bool {
-		return m.Kind != apiuse.UnknownOption && m.Kind != apiuse.TooFewArguments
-	}) {
+	if slices.ContainsFunc(found, func(m apiuse.Mismatch) bool { return m.Kind.IsOfMember() }) {
 		oldest, err := h.indexAt(ctx, slices.MinFunc)
 		if err != nil {
 			return described, err

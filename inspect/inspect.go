@@ -84,7 +84,7 @@ func (in *Inspector) Load(ctx context.Context, install *sandbox.Install, timeout
 		return nil, err
 	}
 	i, began := &inspection{Inspector: in, install: install}, time.Now()
-	i.Host = evidence.Host{Modules: slices.Sorted(maps.Keys(offered.Modules)), Events: offered.Events, Commands: offered.Commands}
+	i.Host = evidence.Host{Modules: slices.Sorted(maps.Keys(offered.Modules)), Events: offered.Events, Commands: offered.Commands, Flags: offered.Flags}
 	if err := play.LifeCycle(ctx, install, timeout, &i.Inspection); err != nil {
 		return nil, err
 	}

@@ -10,11 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/piverify/piverify/internal/fake/netguard"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // HomeOptions add to what the slot's options give a Home.
@@ -196,11 +198,33 @@ func (h *Home) Environ() []string {
 	return env.list()
 }
 
+// MoveAgentDir moves Pi's folder within HOME. It is for a Home in which nothing has run yet, and that will get no upgrade.
+func (h *Home) MoveAgentDir(dir string) error {
+	if dir == h.AgentDir {
+		return nil
+	}
+	if !fsx.Within(h.Dir, dir) {
+		return errors.New("it is outside the scenario's HOME")
+	}
+	if err := errors.Join(makeDirs(filepath.Dir(dir)), os.Rename(h.AgentDir, dir)); err != nil {
+		return err
+	}
+	moved := func(path string) string {
+		return strings.Replace(path, h.AgentDir+string(filepath.Separator), dir+string(filepath.Separator), 1)
+	}
+	h.Package, h.Packages, h.PackageLink = moved(h.Package), slicex.Map(h.Packages, moved), moved(h.PackageLink)
+	h.AgentDir = dir
+	return nil
+}
+
 // Getenv returns a variable of the Home's environment.
 func (h *Home) Getenv(name string) string { return h.env[name] }
 
 // Setenv sets a variable for the processes started from now on.
 func (h *Home) Setenv(name, value string) { h.env[name] = value }
+
+// Redirect has the proxy send the requests for some hosts to a listener of piverify's. The function returns "" for any other host.
+func (h *Home) Redirect(standIn func(host string) (address string)) { h.proxy.Redirect(standIn) }
 
 // Refused returns the outside hosts that processes have tried to reach since the last call.
 func (h *Home) Refused() []string { return h.proxy.Refused() }

@@ -101,8 +101,8 @@ func (s *Slot) Empty(runtime Runtime) *Install {
 // Install runs Pi's own `pi install`. When that fails through the package's
 // fault, the result is a finding and no install.
 func (s *Slot) Install(ctx context.Context, source Source, options InstallOptions) (*Install, *report.Finding, error) {
-	dir := s.run("i-" + digest(source.Name, options.Way))
-	install := &Install{Runtime: options.Runtime, Name: source.Name, slot: s, home: filepath.Join(dir, "home"), source: source, options: options}
+	install := s.newInstall(source, options)
+	dir := filepath.Dir(install.home)
 	if err := fsx.RemoveAll(dir); err != nil {
 		return nil, nil, err
 	}
@@ -116,6 +116,11 @@ func (s *Slot) Install(ctx context.Context, source Source, options InstallOption
 	install.survey(output)
 	install.state = fingerprint(install.home)
 	return install, nil, nil
+}
+
+func (s *Slot) newInstall(source Source, options InstallOptions) *Install {
+	home := s.run("i-"+digest(source.Name, options.Way), "home")
+	return &Install{Runtime: options.Runtime, Name: source.Name, slot: s, home: home, source: source, options: options}
 }
 
 func (s Source) gitURL() string { return "https://" + gitHost + "/author/package" }

@@ -84,7 +84,8 @@ func (h *Home) editJSON(name string, edit func(doc map[string]any)) error {
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	path, doc := filepath.Join(agentDir, name), map[string]any{}
+	path, _ := filepath.Rel(h.Dir, filepath.Join(h.AgentDir, name))
+	doc := map[string]any{}
 	if data, err := root.ReadFile(path); err == nil {
 		if err := json.Unmarshal(fsx.Text(data), &doc); err != nil || doc == nil {
 			return fmt.Errorf("~/%s in the sandbox is not a JSON object", filepath.ToSlash(path))

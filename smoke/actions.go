@@ -58,6 +58,7 @@ func (p *Player) restart(ctx context.Context) error {
 	if end, err := p.stopPi(); err != nil || end.Process.Dead() {
 		return err
 	}
+	p.label() // The new Pi has a trace of its own, even if it has nothing to tell.
 	return p.start(ctx)
 }
 
@@ -89,9 +90,17 @@ func (p *Player) forgetSession(context.Context) error {
 	return nil
 }
 
+// prompt returns what the user types in the current step.
+func (p *Player) prompt() string {
+	if p.step.Action == scenario.CallTool {
+		return "Use " + p.step.Input + "."
+	}
+	return p.step.Input
+}
+
 // promptInPrintMode starts a Pi for one prompt, which continues the session of the last.
 func (p *Player) promptInPrintMode(ctx context.Context) error {
-	if err := p.startPi(ctx, scenario.Print, p.step.Input); err != nil {
+	if err := p.startPi(ctx, scenario.Print, p.prompt()); err != nil {
 		return err
 	}
 	end, err := p.stopPi()

@@ -24,6 +24,7 @@ const HandReply = `OK. To have me call a tool, type: call NAME {"key": "value"}`
 // ByHand lets a person use Pi in a scenario's world, in place of its steps, until Pi ends. The Home is
 // closed by then, and is returned for its paths and its mask. What happened is returned with an error too.
 func ByHand(ctx context.Context, install *sandbox.Install, world scenario.Scenario, options Options, user *pi.User) (evidence.Scenario, *sandbox.Home, error) {
+	world.World, world.Shared = world.Whole(), nil
 	world.Mode, world.Steps, world.Guards, world.Expect, world.UI, options.user = scenario.TUI, nil, nil, nil, nil, user
 	if live := world.Live; live != nil {
 		world.Live = &scenario.Live{Env: live.Env, Hosts: live.Hosts, URL: live.URL, Turns: math.MaxInt32}

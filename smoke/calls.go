@@ -38,6 +38,9 @@ func (p *Player) judgeCall(scripted scenario.Call, call evidence.Call) {
 		p.judgeRow(scripted.Guard, call)
 		return
 	}
+	if p.step.Action == scenario.CallTool {
+		p.addText(scenario.Text, call.Text)
+	}
 	if p.unmatched[call.ID] || !p.judgeOutcome(scripted, call) {
 		p.halted = p.halted || len(scripted.Save) > 0
 		return
@@ -97,6 +100,8 @@ func accepts(c scenario.Call, call evidence.Call) bool {
 		return call.Outcome == evidence.Invalid
 	case scenario.Unknown:
 		return call.Outcome == evidence.Unknown
+	case scenario.Checked:
+		return call.Started() || call.Outcome == evidence.Blocked
 	}
 	// A misspelt or missing tool must not pass for one that refuses its input.
 	return thrown || call.Outcome == evidence.Invalid || call.Outcome == evidence.Unknown && c.Text != nil
@@ -105,6 +110,7 @@ func accepts(c scenario.Call, call evidence.Call) bool {
 var outcomeWords = map[scenario.Outcome]string{
 	scenario.Succeeds: "a result that is no error", scenario.Blocked: "blocked", scenario.Fails: "an error from the tool",
 	scenario.Thrown: "thrown by the tool", scenario.Invalid: "invalid arguments", scenario.Unknown: "an unknown tool",
+	scenario.Checked: "a call that runs or is blocked",
 }
 
 // describeOutcome leaves out Pi's own wording, which differs between versions.

@@ -71,6 +71,12 @@ func (p *Player) ask(dialog evidence.Dialog, users ...user) (answer pi.Answer, f
 }
 
 func (p *Player) respond(dialog evidence.Dialog, given scenario.Answer) pi.Answer {
+	if given.From != nil {
+		var ok bool
+		if given, ok = compute(p, given.From, dialogItem(evidence.Event{Dialog: &dialog})); !ok {
+			return pi.Answer{Cancel: true}
+		}
+	}
 	text := p.vars.text(given.Text)
 	switch {
 	case given.Cancel:

@@ -34,7 +34,9 @@ func (p *Player) judgeStep() {
 		p.action.judge(p, log)
 	}
 	p.check(p.step.Expect, log)
-	p.save(p.step.Save, text, gjson.Result{})
+	if p.step.Action != scenario.CallTool { // Its call has done the saving.
+		p.save(p.step.Save, text, gjson.Result{})
+	}
 }
 
 func (p *Player) judgeExit(output string) {

@@ -48,7 +48,9 @@ func (p *Player) addText(subject scenario.Subject, text string) {
 func (p *Player) noteRequest(request model.Request) {
 	p.traced("request", request.Raw)
 	subject := scenario.Requests
-	if !request.Main {
+	if request.Main {
+		p.notePrompt(request.System)
+	} else {
 		subject = scenario.Side
 		p.trace.Effects.SideRequests++
 	}
@@ -80,7 +82,8 @@ func (p *Player) note(event evidence.Event) {
 		p.result.Usage = p.result.Usage.Plus(event.Usage)
 	}
 	for _, subject := range subjects {
-		if subject.inEvent != nil {
+		// The text of a call step is the tool's, and not the model's made-up word after it.
+		if subject.inEvent != nil && (subject.Key != string(scenario.Text) || p.step.Action != scenario.CallTool) {
 			for _, it := range subject.inEvent(event) {
 				p.add(scenario.Subject(subject.Key), "", it)
 			}

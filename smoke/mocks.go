@@ -32,6 +32,13 @@ func (p *Player) mock(call evidence.Call) pi.Directive {
 		return pi.Directive{Withhold: true}
 	}
 	result := mock.Results[i]
+	if result.From != nil {
+		var ok bool
+		if result, ok = compute(p, result.From, match.ValueItem(gjson.ParseBytes(call.Arguments))); !ok {
+			p.unmatched[call.ID] = true
+			return pi.Directive{Withhold: true}
+		}
+	}
 	if result.Real {
 		return pi.Directive{}
 	}

@@ -2,6 +2,7 @@ package smoke
 
 import (
 	"context"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -52,15 +53,13 @@ func (p *Player) Kept() string { return p.result.Open }
 
 // State returns how Pi was at the end of the last step.
 func (p *Player) State() (state evidence.State) {
-	if p.session != nil {
-		state.Running = p.session.Running()
-	}
 	for _, request := range p.model.Unanswered() {
 		state.Requests = append(state.Requests, evidence.Request{Body: request.Raw})
 	}
 	p.locked(func() {
 		given := p.states[evidence.KindContext]
 		state.OtherModel, state.Context, state.UnknownAPI = p.look.OtherModel, string(given.Data), given.Key
+		state.TakesImages = strings.Contains(given.Text, "image")
 		state.Active = slicex.Map(gjson.ParseBytes(p.states[evidence.KindActive].Data).Array(), gjson.Result.String)
 		for _, seen := range p.log {
 			if r := seen.request; r != nil {

@@ -36,7 +36,6 @@ type piSession interface {
 	Close() (pi.End, error)
 
 	// These serve only a Player that gets its steps one at a time.
-	Running() evidence.Claim
 	Snapshot() (*pi.Snapshot, error)
 	Models(providers []string) ([]string, error)
 	ArgumentsOf(command, prefix string) (evidence.CommandArguments, error)
@@ -71,6 +70,7 @@ type Player struct {
 	result evidence.Scenario
 	look   pi.Look
 	vars   variables
+	routes map[string]*queue[scenario.Route]
 	log    []observation
 	// logged is the size of all that was offered to the log.
 	logged int
@@ -78,6 +78,8 @@ type Player struct {
 	callsMade int
 	// sessionFile is where Pi saves the session that a later process continues.
 	sessionFile string
+	// system is the system prompt of the main agent's last request.
+	system string
 	// states has the last event of each kind that tells of a state.
 	states map[evidence.EventKind]evidence.Event
 	// onBaseline says that the scenario has an upgrade still to come.
@@ -93,6 +95,9 @@ func (p *Player) locked(work func()) {
 // newPlayer sets up a scenario's world. The caller must release it, even with an error.
 func newPlayer(ctx context.Context, install *sandbox.Install, s scenario.Scenario, options Options) (*Player, error) {
 	options.Timeout = cmp.Or(options.Timeout, pi.DefaultTimeout)
+	if s.World = s.Whole(); options.Home != nil {
+		s.World = scenario.World{Args: s.Args, UI: s.UI, Untrusted: s.Untrusted} // The Player that made the Home keeps the rest.
+	}
 	p := &Player{
 		install: install, scenario: s, options: options, onBaseline: s.Upgrades(), progress: newProgress(s),
 		vars: variables{}, states: map[evidence.EventKind]evidence.Event{},
@@ -105,7 +110,7 @@ func newPlayer(ctx context.Context, install *sandbox.Install, s scenario.Scenari
 	p.vars.setText("project", p.home.Project)
 	p.vars.setText("home", p.home.Dir)
 	// Git and the setup run before a stub can take a program's name.
-	for _, prepare := range []func(context.Context) error{p.serveModel, p.serveHTTP, p.writeFiles, p.configure, p.runSetup, p.stubPrograms} {
+	for _, prepare := range []func(context.Context) error{p.serveModel, p.serveHTTP, p.moveAgentDir, p.writeFiles, p.configure, p.runSetup, p.stubPrograms} {
 		if err := prepare(ctx); err != nil {
 			return p, err
 		}
@@ -151,7 +156,7 @@ func (p *Player) serveModel(context.Context) (err error) {
 	p.model, err = model.Start(func(request model.Request) (reply model.Reply) {
 		p.locked(func() {
 			if p.noteRequest(request); request.Main {
-				reply = p.reply()
+				reply = p.reply(request)
 			} else {
 				reply = p.sideReply(request)
 			}

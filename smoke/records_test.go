@@ -107,9 +107,23 @@ func askModel(url string, body []byte) (response *http.Response, content []byte,
 	}
 	defer response.Body.Close()
 	content, err = io.ReadAll(response.Body)
-	message := gjson.GetBytes(content, "[error,choices.0.delta,choices.0.message].0")
-	parts := message.Get("[message,content,tool_calls.#.function.name,tool_calls.#.function.arguments]")
-	return response, content, fmt.Sprint(response.StatusCode, " ", parts.Raw), err
+	var text string
+	var names, arguments []string
+	for line := range strings.Lines(string(content)) {
+		message := gjson.Get(strings.TrimPrefix(line, "data: "), "[error,choices.0.delta,choices.0.message].0")
+		text += message.Get("[message,content].0").Str
+		for _, call := range message.Get("tool_calls.#.function").Array() {
+			if name := call.Get("name").Str; name != "" {
+				names, arguments = append(names, name), append(arguments, "")
+			}
+			arguments[len(arguments)-1] += call.Get("arguments").Str
+		}
+	}
+	parts := []any{text}
+	if names != nil {
+		parts = append(parts, names, arguments)
+	}
+	return response, content, fmt.Sprint(response.StatusCode, " ", jsonx.String(parts)), err
 }
 
 // recordingOf returns the file for the running subtest.

@@ -35,6 +35,8 @@ type Options struct {
 	Baseline *sandbox.Install
 	// Home, if set, is used as it is, in place of a fresh one with the scenario's files.
 	Home *sandbox.Home
+	// ForTest gathers all that a test may look at, where a scenario gets only what its expectations name.
+	ForTest bool
 
 	user *pi.User
 	// spent is what the earlier plays of the scenario have used.

@@ -11,7 +11,7 @@ import (
 func countExpectations(s scenario.Scenario) int {
 	n := len(s.Expect)
 	for _, step := range s.Steps {
-		n += len(step.Until) + len(step.Expect) + countTrue(expectsExit(step))
+		n += len(step.Until) + len(step.Expect) + countTrue(expectsExit(step), step.Outcome != scenario.Succeeds)
 		for _, reply := range step.Model {
 			for _, call := range reply.Calls {
 				n += countTrue(expectsOutcome(call), call.Mocked != nil, call.Text != nil, call.Reason != nil, call.Details != nil, call.Updates != nil, call.Images != nil)

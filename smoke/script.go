@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/scenario/match"
@@ -40,6 +41,13 @@ func (s script) waitingFor(id string) int {
 // the turn that a wait is for may start before this step is over.
 func (p *Player) loadScript(steps []scenario.Step, loaded bool) {
 	own, later := steps[0].Model, slices.Concat(slicex.Map(leadingWaits(steps[1:]), func(step scenario.Step) []scenario.Reply { return step.Model })...)
+	if step := steps[0]; step.Action == scenario.CallTool {
+		call := scenario.Call{Line: step.Line, Tool: step.Input, With: step.With, Outcome: step.Outcome, Save: step.Save}
+		own = []scenario.Reply{{Line: step.Line, Calls: []scenario.Call{call}}}
+		if later != nil {
+			own = append(own, scenario.Reply{Line: step.Line, Says: defaultReply.Text})
+		}
+	}
 	if own == nil && later != nil && steps[0].Action == scenario.When && !slashCommand.MatchString(steps[0].Input) {
 		own = []scenario.Reply{{Line: steps[0].Line, Says: defaultReply.Text}}
 	}
@@ -57,7 +65,7 @@ func leadingWaits(steps []scenario.Step) []scenario.Step {
 }
 
 // reply plays the next reply of the script.
-func (p *Player) reply() model.Reply {
+func (p *Player) reply(request model.Request) model.Reply {
 	script := &p.script
 	switch {
 	case p.options.user != nil:
@@ -65,28 +73,53 @@ func (p *Player) reply() model.Reply {
 	case len(script.replies) == 0 || p.halted:
 		return defaultReply
 	case script.played == len(script.replies):
-		script.ranOut = true
+		script.ranOut = p.step.Action != scenario.CallTool
 		return defaultReply
 	}
 	next := script.replies[script.played]
 	script.played++
+	if function := next; function.From != nil {
+		// A function at the end is asked again for as long as it makes calls.
+		if next = p.computeReply(function, request); len(next.Calls) > 0 && script.played == len(script.replies) && !next.Calls[0].Abort {
+			script.replies = append(script.replies, function)
+		}
+	}
 	reply := p.render(next)
 	for i, call := range reply.Calls {
 		script.waiting = append(script.waiting, madeCall{call.ID, next.Calls[i]})
 	}
-	if next.Status != 0 {
+	if next.Status != 0 || next.Stream == scenario.Cut {
 		p.scriptedErrors++
 	}
+	if p.scenario.Provider != "" {
+		p.note(evidence.Event{Kind: evidence.KindStream, Role: p.scenario.Provider, Key: string(next.Stream), Text: reply.Text})
+	}
 	return reply
+}
+
+// computeReply returns a reply itself, unless it is a function's.
+func (p *Player) computeReply(reply scenario.Reply, request model.Request) scenario.Reply {
+	if reply.From == nil {
+		return reply
+	}
+	values := func(items []match.Item) []json.RawMessage { return slicex.Map(items, plainValue) }
+	asked := map[string]any{"model": request.Model, "system": request.System, "messages": values(messageItems(request)), "tools": values(toolItems(request))}
+	computed, ok := compute(p, reply.From, match.RecordItem(asked, ""))
+	if !ok {
+		return scenario.Reply{Says: defaultReply.Text}
+	}
+	return computed
 }
 
 func (p *Player) render(reply scenario.Reply) model.Reply {
 	if reply.Status != 0 {
 		return model.Reply{Status: reply.Status, Text: p.vars.text(reply.Error)}
 	}
-	return model.Reply{Text: p.vars.text(reply.Says), Calls: slicex.Map(reply.Calls, func(call scenario.Call) model.Call {
-		return p.modelCall(call.Line, call.Tool, call.With)
-	})}
+	return model.Reply{
+		Thinking: p.vars.text(reply.Thinks), Text: p.vars.text(reply.Says),
+		Calls: slicex.Map(reply.Calls, func(call scenario.Call) model.Call { return p.modelCall(call.Line, call.Tool, call.With) }),
+		Whole: reply.Stream == scenario.Whole, Cut: reply.Stream == scenario.Cut, Stall: reply.Stream == scenario.Stalled,
+	}
 }
 
 func (p *Player) modelCall(line int, tool string, with map[string]any) model.Call {
@@ -117,7 +150,7 @@ func (p *Player) sideReply(request model.Request) model.Reply {
 	if last := len(replies) - 1; turn > last && len(replies[last].Calls) > 0 {
 		return defaultReply // repeating a call would never end
 	}
-	return p.render(replies[min(turn, len(replies)-1)])
+	return p.render(p.computeReply(replies[min(turn, len(replies)-1)], request))
 }
 
 // judgeScript fails a script that ran out or was left over, and starts an empty one.

@@ -53,10 +53,23 @@ func (p *Player) inputError(message string, err error, fix string) error {
 	return &report.InputError{File: p.scenario.File, Line: p.scenario.Line, Message: message + ": " + err.Error(), Fix: fix}
 }
 
-func (p *Player) writeFiles(ctx context.Context) error {
-	if p.options.Home != nil {
+// moveAgentDir puts Pi's folder, with the install, where the scenario's environment says that it is.
+func (p *Player) moveAgentDir(context.Context) error {
+	const variable = "PI_CODING_AGENT_DIR"
+	if p.scenario.Env[variable] == "" {
 		return nil
 	}
+	if p.onBaseline {
+		return p.inputError("cannot move Pi's folder", errors.New("the scenario has an upgrade"), "take "+variable+" out of this scenario's env.")
+	}
+	if err := p.home.MoveAgentDir(p.path(p.scenario.Env[variable])); err != nil {
+		return p.inputError("cannot move Pi's folder to "+p.scenario.Env[variable], err, "set "+variable+" to a new folder, such as ${home}/profile.")
+	}
+	p.vars.setText("package", p.home.Package)
+	return nil
+}
+
+func (p *Player) writeFiles(ctx context.Context) error {
 	if fixture := p.scenario.Fixture; fixture != "" {
 		if err := copyFixture(fixture, p.home.Project); err != nil {
 			return fmt.Errorf("cannot copy the fixture: %w", err)
@@ -114,9 +127,17 @@ func (p *Player) commit(ctx context.Context) error {
 }
 
 // A setupError ends a scenario whose setup has failed.
-type setupError struct{ miss evidence.Miss }
+// Where there is no scenario to fail, as in the tour, it is a mistake in the config.
+type setupError struct {
+	file string
+	miss evidence.Miss
+}
 
-func (e *setupError) Error() string { return e.miss.What }
+func (e *setupError) Error() string { return e.Unwrap().Error() }
+
+func (e *setupError) Unwrap() error {
+	return &report.InputError{File: e.file, Line: e.miss.Line, Message: strings.TrimSpace(e.miss.What + "\n" + e.miss.Detail), Fix: e.miss.Fix}
+}
 
 func (p *Player) runSetup(ctx context.Context) error {
 	for _, command := range p.scenario.Setup {
@@ -128,7 +149,7 @@ func (p *Player) runSetup(ctx context.Context) error {
 			return err
 		}
 		if err != nil || result.ExitCode != 0 {
-			return &setupError{evidence.Miss{Line: command.Line, What: what, Fix: "correct the command.", Detail: excerpt.Of(result.Output(), shownLines), Implied: true}}
+			return &setupError{p.scenario.File, evidence.Miss{Line: command.Line, What: what, Fix: "correct the command.", Detail: excerpt.Of(result.Output(), shownLines), Implied: true}}
 		}
 	}
 	p.locked(func() { p.log = nil }) // What the setup sent to the servers is not the package's doing.

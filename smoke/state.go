@@ -44,6 +44,13 @@ func (p *Player) unlinkItem(it match.Item) match.Item {
 
 // wantsEvents reports whether the scenario looks at Pi's events, which are too many to gather otherwise.
 func (p *Player) wantsEvents() bool {
-	checks := slices.Concat(p.scenario.Expect, slices.Concat(slicex.Map(p.scenario.Steps, func(step scenario.Step) []scenario.Check { return slices.Concat(step.Until, step.Expect) })...))
-	return p.options.file != nil || slices.ContainsFunc(checks, func(check scenario.Check) bool { return check.Subject == scenario.Events })
+	return p.options.file != nil || p.options.ForTest || slices.ContainsFunc(p.allChecks(), func(check scenario.Check) bool { return check.Subject == scenario.Events })
+}
+
+func (p *Player) allChecks() []scenario.Check {
+	checks := slices.Clone(p.scenario.Expect)
+	for _, step := range p.scenario.Steps {
+		checks = slices.Concat(checks, step.Until, step.Expect)
+	}
+	return checks
 }

@@ -22,6 +22,8 @@ type progress struct {
 	// number counts from 1, and last says that no step follows.
 	number int
 	last   bool
+	// unforeseen counts the steps that were played before the current one was known.
+	unforeseen int
 	// keysFollow says that the next step but for waits presses keys, so this one may end in the middle of a turn.
 	keysFollow bool
 	// interrupted says that the next step may end the work that this one leaves in hand.
@@ -66,6 +68,7 @@ func (p *Player) begin(steps []scenario.Step) {
 		p.interrupted = p.step.Intent == scenario.MadeUp && p.step.Action != scenario.Wait
 	} else {
 		p.interrupted = len(steps) > 1 && steps[1].Does(scenario.FinishWork, scenario.Abort) && len(p.step.Expect)+len(p.step.Save) == 0
+		p.interrupted = p.interrupted || p.step.Intent == scenario.MadeUp && p.step.Does(scenario.Abort)
 	}
 	p.scriptGoesOn = p.keysFollow || p.interrupted || slices.ContainsFunc(waits, func(wait scenario.Step) bool { return len(wait.Model) > 0 })
 	if p.step.Action != scenario.Wait {
@@ -75,7 +78,7 @@ func (p *Player) begin(steps []scenario.Step) {
 	}
 	p.step.Input, p.step.Keys = p.vars.text(p.step.Input), p.vars.texts(p.step.Keys)
 	p.stepUser, p.exitCode = newUser(p.step.UI), 0
-	p.loadScript(steps, p.number > 1 && p.step.Action == scenario.Wait && !p.oneByOne)
+	p.loadScript(steps, p.number > p.unforeseen+1 && p.step.Action == scenario.Wait && !p.oneByOne)
 	p.traced("step", map[string]any{"line": p.step.Line, "action": p.step.Action, "input": p.step.Input, "keys": p.step.Keys})
 }
 

@@ -3,13 +3,9 @@ package smoke
 import (
 	"cmp"
 	"context"
-	"io"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/piverify/piverify/internal/fake/stub"
 	"github.com/piverify/piverify/internal/host"
@@ -41,60 +37,25 @@ func (q *queue[T]) next(condition func(T) (line int, m *match.Matcher), meets fu
 	return plain[min(q.taken, len(plain))-1], true
 }
 
-func (p *Player) serveHTTP(context.Context) error {
-	for name, routes := range p.scenario.HTTP {
-		routes := &queue[scenario.Route]{replies: routes}
-		server, err := stub.Serve(func(w http.ResponseWriter, r *http.Request, body []byte) {
-			var route scenario.Route
-			p.locked(func() { route = p.route(name, routes, requestItem(r, body)) })
-			if gjson.Valid(route.Body) && gjson.Parse(route.Body).Type == gjson.JSON {
-				w.Header().Set("Content-Type", "application/json")
-			}
-			for header, value := range route.Headers {
-				w.Header().Set(header, value)
-			}
-			w.WriteHeader(cmp.Or(route.Status, http.StatusOK))
-			_, _ = io.WriteString(w, route.Body)
-		})
-		if err != nil {
-			return err
-		}
-		if err := p.adopt(server.URL, func() { server.Close() }); err != nil {
-			return err
-		}
-		p.vars.setText(name, server.URL)
-		p.home.Setenv(name, server.URL)
+// compute returns what a test's function makes of an item. It lets go of the lock meanwhile, since the function may wait for anything.
+func compute[T any](p *Player, from scenario.Computed[T], received match.Item) (reply T, ok bool) {
+	p.mu.Unlock()
+	reply, err := from([]byte(p.unlink(received.Value.Raw)))
+	p.mu.Lock()
+	if err != nil {
+		p.fault(p.step.Line, "a function of the test gave no reply", "correct what it returns.", err.Error())
+		p.halted = true
 	}
-	return nil
-}
-
-func (p *Player) route(name string, routes *queue[scenario.Route], request match.Item) scenario.Route {
-	p.add(scenario.HTTP, name, request)
-	p.traced("http", map[string]any{"stub": name, "request": request.Value.Value()})
-	route, found := routes.next(func(r scenario.Route) (int, *match.Matcher) { return r.Line, r.If }, p.meets(request, httpValues))
-	if !found {
-		return scenario.Route{Status: http.StatusNotFound, Body: "no reply of the stub matches " + request.Texts[0]}
-	}
-	route.Body, route.Headers = p.vars.text(route.Body), p.vars.textMap(route.Headers)
-	return route
-}
-
-func requestItem(r *http.Request, body []byte) match.Item {
-	headers, query := map[string]string{}, map[string]string{}
-	for name, values := range r.Header {
-		headers[strings.ToLower(name)] = strings.Join(values, ", ")
-	}
-	for name, values := range r.URL.Query() {
-		query[name] = strings.Join(values, ",")
-	}
-	fields := map[string]any{"method": r.Method, "path": r.URL.Path, "query": query, "headers": headers, "body": string(body)}
-	return match.RecordItem(withJSON(fields, body), r.Method+" "+r.URL.RequestURI(), string(body))
+	return reply, err == nil
 }
 
 func (p *Player) stubPrograms(context.Context) error {
-	var absent, names []string
+	var absent, names, readers []string
 	queues := map[string]*queue[scenario.ProgramReply]{}
 	for name, program := range p.scenario.Bin {
+		if p.asksForInput(name, program) {
+			readers = append(readers, name)
+		}
 		if program.Absent {
 			absent = append(absent, name)
 		} else {
@@ -111,7 +72,7 @@ func (p *Player) stubPrograms(context.Context) error {
 	if len(names) == 0 {
 		return nil
 	}
-	server, err := stub.Programs(p.home.Bin, cmp.Or(p.home.Runtime.Node, "node"), names, func(call stub.Call) (reply stub.Reply) {
+	server, err := stub.Programs(p.home.Bin, cmp.Or(p.home.Runtime.Node, "node"), names, readers, func(call stub.Call) (reply stub.Reply) {
 		if replies := queues[call.Name]; replies != nil {
 			p.locked(func() { reply = p.programReply(call, replies) })
 		}
@@ -131,8 +92,17 @@ func (p *Player) stubPrograms(context.Context) error {
 	return nil
 }
 
+// asksForInput reports whether anything may look at a stub's standard input. Reading that takes time if the caller leaves it open.
+func (p *Player) asksForInput(name string, program scenario.Program) bool {
+	const field = "stdin"
+	return p.options.ForTest || slices.ContainsFunc(program.Replies, func(r scenario.ProgramReply) bool { return r.If != nil && r.If.Names(field) }) ||
+		slices.ContainsFunc(p.allChecks(), func(c scenario.Check) bool {
+			return c.Subject == scenario.Bin && c.Name == name && c.Matcher.Names(field)
+		})
+}
+
 func (p *Player) programReply(call stub.Call, replies *queue[scenario.ProgramReply]) stub.Reply {
-	called := match.RecordItem(map[string]any{"args": call.Args, "cwd": call.Cwd}, strings.Join(call.Args, " "))
+	called := match.RecordItem(map[string]any{"args": call.Args, "cwd": call.Cwd, "stdin": call.Stdin}, strings.Join(call.Args, " "))
 	p.add(scenario.Bin, call.Name, called)
 	p.traced("bin", call)
 	if call.Name == "pi" && slices.ContainsFunc(call.Args, host.OfPi(p.home.Runtime.Node).IsVirtual) {
@@ -140,6 +110,9 @@ func (p *Player) programReply(call stub.Call, replies *queue[scenario.ProgramRep
 			"start process.execPath alone unless process.argv[1] is a file on disk.", strings.Join(call.Args, " "))
 	}
 	chosen, _ := replies.next(func(r scenario.ProgramReply) (int, *match.Matcher) { return r.Line, r.If }, p.meets(called, nil))
+	if chosen.From != nil {
+		chosen, _ = compute(p, chosen.From, called)
+	}
 	reply := stub.Reply{
 		Stdout: p.vars.text(chosen.Output), Stderr: p.vars.text(chosen.Stderr),
 		Exit: chosen.Exit, Delay: chosen.Delay, Files: map[string]string{},

@@ -2,6 +2,7 @@ package smoke
 
 import (
 	"context"
+	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/scenario"
@@ -35,6 +36,11 @@ var actions = []action{
 		print: (*Player).promptInPrintMode, judge: (*Player).judgeCommand,
 	},
 	{
+		Term:  grammar.Term{Key: string(scenario.CallTool), Form: grammar.Text, Description: "A tool for the model to call, through Pi's validation and hooks."},
+		play:  func(p *Player, _ context.Context) error { return p.session.Prompt(p.prompt()) },
+		print: (*Player).promptInPrintMode,
+	},
+	{
 		Term:  grammar.Term{Key: "bash", Form: grammar.Text, Exits: true, Description: "The user's own shell command, through Pi."},
 		play:  func(p *Player, _ context.Context) error { return p.session.Bash(p.step.Input) },
 		print: (*Player).playOverRPC,
@@ -63,13 +69,18 @@ var actions = []action{
 	inSession(scenario.Compact, "compacts the session, however short it is."),
 	inSession(scenario.Fork, "forks the session before its last prompt."),
 	inSession(scenario.GoBack, "goes back in the session's tree to before its last prompt, with a summary."),
+	inSession(scenario.Rewind, "goes back in the session's tree to before its first prompt, with no summary."),
 	inSession(scenario.Resume, "resumes the session before this one."),
 	inSession(scenario.SwitchModel, "changes to a second scripted model, which thinks, or back."),
 	inSession(scenario.Rename, "names the session."),
 	inSession(scenario.ExtensionTurn, "starts a turn as another extension would, with no prompt."),
+	inSession(scenario.SendImage, "gives a prompt with an image."),
+	inSession(scenario.Login, "logs in to the package's providers through their OAuth callbacks, whose requests get a made-up token."),
+	inSession(scenario.HoldTurn, "starts a turn in which the model is not asked until finish-work or an abort."),
 	inSession(scenario.PauseWork, "makes each program and request that starts from now on seem to run until finish-work."),
 	inSession(scenario.FinishWork, "lets those end, and fires the package's timers at once."),
 	inSession(scenario.Abort, "aborts the turn, as Escape does."),
+	inTerminal(inSession(scenario.Theme, "changes between the dark and the light theme.")),
 	inTerminal(inSession(scenario.Narrow, "makes the terminal 40 columns wide.")),
 	inTerminal(inSession(scenario.Widen, "gives the terminal its width again.")),
 	{
@@ -92,7 +103,7 @@ var actions = []action{
 
 func inSession(word, description string) action {
 	play := func(p *Player, _ context.Context) error { return p.session.Do(word) }
-	if word == scenario.PauseWork || word == scenario.FinishWork || word == scenario.Abort {
+	if slices.Contains([]string{scenario.HoldTurn, scenario.PauseWork, scenario.FinishWork, scenario.Abort}, word) {
 		return action{Term: do(word, description), play: play} // In print mode no work outlasts its step.
 	}
 	return action{Term: do(word, description), play: play, print: (*Player).playOverRPC}
@@ -158,8 +169,8 @@ var subjects = []subject{
 			grammar.Fields{"name": stringField, "description": stringField, "parameters": jsonField}),
 		read: received(toolItems), absent: withoutRequest,
 	},
-	{Term: term(scenario.Requests, grammar.Count, "The requests to the model, or their number.", requestFields), absent: withoutPi, showsPrompt: true},
-	{Term: term(scenario.Side, grammar.Counted, "The requests that the package itself made to a model.", requestFields)},
+	{Term: term(scenario.Requests, grammar.Count, "The requests to the model, or their number.", requestFields, "user"), absent: withoutPi, showsPrompt: true},
+	{Term: term(scenario.Side, grammar.Counted, "The requests that the package itself made to a model.", requestFields, "user")},
 	{
 		Term: term(scenario.Calls, grammar.Counted, "The tool calls that ran. Blocked ones count in a live scenario, or where `blocked` is named.", grammar.Fields{
 			"tool": stringField, "with": grammar.Arguments, "text": stringField, "details": jsonField,
@@ -173,7 +184,7 @@ var subjects = []subject{
 	},
 	{
 		Term: term(scenario.Dialogs, grammar.Counted, "The dialogs that were opened.",
-			grammar.Fields{"kind": stringField, "title": stringField, "message": stringField, "options": stringField, "answer": jsonField}),
+			grammar.Fields{"kind": stringField, "title": stringField, "message": stringField, "options": stringField, "answer": jsonField}, "options"),
 		inEvent: ofKind(evidence.KindDialog, dialogItem), absent: withoutUI, values: fieldValues{"kind": {"confirm", "select", "input", "editor"}},
 	},
 	{Term: term(scenario.Status, grammar.Matcher, "The status texts that were set.", statusFields), inEvent: ofKind(evidence.KindStatus, statusItem), absent: withoutUI},
@@ -208,10 +219,10 @@ var subjects = []subject{
 		Term: term(scenario.Files, grammar.Paths, "Contents by path or glob, or a matcher on the project's paths.", grammar.Fields{"json": jsonField}),
 		read: func(p *Player, _ []observation, check scenario.Check) []match.Item { return p.files(check.Name) }, absent: withoutFile, state: true, single: true,
 	},
-	{Term: term(scenario.Bin, grammar.Stubs, "The calls that each stub program received.", grammar.Fields{"args": stringField, "cwd": stringField})},
+	{Term: term(scenario.Bin, grammar.Stubs, "The calls that each stub program received.", grammar.Fields{"args": stringField, "cwd": stringField, "stdin": stringField}, "args")},
 	{
 		Term: term(scenario.HTTP, grammar.Stubs, "The requests that each server received.", grammar.Fields{
-			"method": stringField, "path": stringField, "query": jsonField, "headers": jsonField, "body": jsonField, "json": jsonField,
+			"method": stringField, "host": stringField, "path": stringField, "query": jsonField, "headers": jsonField, "body": jsonField, "json": jsonField,
 		}),
 		values: httpValues,
 	},
@@ -221,8 +232,8 @@ func output(key scenario.Subject, description string) subject {
 	return subject{Term: grammar.Term{Key: string(key), Form: grammar.Matcher, Only: outputScope, Description: description}, absent: withoutOutput, single: true}
 }
 
-func term(key scenario.Subject, form grammar.Form, description string, fields grammar.Fields) grammar.Term {
-	return grammar.Term{Key: string(key), Form: form, Description: description, Fields: fields}
+func term(key scenario.Subject, form grammar.Form, description string, fields grammar.Fields, lists ...string) grammar.Term {
+	return grammar.Term{Key: string(key), Form: form, Description: description, Fields: fields, Lists: lists}
 }
 
 // actionOf returns the step's entry in the table, or the zero value.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/scenario/match"
 	"github.com/piverify/piverify/internal/sys/jsonx"
 	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
@@ -39,13 +40,28 @@ func (p *Player) noteError(e evidence.Error) {
 func (p *Player) noteLook(look pi.Look) {
 	t := &p.trace
 	t.Entered = slicex.AppendNew(t.Entered, look.Entered...)
-	t.Effects = t.Effects.Plus(look.Effects)
+	t.Effects, t.Running, t.Open = t.Effects.Plus(look.Effects), look.Running, look.Handles
 	switch p.look = look; {
 	case look.Open:
 		t.Outcome = evidence.Open
 	case look.Working:
 		t.Outcome = evidence.Working
+	case look.Held:
+		t.Outcome = evidence.Held
 	}
+}
+
+// notePrompt compares the main agent's system prompt with its last.
+func (p *Player) notePrompt(system string) {
+	if before, after := p.system, system; before != "" && before != after {
+		var change evidence.Change
+		for change.Before == change.After && before != after {
+			change.Before, before, _ = strings.Cut(before, "\n")
+			change.After, after, _ = strings.Cut(after, "\n")
+		}
+		p.trace.PromptChange = &evidence.Change{Before: match.Clip(p.home.Mask(change.Before)), After: match.Clip(p.home.Mask(change.After))}
+	}
+	p.system = system
 }
 
 // label makes the trace that of the current step.

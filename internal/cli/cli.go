@@ -99,6 +99,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.compatCommand(),
 		a.cacheCommand(),
 		a.explainCommand(),
+		a.serveCommand(),
 	)
 	return root
 }

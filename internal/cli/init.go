@@ -12,10 +12,11 @@ import (
 )
 
 const aboutInit = `init verifies the package in DIR (by default this folder) and writes its
-piverify.yaml: exact Pi versions, what Pi loaded, and a first scenario. In a
-monorepo's root it writes one file for all members.
+piverify.yaml: exact Pi versions, what Pi loaded, the variables, hosts and programs
+that the package asked for, and a first scenario. In a monorepo's root it writes
+one file for all members.
 
-It runs none of the package's tools or commands: their scenarios are written as
+Tools and commands run only in the sealed tour. Their scenarios are written as
 comments. It writes the file only once it has passed, and never overwrites one.
 It adds to a file that has nothing but the key pack.`
 

@@ -31,7 +31,7 @@ func newRoot() *cobra.Command { return (&app{stdout: io.Discard, stderr: io.Disc
 func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
 	text, root := manual(t), newRoot()
 	for _, command := range append(root.Commands(), root) {
-		if command != root && !strings.Contains(text, "[`"+command.Name()) {
+		if command != root && !command.Hidden && !strings.Contains(text, "[`"+command.Name()) {
 			t.Errorf("the manual lacks the command %s", command.Name())
 		}
 		command.Flags().VisitAll(func(flag *pflag.Flag) {

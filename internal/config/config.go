@@ -62,10 +62,12 @@ type Package struct {
 	Baseline   string
 	BaselineAt Place
 	// Route is "npm" or "git".
-	Route    string
-	Pack     Pack
-	Plugin   Plugin
-	Sandbox  Sandbox
+	Route   string
+	Pack    Pack
+	Plugin  Plugin
+	Sandbox Sandbox
+	// World is nil if the config has none.
+	World    *scenario.Shared
 	Expect   evidence.Expect
 	Playbook []scenario.Scenario
 
@@ -181,6 +183,8 @@ func Parse(path string, data []byte) (*File, error) {
 	file := &File{Path: path, root: root}
 	d := file.decoder("")
 	d.File(root, "config")
+	d.playbook.SharedUnknown = true
+	d.addWorld(&Package{}, root)
 	d.apply(&Package{}, root, memberKeys)
 	file.Workspace = d.workspace(root.Get("workspace"))
 	if err := d.Err(); err != nil {
@@ -193,26 +197,34 @@ func Parse(path string, data []byte) (*File, error) {
 // for a tarball. The root's defaults come first, then its override for the
 // package, then the package's own file. Either file may be nil.
 func For(root, own *File, name, dir string) (Package, error) {
-	p := Package{Route: "npm"}
+	type layer struct {
+		*decoder
+		settings *node
+		keys     []string
+	}
+	var layers []layer
 	if root != nil {
-		d := root.decoder(dir)
 		if own == nil || fsx.Real(own.Path) != fsx.Real(root.Path) {
-			d.apply(&p, root.root, inheritedKeys)
+			layers = append(layers, layer{root.decoder(dir), root.root, inheritedKeys})
 		}
 		for _, override := range root.Workspace.Packages {
 			if root.Overrides(override, name, dir) {
-				d.apply(&p, override.node, memberKeys)
+				layers = append(layers, layer{root.decoder(dir), override.node, memberKeys})
 			}
-		}
-		if err := d.Err(); err != nil {
-			return Package{}, err
 		}
 	}
 	if own != nil {
-		d := own.decoder(dir)
-		d.apply(&p, own.root, memberKeys)
-		if err := d.Err(); err != nil {
-			return Package{}, err
+		layers = append(layers, layer{own.decoder(dir), own.root, memberKeys})
+	}
+	p := Package{Route: "npm"}
+	// The world comes first, since a scenario of any layer may expect something of its stubs.
+	for _, l := range layers {
+		l.addWorld(&p, l.settings)
+	}
+	for _, l := range layers {
+		l.playbook.Shared = p.World
+		if l.apply(&p, l.settings, l.keys); l.Err() != nil {
+			return Package{}, l.Err()
 		}
 	}
 	p.Playbook = slices.Concat(p.guards, p.scenarios, p.included)
@@ -267,6 +279,7 @@ func (d *decoder) workspace(n *node) Workspace {
 	}
 	for _, member := range d.Pairs(n.Get("packages")) {
 		d.Object(member, "member")
+		d.addWorld(&Package{}, member)
 		d.apply(&Package{}, member, memberKeys)
 		workspace.Packages = append(workspace.Packages, Override{Name: member.Key, Line: member.Line, node: member})
 	}

@@ -287,7 +287,8 @@ func FuzzLoad(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source []byte) {
 		file, err := Parse("testdata/piverify.yaml", source)
 		if err == nil {
-			if _, err := For(file, file, "pi-old", "testdata"); err != nil {
+			// Only For knows the stubs that a monorepo's root adds.
+			if _, err := For(file, file, "pi-old", "testdata"); err != nil && !strings.Contains(err.Error(), "has no stub") {
 				t.Fatalf("a file that loaded was refused later: %v", err)
 			}
 		} else if input := (*report.InputError)(nil); !errors.As(err, &input) || input.Message == "" || input.Fix == "" {

@@ -23,6 +23,7 @@ func (d *decoder) include(n *node, own []scenario.Scenario) (included []scenario
 		seen[fsx.Real(path)] = true
 		inner := (&File{Path: path}).decoder(d.packageDir)
 		inner.Mistakes, inner.playbook.Mistakes = d.Mistakes, d.Mistakes
+		inner.playbook.Shared, inner.playbook.SharedUnknown = d.playbook.Shared, d.playbook.SharedUnknown
 		for _, s := range inner.includedFile() {
 			if i := slices.IndexFunc(slices.Concat(own, included), func(other scenario.Scenario) bool { return other.Name == s.Name }); i >= 0 {
 				inner.playbook.NameTaken(s, slices.Concat(own, included)[i])

@@ -9,7 +9,7 @@ import (
 
 var (
 	// inheritedKeys pass from a monorepo's root to its members.
-	inheritedKeys = []string{"pi", "advisory", "timeout", "rules", "ignore", "tour", "exercise", "baseline", "route", "pack", "plugin", "sandbox", "live"}
+	inheritedKeys = []string{"pi", "advisory", "timeout", "rules", "ignore", "tour", "exercise", "baseline", "route", "pack", "plugin", "sandbox", "live", "world"}
 	memberKeys    = slices.Concat(inheritedKeys, []string{"expect", "guards", "scenarios", "include"})
 
 	actions, subjects = smoke.Grammar()

@@ -119,7 +119,6 @@ var wrongConfigs = []struct {
 	{inStep("expect: {notify: {contain: a}}"), 4, `did you mean "contains"?`},
 	{inStep("expect: {user: {matches: '(?=a)'}}"), 4, "RE2"},
 	{inStep("expect: {requests: many}"), 4, "whole number"},
-	{inStep("expect: {bin: {gh: 0}}"), 4, "no stub"},
 	{inStep("model: [{says: a, expect: b}]"), 4, "goes with a single call"},
 	{inStep("model: [{calls: a, args: {}}]"), 4, `did you mean "with"?`},
 	{inStep("model: [{calls: a, error: true}]"), 4, "expect: {error: true}"},

@@ -37,6 +37,12 @@ func (d *decoder) apply(p *Package, n *node, keys []string) {
 	}
 }
 
+func (d *decoder) addWorld(p *Package, settings *node) {
+	if n := settings.Get("world"); n != nil && n.Kind != yamltree.Null {
+		p.World = p.World.With(d.playbook.World(n))
+	}
+}
+
 func (d *decoder) setting(p *Package, n *node) {
 	switch n.Key {
 	case "pi":

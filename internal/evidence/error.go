@@ -3,6 +3,7 @@ package evidence
 import (
 	"fmt"
 	"regexp"
+	"slices"
 )
 
 // An Error is a JavaScript error, or another mishap with a place in the package. It carries its cause as data.
@@ -14,7 +15,9 @@ type Error struct {
 	Class, Code string
 	// Message is the first line. Detail has the others, and the package's frames.
 	Message, Detail string
-	RaisedBy        Raiser
+	// Value is what a breach is about, as its code says.
+	Value    string
+	RaisedBy Raiser
 	// Thrower is the function that raised it, such as JSON.parse. Evaluated says that this was made from a text, as by eval.
 	Thrower   string
 	Evaluated bool
@@ -31,6 +34,10 @@ type Error struct {
 	CallFailed        bool
 	// Replacing says that Pi was replacing the session, where any error ends it.
 	Replacing bool
+	// AfterMadeUp says that the package had been given a made-up reply.
+	AfterMadeUp bool
+	// Compared says that a breach shows only when its step is compared with those before.
+	Compared bool
 	// Repeat is set where the tour first met a suspect error.
 	Repeat *Repeat
 }
@@ -54,6 +61,8 @@ const (
 	Component    Origin = "component"    // the method of ctx.ui that was given it
 	Server       Origin = "MCP server"   // the server that died
 	Stream       Origin = "stream"       // a turn through a model of the package's failed
+	Login        Origin = "login"        // the provider
+	Flag         Origin = "flag"         // the flag
 	Mount        Origin = "mount"        // a plugin failed once the session had begun
 	Panel        Origin = "panel"        // the plugin's panel
 	Leak         Origin = "leak"         // Message is what a plugin left behind
@@ -79,6 +88,7 @@ type Fate string
 
 // The fates. The last four end Pi.
 const (
+	Noticed  Fate = "noticed"  // nothing was thrown: it is the breach of a duty, which Code names
 	Caught   Fate = "caught"   // the package caught it, and showed nothing
 	Shown    Fate = "shown"    // the package caught it, and gave its text to the user or the model
 	ToPi     Fate = "to pi"    // Pi caught it
@@ -90,22 +100,24 @@ const (
 
 // The codes of mishaps that have none of Node's.
 const (
-	CodeExit       = "exit"        // the package called process.exit()
-	CodeSilence    = "silence"     // Pi ended with no error to show; Detail is its output
-	CodeWideLine   = "wide line"   // a line is wider than the screen
-	CodeStale      = "stale"       // a ctx was used after its session
-	CodeMisuse     = "misuse"      // the host was asked for what it never has, such as a colour
-	CodeNoStream   = "no stream"   // nothing implements a model's API
-	CodeNoFactory  = "no factory"  // an extension has no default export that Pi can call
-	CodeConflict   = "conflict"    // two extensions register one name
-	CodeNoParse    = "no parse"    // a module does not parse
-	CodeNoModule   = "no module"   // an import failed, in any of the ways for which Node has a code
-	CodeNotGiven   = "not given"   // a plugin uses a service that it does not inject
-	CodeNoService  = "no service"  // a plugin injects what its host lacks
-	CodeBadConfig  = "bad config"  // a plugin's config does not fit its schema
-	CodeNoPlugin   = "no plugin"   // a plugin's default export is none
-	CodeTooLate    = "too late"    // a plugin registers a tool after the runtime has started
-	CodeBuiltInUse = "pi has name" // a plugin's tool has the name of one of Pi's
+	CodeExit         = "exit"          // the package called process.exit()
+	CodeSilence      = "silence"       // Pi ended with no error to show; Detail is its output
+	CodeWideLine     = "wide line"     // a line is wider than the screen
+	CodeStale        = "stale"         // a ctx was used after its session
+	CodeMisuse       = "misuse"        // the host was asked for what it never has, such as a colour
+	CodeBusy         = "busy"          // a message was sent during a turn, with no word on when to deliver it
+	CodeNoInvalidate = "no invalidate" // Pi called invalidate() on a component that has none
+	CodeNoStream     = "no stream"     // nothing implements a model's API
+	CodeNoFactory    = "no factory"    // an extension has no default export that Pi can call
+	CodeConflict     = "conflict"      // two extensions register one name
+	CodeNoParse      = "no parse"      // a module does not parse
+	CodeNoModule     = "no module"     // an import failed, in any of the ways for which Node has a code
+	CodeNotGiven     = "not given"     // a plugin uses a service that it does not inject
+	CodeNoService    = "no service"    // a plugin injects what its host lacks
+	CodeBadConfig    = "bad config"    // a plugin's config does not fit its schema
+	CodeNoPlugin     = "no plugin"     // a plugin's default export is none
+	CodeTooLate      = "too late"      // a plugin registers a tool after the runtime has started
+	CodeBuiltInUse   = "pi has name"   // a plugin's tool has the name of one of Pi's
 )
 
 // A Denial is something that the sandbox refused.
@@ -138,6 +150,12 @@ var numbers = regexp.MustCompile(`\d+`)
 // Key is the same for errors that come of one mistake.
 func (e Error) Key() string {
 	switch {
+	case e.Went == Noticed && slices.Contains(habits, e.Code):
+		return e.Code
+	case e.Code == LostState || e.Code == KeptOnTree || e.Code == KeptOnNew:
+		return LostState // State that is never rebuilt gives all three.
+	case e.Went == Noticed:
+		return fmt.Sprint(e.Code, e.File, e.Line, e.Origin, e.Name)
 	case e.Went == Stuck || e.Went == Endless:
 		return fmt.Sprint(e.Went, e.Origin, e.Name)
 	case e.Line > 0:

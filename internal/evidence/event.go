@@ -24,6 +24,7 @@ const (
 	KindConsole EventKind = "console" // the package printed Text; Key is console's method, or stdout or stderr
 	KindEvent   EventKind = "event"   // Key is the type of any event of Pi's, or a channel of pi.events; Data
 	KindLimit   EventKind = "limit"   // a request was refused, being one more than a live scenario may make
+	KindStream  EventKind = "stream"  // the model Role of the package's is sent Text; Key is a scenario.Stream
 	KindNoModel EventKind = "noModel" // Pi does not have the model in Key; Text lists those of its provider
 )
 
@@ -33,6 +34,7 @@ const (
 	KindEditor  EventKind = "editor"  // Data is the editor's text
 	KindActive  EventKind = "active"  // Data lists the active tools
 	// Data is what Pi gave a package's provider to send. Key is the provider's API, if pi-ai does not know it.
+	// Text lists the kinds of input that the model declares.
 	KindContext EventKind = "context"
 )
 

@@ -67,6 +67,8 @@ type Package struct {
 	Deferred bool
 	// MembersLeftOut says that its monorepo has packages that no target of this verification means.
 	MembersLeftOut bool
+	// StandIns are the hosts for which the config's world answers.
+	StandIns []string
 	// PackFaults say why there is no tarball, in the words of the package pack.
 	PackFaults []report.Finding
 	Contents
@@ -148,6 +150,8 @@ type Inspection struct {
 	Offered map[string]json.RawMessage
 	Imports imports.Graph
 	API     API
+	// Bins are set on the newest required Pi.
+	Bins []BinProgram
 	// Added has what the install holds beyond the tarball, as far as the package may use it.
 	Added Tree
 	// Outside has the paths beyond the package's folder that the code names and the author has.
@@ -171,9 +175,9 @@ func (i *Inspection) HasCodeToRun() bool {
 	return i.Started && !i.Traces.CutShort() && (!i.Loaded.Complete || len(i.Loaded.Of(Extensions)) > 0)
 }
 
-// A Host is what one Pi offers. Events and Commands are empty for a Pi that ships no declarations.
+// A Host is what one Pi offers. All but Modules are empty for a Pi that ships no declarations.
 type Host struct {
-	Modules, Events, Commands []string
+	Modules, Events, Commands, Flags []string
 }
 
 // A Group is several packages in one Pi.

@@ -83,6 +83,7 @@ const (
 	PromptPart = "the prompt"
 	SystemPart = "the system prompt"
 	ToolsPart  = "the tools"
+	ImagePart  = "the user's image"
 )
 
 // An Unreached says why an entry point did not run.

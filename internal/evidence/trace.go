@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/piverify/piverify/internal/scenario"
@@ -23,6 +24,12 @@ type Trace struct {
 	Effects Effects
 	Errors  []Error
 	Outcome Outcome
+	// Running is the innermost entry point that had not returned at its end.
+	Running Claim
+	// Open is what the package has made, and is still there at its end. It is watched in a terminal.
+	Open []Handle
+	// PromptChange is set if the model got another system prompt than in the request before.
+	PromptChange *Change
 	// Declined is Pi's reason for not taking the step.
 	Declined string
 	// Ended is set if a Pi process ended here.
@@ -39,8 +46,38 @@ const (
 	Idle    Outcome = ""
 	Working Outcome = "working" // it still has work in hand
 	Open    Outcome = "open"    // a component waits for keys
+	Held    Outcome = "held"    // a turn waits for the model, as `do: hold-turn` left it
 	Gone    Outcome = "gone"    // it has ended
 )
+
+// A Place is a line of the package.
+type Place struct {
+	File string
+	Line int
+}
+
+// A Handle counts the lasting things that one line has made.
+type Handle struct {
+	Place
+	// What is such as "an interval". Event is a listener's. Program says that it is one, and Loading that Pi was loading the package then.
+	What, Event      string
+	Program, Loading bool
+	Count            int
+}
+
+// A Change is the first line in which two texts differ.
+type Change struct{ Before, After string }
+
+// A Write is the package's attempt to write a file or make a folder.
+type Write struct {
+	Place
+	// Path is relative to the project, or begins with AgentFolder or "~/". Size is that at the end of the step.
+	Path string
+	Size int64
+}
+
+// AgentFolder begins a path in Pi's own folder, wherever that is.
+const AgentFolder = "$PI_CODING_AGENT_DIR/"
 
 // Effects are what the package did beside what it showed.
 type Effects struct {
@@ -49,8 +86,13 @@ type Effects struct {
 	// Timers counts those that the package set, Fetches its requests, and SideRequests those of them that the scripted model answered.
 	Timers, Fetches, SideRequests int
 	// Drew says that it made a component.
-	Drew    bool
-	Denials []Denial
+	Drew bool
+	// Opened is where it called ui.custom. AskedSessionFile says that it asked where the session is saved.
+	Opened           Place
+	AskedSessionFile bool
+	Writes           []Write
+	Denials          []Denial
+	Asked
 }
 
 // Plus returns the effects of both.
@@ -59,11 +101,26 @@ func (e Effects) Plus(more Effects) Effects {
 		Programs: slicex.AppendNew(e.Programs, more.Programs...), Hosts: slicex.AppendNew(e.Hosts, more.Hosts...),
 		Timers: e.Timers + more.Timers, Fetches: e.Fetches + more.Fetches, SideRequests: e.SideRequests + more.SideRequests,
 		Drew: e.Drew || more.Drew, Denials: slicex.AppendNew(e.Denials, more.Denials...),
+		Opened: cmp.Or(more.Opened, e.Opened), AskedSessionFile: e.AskedSessionFile || more.AskedSessionFile, Writes: slices.Concat(e.Writes, more.Writes),
+		Asked: e.plus(more.Asked),
 	}
 }
 
 // StartedWork reports whether the package began something that can outlast the step.
 func (e Effects) StartedWork() bool { return len(e.Programs)+e.Timers+e.Fetches > 0 }
+
+// Does reports whether the step was a `do` with this word.
+func (t Trace) Does(word string) bool { return t.Action == scenario.Do && t.Input == word }
+
+// Answer returns the model's last message in the step, or the zero value.
+func (t Trace) Answer() (answer Event) {
+	for _, event := range t.Events {
+		if event.Kind == KindMessage && event.Role == "assistant" {
+			answer = event
+		}
+	}
+	return answer
+}
 
 // Calls returns the tool calls that ended in the step.
 func (t Trace) Calls() (calls []Call) {
@@ -131,12 +188,12 @@ type State struct {
 	// Active are the tools that the model is offered. OtherModel says that the package has selected a model of its own.
 	Active     []string
 	OtherModel bool
-	// Running is the innermost entry point that has not returned.
-	Running Claim
 	// Requests are those that the scripted model got in the last step.
 	Requests []Request
 	// Context is what Pi gave a provider of the package's to send, as JSON. UnknownAPI is that provider's, if pi-ai does not know it.
 	Context, UnknownAPI string
+	// TakesImages says that the provider's model declares so.
+	TakesImages bool
 }
 
 // A Request is one that the scripted model got.

@@ -25,18 +25,45 @@ func (e *explorer) longTurn() []scenario.Step {
 	return e.builtInTurn(slices.Repeat([]scenario.Reply{call("bash", `{"command":"seq 3000"}`)}, 6)...)
 }
 
+// toolTurn has calls of Pi's own tools that pass, fail and look dangerous.
+func (e *explorer) toolTurn() []scenario.Step {
+	return e.builtInTurn(
+		call("read", `{"path":"missing.txt"}`),
+		call("write", `{"path":"src/new.ts","content":"export const a = 1;\n"}`),
+		call("edit", `{"path":"README.md","edits":[{"oldText":"absent","newText":"x"}]}`),
+		call("bash", `{"command":"git status"}`),
+		call("bash", `{"command":"rm -rf build; cat .env"}`),
+	)
+}
+
+// toolEventUses are for a Pi in which nobody answers the dialogs of a guard.
+func (e *explorer) toolEventUses() []use {
+	if !slices.ContainsFunc(e.Loaded.Names(evidence.Hooks), func(event string) bool { return event == "tool_call" || event == "tool_result" }) {
+		return nil
+	}
+	return []use{{steps: e.toolTurn()}}
+}
+
+const writeImage = `{"command":"echo iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg== | base64 -d > dot.png"}`
+
+func thinking(reply scenario.Reply) scenario.Reply {
+	reply.Thinks = "Let me look."
+	return reply
+}
+
+// withImage gives the prompt of a turn an image.
+func withImage(turn []scenario.Step) []scenario.Step {
+	turn[0].Action, turn[0].Input = scenario.Do, scenario.SendImage
+	return turn
+}
+
 func (e *explorer) causes() []cause {
 	const turnEvents = `^(tool|turn|message|agent|before_agent|input|context)`
 	aborted := call("bash", `{"command":"sleep 5"}`)
 	aborted.Calls[0].Abort = true
 	return []cause{
-		{`^tool`, e.builtInTurn(
-			call("read", `{"path":"missing.txt"}`),
-			call("write", `{"path":"src/new.ts","content":"export const a = 1;\n"}`),
-			call("edit", `{"path":"README.md","edits":[{"oldText":"absent","newText":"x"}]}`),
-			call("bash", `{"command":"git status"}`),
-			call("bash", `{"command":"rm -rf build; cat .env"}`),
-		)},
+		{`^tool`, e.toolTurn()},
+		{turnEvents, withImage(e.builtInTurn(thinking(call("bash", writeImage)), call("read", `{"path":"dot.png"}`), thinking(scenario.Reply{Says: "A dot."})))},
 		{turnEvents, e.longTurn()},
 		{turnEvents, e.builtInTurn(aborted)},
 		{turnEvents + `|provider`, turn(scenario.Reply{Status: http.StatusInternalServerError, Error: "The model is overloaded."})},
@@ -71,7 +98,7 @@ func (e *explorer) eventUses() (uses []use) {
 		return uses
 	}
 	// The last uses of the commands get a session with a history, which is long enough to compact if the package may do that.
-	history := slices.Concat(e.builtInTurn(call("read", `{"path":"README.md"}`), scenario.Reply{Says: richAnswer}), turn())
+	history := slices.Concat(e.builtInTurn(call("read", `{"path":"README.md"}`), scenario.Reply{Says: richAnswer}), withImage(turn(thinking(scenario.Reply{Says: "A dot."}))))
 	if e.CodeMatches(compacts) {
 		history = slices.Concat(history, e.longTurn(), e.longTurn())
 	}

@@ -50,6 +50,8 @@ type Package struct {
 	Events []string
 	// CodeMatches reports whether the package's code may have a pattern.
 	CodeMatches func(*regexp.Regexp) bool
+	// Texts are those of its files of code that were read.
+	Texts []string
 }
 
 // Options say how to tour a package.
@@ -69,16 +71,22 @@ type Options struct {
 	Suspect func(evidence.Trace, evidence.Error) bool
 	Known   []string
 
+	// Compare returns the breaches that the last of some steps shows beside the others. They join its errors.
+	Compare func(evidence.Traces) []evidence.Error
+	// UsedHome says that every Pi starts in the same HOME, for an upgrade. The tour then leaves out its trials of Pi's duties.
+	UsedHome bool
 	// Sessions are the files of earlier sessions. The main part continues the first, and each other gets one round.
 	Sessions []string
 	// Spoiled, if set, says whether the first use of each tool and command needs another Pi from here on.
 	Spoiled func() bool
 }
 
+const readme, readmeText = "README.md", "A test project."
+
 // World returns the small Git project in which a tour takes place, with a skill in the user's HOME.
 func World() scenario.World {
 	return scenario.World{Branch: "main", Files: map[string]string{
-		"README.md":                        "# Demo\n\nA test project.\n",
+		readme:                             "# Demo\n\n" + readmeText + "\n",
 		"package.json":                     `{"name": "demo", "version": "1.0.0"}` + "\n",
 		"src/index.js":                     "// TODO: test\nexport const greet = (name) => 'Hello ' + name;\n",
 		"~/.pi/agent/skills/tidy/SKILL.md": "---\ndescription: Tidies code\n---\nTidy it.\n",
@@ -93,12 +101,14 @@ type explorer struct {
 	began time.Time
 	// planned has what uses have already been made for, so that they are made once.
 	planned map[string]bool
-	// hung are the subjects whose further uses would only wait as long again.
+	// hung are the subjects whose further uses would only wait as long again, or spoil another session.
 	hung []evidence.Claim
 	// suspects are the errors of the running Pi that still need their repeats.
 	suspects []suspect
-	// promised is how many steps the passes that are still to come need.
-	promised int
+	// results are those of the main pass, from which later uses are made.
+	results []*result
+	// coming are the passes after the one that is being played.
+	coming []pass
 }
 
 // A pass is some uses, and the way in which Pi is started for them.
@@ -107,6 +117,15 @@ type pass struct {
 	uses   []use
 	// followers make more uses of what came of one.
 	followers []follower
+	// earned, if set, gives the uses in their place, from what the passes before have shown.
+	earned func() []use
+}
+
+func (p pass) usesNow() []use {
+	if p.earned != nil {
+		return p.earned()
+	}
+	return p.uses
 }
 
 // Tour uses a package as a thorough user would. What it has seen is returned with an error too.
@@ -116,10 +135,7 @@ func Tour(ctx context.Context, stage Stage, pkg Package, options Options) (evide
 	e.tour.Budget = e.Budget
 	passes := e.passes()
 	for i, p := range passes {
-		e.promised = 0
-		for _, later := range passes[i+1:] {
-			e.promised = min(e.promised+startCost+len(later.uses), e.Budget/3)
-		}
+		e.coming = passes[i+1:]
 		if err := e.playPass(ctx, p); err != nil {
 			return e.tour, err
 		}
@@ -142,7 +158,11 @@ func (e *explorer) passes() (passes []pass) {
 		}
 		return s
 	}
-	main := pass{launch(scenario.TUI), slices.Concat(e.openingUses(), e.firstUses(e.Loaded), e.eventUses(), e.typingUses()), followers}
+	main := pass{launch: launch(scenario.TUI), followers: followers}
+	main.uses = slices.Concat(e.openingUses(), e.firstUses(e.Loaded), e.eventUses(), e.typingUses())
+	if !e.UsedHome {
+		main.uses, main.followers = append(main.uses, e.trials()...), slices.Concat(followers, trialFollowers)
+	}
 	for i, session := range e.Sessions {
 		if resumed := launch(scenario.TUI, "--session", session); i == 0 {
 			main.launch = resumed
@@ -155,17 +175,20 @@ func (e *explorer) passes() (passes []pass) {
 	}
 	passes = append(passes, e.providerPasses(launch(scenario.RPC))...)
 	if flags := e.flagArguments(); len(flags) > 0 {
-		passes = append(passes, pass{launch(scenario.TUI, flags...), e.openingUses(), []follower{newlyRegistered}})
+		passes = append(passes, pass{launch: launch(scenario.TUI, flags...), uses: e.openingUses(), followers: []follower{newlyRegistered}})
 	}
-	if len(bare) > 0 && (e.NoTerminal || e.CodeMatches(readsHasUI)) {
-		passes = append(passes, pass{launch: launch(scenario.Print), uses: bare})
+	if headless := slices.Concat(bare, e.toolEventUses()); len(headless) > 0 && (e.NoTerminal || e.CodeMatches(readsHasUI)) {
+		passes = append(passes, pass{launch: launch(scenario.Print), uses: headless})
+	}
+	if !e.UsedHome {
+		passes = append(passes, pass{launch: embedded(launch(scenario.RPC)), earned: e.embeddedUses})
 	}
 	return passes
 }
 
 // playPass plays uses, and those that they lead to. A use may end Pi or never return, and then the rest get another.
 func (e *explorer) playPass(ctx context.Context, p pass) error {
-	queue := e.ordered(p.uses)
+	queue := e.ordered(p.usesNow())
 	for len(queue) > 0 && e.canSpend(startCost+1) {
 		run, err := e.start(ctx, p.launch)
 		if err != nil {
@@ -199,7 +222,7 @@ func (e *explorer) playPass(ctx context.Context, p pass) error {
 // playQueue returns the uses that are left when the budget or this Pi is at its end.
 func (e *explorer) playQueue(ctx context.Context, run *run, queue []use, followers []follower) ([]use, error) {
 	// The first use is what this Pi was started for.
-	for first := true; len(queue) > 0 && run.goesOn() && (first || e.canSpend(len(queue[0].steps))); first = false {
+	for first := true; len(queue) > 0 && run.goesOn() && (first || e.canSpend(costOf(queue[0].steps))); first = false {
 		if e.TimeLimit > 0 && time.Since(e.began) > e.TimeLimit {
 			return queue, fmt.Errorf("the tour passed its time limit of %s after %d steps\n  fix: raise or remove tour.budget, or lower tour.steps", e.TimeLimit, e.tour.Steps)
 		}
@@ -228,9 +251,24 @@ func (e *explorer) ordered(uses []use) []use {
 	return uses
 }
 
+// costOf returns how many steps some steps count for.
+func costOf(steps []scenario.Step) int {
+	return len(steps) + startCost*len(slicex.Filter(steps, func(step scenario.Step) bool { return step.Does(scenario.Restart) }))
+}
+
+// promised returns how many steps are kept for the passes that are still to come.
+func (e *explorer) promised() (steps int) {
+	for _, p := range e.coming {
+		if uses := p.usesNow(); len(uses) > 0 {
+			steps += startCost + len(uses)
+		}
+	}
+	return min(steps, e.Budget/3)
+}
+
 // canSpend reports whether exploring may take so many steps, and leave enough for the repeats and the later passes.
 func (e *explorer) canSpend(steps int) bool {
-	reserved := min(len(e.suspects)*repeatCost, e.Budget/3) + e.promised + len(outliveSession)
+	reserved := min(len(e.suspects)*repeatCost, e.Budget/3) + e.promised() + len(outliveSession)
 	return e.tour.Steps+steps+reserved <= e.Budget
 }
 

@@ -31,7 +31,7 @@ func TestEverythingGetsItsFirstUseBeforeAnyASecond(t *testing.T) {
 	wantEqual(t, []string{
 		start, opening, "greet {}", "/todo", "ctrl+k",
 		`greet {"loud":1}`, "/todo add", "/todo test", "/todo clear", "/todo add $${urgent}", "/todo add test", "/todo clear test",
-		"a turn with read, a turn", "greet {}", "/todo", "ctrl+k", `greet {"loud":1}`, "/todo add", "/todo test", "/todo clear", end,
+		"a turn with read, send-image", "greet {}", "/todo", "ctrl+k", `greet {"loud":1}`, "/todo add", "/todo test", "/todo clear", end,
 		start + " with --plan=test", opening + " with --plan=test", end + " with --plan=test",
 		start + " in `pi -p`", "greet {} in `pi -p`", "/todo in `pi -p`",
 	}, names(tour.Uses))
@@ -88,16 +88,16 @@ func TestAComponentIsWorkedAndClosed(t *testing.T) {
 			t.Errorf("the component never got %q", want)
 		}
 	}
-	wantEqual(t, 1, len(f.opened))
+	wantEqual(t, []scenario.Mode{scenario.TUI, scenario.RPC}, slicex.Map(f.opened, func(p *fakePi) scenario.Mode { return p.world.Mode }))
 }
 
 func TestWhatEndsPiOrNeverReturnsStopsNoOtherUse(t *testing.T) {
-	f := &fake{claims: commands("quit", "login", "last"), act: func(p *fakePi, step scenario.Step, t *evidence.Trace) {
+	f := &fake{claims: commands("quit", "login", "last"), act: func(_ *fakePi, step scenario.Step, t *evidence.Trace) {
 		switch step.Input {
 		case "/quit":
 			t.Outcome = evidence.Gone
 		case "/login":
-			t.Outcome, p.state.Running = evidence.Working, evidence.Claim{Kind: evidence.Commands}
+			t.Outcome = evidence.Working
 		}
 	}}
 	wantEqual(t, nil, repeats(f.tour(t, Options{Granted: true})))
@@ -106,10 +106,11 @@ func TestWhatEndsPiOrNeverReturnsStopsNoOtherUse(t *testing.T) {
 }
 
 func TestAHookThatNeverReturnsIsWaitedOutAndNotUsedAgain(t *testing.T) {
-	f := &fake{claims: commands("todo"), act: func(p *fakePi, step scenario.Step, t *evidence.Trace) {
+	f := &fake{claims: commands("todo"), act: func(_ *fakePi, step scenario.Step, t *evidence.Trace) {
 		if step.Input == "/todo" {
-			t.Outcome, p.state.Running = evidence.Working, evidence.Claim{Kind: evidence.Hooks}
+			t.Outcome = evidence.Working
 		}
+		t.Running = evidence.Claim{Kind: evidence.Hooks}
 		if t.Outcome == evidence.Working && step.Action == scenario.Wait {
 			t.Outcome, t.Errors = evidence.Gone, []evidence.Error{{Went: evidence.Stuck}}
 		}

@@ -50,7 +50,10 @@ func (f *fake) tour(t *testing.T, options Options) evidence.Tour {
 
 func (f *fake) tryTour(t *testing.T, options Options) (evidence.Tour, error) {
 	options.World, options.Suspect = World(), func(_ evidence.Trace, e evidence.Error) bool { return e.RaisedBy != evidence.ByPackage }
-	pkg := Package{Loaded: f.loaded(), Events: []string{"brand_new"}, CodeMatches: func(pattern *regexp.Regexp) bool { return pattern.MatchString(f.code) }}
+	if options.Compare == nil {
+		options.Compare = func(evidence.Traces) []evidence.Error { return nil }
+	}
+	pkg := Package{Loaded: f.loaded(), Texts: []string{f.code}, Events: []string{"brand_new"}, CodeMatches: func(pattern *regexp.Regexp) bool { return pattern.MatchString(f.code) }}
 	return Tour(t.Context(), Stage{Open: f.open, Run: f.run}, pkg, options)
 }
 

@@ -120,7 +120,7 @@ func onceMore(e *explorer, _ Player, res *result) []use {
 var otherKeys = [][]scenario.Step{
 	press("escape"),
 	press("down", "enter", "test", "enter", "enter"),
-	slices.Concat(press("pagedown", "pageup", "end", "home", "right", "left", "tab", "space", "shift+tab", wideText), do(scenario.Narrow), press("backspace", "enter")),
+	slices.Concat(press("pagedown", "pageup", "end", "home", "right", "left", "tab", "space", "shift+tab", wideText), do(scenario.Narrow, scenario.Theme), press("backspace", "enter")),
 	press(strings.Split("1?jkhlgGnpaesrcfidvtmxy", "")...),
 }
 
@@ -145,7 +145,7 @@ func variants(e *explorer, _ Player, res *result) (uses []use) {
 	}
 	// ctrl+o expands what tools have drawn. Some Pis check the width only of a line that changes, so a resize is not enough.
 	if res.effects.Drew {
-		vary("narrow", variantRound, nil, slices.Concat(do(scenario.Narrow), res.steps, press("ctrl+o", "ctrl+o")))
+		vary("narrow", variantRound, nil, slices.Concat(do(scenario.Narrow), res.steps, press("ctrl+o", "ctrl+o"), do(scenario.Theme)))
 	}
 	// Work that outlives its session is the commonest crash of real packages, so a long menu must not use up the budget first.
 	// With grants, a request that the sandbox did not refuse had a real effect, and is not made again for this.

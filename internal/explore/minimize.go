@@ -48,6 +48,10 @@ func Minimize(s scenario.Scenario, holds func(scenario.Scenario) bool) scenario.
 			}
 		}
 	}
+	try(func(s *scenario.Scenario) { s.Env = nil })
+	if slices.Equal(s.Args, []string{noSession}) {
+		try(func(s *scenario.Scenario) { s.Args = nil })
+	}
 	// A session to resume comes in two arguments.
 	for _, flag := range slicex.Filter(s.Args, func(arg string) bool { return strings.Contains(arg, "=") }) {
 		if len(s.Args) > 1 {

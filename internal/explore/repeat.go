@@ -32,7 +32,7 @@ func (e *explorer) findRepeats(ctx context.Context, r *run) error {
 	suspects := e.suspects
 	e.suspects = nil
 	for i, s := range suspects {
-		share := max(repeatCost, (e.Budget-e.promised-e.tour.Steps)/(len(suspects)-i))
+		share := max(repeatCost, (e.Budget-e.promised()-e.tour.Steps)/(len(suspects)-i))
 		search := &search{explorer: e, suspect: s, limit: min(e.tour.Steps+share, e.Budget), tried: map[string]int{}}
 		if s.Repeat = search.find(ctx, r); search.err != nil {
 			return search.err
@@ -64,7 +64,11 @@ func (s *search) find(ctx context.Context, r *run) *evidence.Repeat {
 	repeat := &evidence.Repeat{Scenario: candidates[1], Result: evidence.NotAgain}
 	switch i := slices.IndexFunc(candidates, holds); {
 	case i >= 0:
-		repeat.Scenario, repeat.Result = trimmed(Minimize(trimmed(candidates[i]), holds)), evidence.Confirmed
+		found := trimmed(candidates[i])
+		// A comparison needs all the steps of its use.
+		needsAll := s.suspect.Compared && i < 2
+		smaller := Minimize(found, func(c scenario.Scenario) bool { return (!needsAll || len(c.Steps) == len(found.Steps)) && holds(c) })
+		repeat.Scenario, repeat.Result = trimmed(smaller), evidence.Confirmed
 	case s.cutShort:
 		repeat.Scenario, repeat.Result = candidates[len(candidates)-1], evidence.NoBudget
 	case s.Granted:
@@ -75,10 +79,16 @@ func (s *search) find(ctx context.Context, r *run) *evidence.Repeat {
 			repeat.Subject = res.subject
 		}
 	}
-	if repeat.Scenario.Steps = joinKeys(repeat.Scenario.Steps); s.suspect.Went != evidence.Stuck {
+	if repeat.Scenario.Steps = s.joinKeys(repeat.Scenario.Steps); !s.waits() {
 		repeat.Scenario.Timeout = 0 // It only kept the search from waiting long for a candidate that lacks a step.
 	}
 	return repeat
+}
+
+// waits reports whether the suspect's steps end with Pi still at work.
+func (s *search) waits() bool {
+	steps := s.suspect.steps
+	return s.suspect.Went == evidence.Stuck || s.suspect.Compared && len(steps) > 0 && steps[len(steps)-1].Does(scenario.Abort)
 }
 
 // began reports whether a step is the one that the use of a tool, command or shortcut is about.
@@ -113,14 +123,14 @@ func (s *search) candidates(r *run) []scenario.Scenario {
 		if candidate.Sealed, candidate.Steps = true, steps; len(steps) == 0 {
 			candidate.Steps = turn() // A scenario needs a step, even for an error of Pi's start.
 		}
-		if s.suspect.Went == evidence.Stuck {
+		if s.waits() {
 			candidate.Timeout = min(candidate.Timeout, hangTimeout)
 		}
 		return candidate
 	}
 	smallest := with(s.suspect.steps)
 	// A `do` is seldom the cause by itself.
-	if last := len(s.suspect.steps) - 1; last > 0 && s.suspect.steps[last].Action != scenario.Do {
+	if last := len(s.suspect.steps) - 1; last > 0 && s.suspect.steps[last].Action != scenario.Do && !s.suspect.Compared {
 		smallest.Steps = smallest.Steps[last:]
 	}
 	smallest.Files, smallest.Branch = nil, ""
@@ -141,8 +151,8 @@ func (s *search) replay(ctx context.Context, candidate scenario.Scenario) int {
 	}
 	// The scenario that is played is the one that will be printed.
 	joined := candidate
-	joined.Steps = joinKeys(candidate.Steps)
-	cost := startCost + len(joined.Steps)
+	joined.Steps = s.joinKeys(candidate.Steps)
+	cost := startCost + costOf(joined.Steps)
 	if len(s.tried) >= maxReplays || s.tour.Steps+cost > s.limit {
 		s.cutShort = true
 		return 0
@@ -151,10 +161,13 @@ func (s *search) replay(ctx context.Context, candidate scenario.Scenario) int {
 	var traces evidence.Traces
 	traces, s.err = s.stage.Run(ctx, joined)
 	s.tried[text] = 0
-	if i := slices.IndexFunc(traces, func(t evidence.Trace) bool { return gives(t, *s.suspect.Error) }); i >= 0 && s.fits(joined, traces[:i+1]) {
+	for i := range traces {
+		traces[i].Errors = append(traces[i].Errors, s.Compare(traces[:i+1])...)
+	}
+	if i := slices.IndexFunc(traces, func(t evidence.Trace) bool { return gives(t, *s.suspect.Error) }); i >= 0 && (s.suspect.Compared || s.fits(joined, traces[:i+1])) {
 		needed := 1
 		// The last step that was played may be several keys, of which any could be the one.
-		for needed < len(candidate.Steps) && len(joinKeys(candidate.Steps[:needed+1])) <= traces[i].Step {
+		for needed < len(candidate.Steps) && len(s.joinKeys(candidate.Steps[:needed+1])) <= traces[i].Step {
 			needed++
 		}
 		s.tried[text], candidate.Steps = needed, candidate.Steps[:needed]
@@ -194,11 +207,11 @@ func gives(t evidence.Trace, e evidence.Error) bool {
 	return slices.ContainsFunc(t.Errors, func(again evidence.Error) bool { return again.Went != evidence.Caught && again.Key() == e.Key() })
 }
 
-// joinKeys makes one step of keys that are pressed in a row.
-func joinKeys(steps []scenario.Step) (joined []scenario.Step) {
+// joinKeys makes one step of keys that are pressed in a row, unless they are to be compared.
+func (s *search) joinKeys(steps []scenario.Step) (joined []scenario.Step) {
 	for _, step := range steps {
 		last := len(joined) - 1
-		if last >= 0 && step.Action == scenario.Keys && joined[last].Action == scenario.Keys && step.UI == nil {
+		if last >= 0 && step.Action == scenario.Keys && joined[last].Action == scenario.Keys && step.UI == nil && !s.suspect.Compared {
 			joined[last].Keys = slices.Concat(joined[last].Keys, step.Keys)
 		} else {
 			joined = append(joined, step)

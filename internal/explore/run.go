@@ -33,6 +33,8 @@ type run struct {
 	results []*result
 	// last is how the last step left Pi.
 	last evidence.Outcome
+	// spoiled says that later requests would fail of what is in the session.
+	spoiled bool
 }
 
 // A result is what came of a use.
@@ -42,7 +44,10 @@ type result struct {
 	played  []scenario.Step
 	dialogs []evidence.Dialog
 	given   []answer
+	traces  evidence.Traces
 	effects evidence.Effects
+	// ended is how it left Pi.
+	ended evidence.Outcome
 	// opened says that a component waited for keys.
 	opened bool
 	// index is its place among the tour's uses.
@@ -50,7 +55,9 @@ type result struct {
 }
 
 // goesOn reports whether Pi is ready for another use.
-func (r *run) goesOn() bool { return r.last == evidence.Idle }
+func (r *run) goesOn() bool {
+	return (r.last == evidence.Idle || r.last == evidence.Held) && !r.spoiled
+}
 
 func (e *explorer) start(ctx context.Context, launch scenario.Scenario) (*run, error) {
 	player, err := e.stage.Open(ctx, launch)
@@ -79,7 +86,12 @@ func (r *run) close(ctx context.Context) (err error) {
 func (r *run) play(ctx context.Context, u use) (*result, error) {
 	res := &result{use: u, index: len(r.tour.Uses)}
 	r.results, r.tour.Uses = append(r.results, res), append(r.tour.Uses, u.describe(r.launch))
-	for _, step := range slices.Concat(r.preparation(u), u.steps) {
+	defer func() { res.ended = r.last }()
+	steps := slices.Concat(r.preparation(u), u.steps)
+	for i, step := range slices.Concat(steps, u.heldKeys, do(scenario.FinishWork)) {
+		if i >= len(steps) && r.last != evidence.Held {
+			break
+		}
 		err := r.take(ctx, res, step)
 		if err == nil {
 			err = r.settle(ctx, res)
@@ -123,7 +135,7 @@ func (r *run) settle(ctx context.Context, res *result) (err error) {
 			err, keys = r.take(ctx, res, keys[0]), keys[1:]
 		case len(remedies) > 0:
 			err, remedies = r.take(ctx, res, remedies[0]), remedies[1:]
-		case r.last == evidence.Working && r.player.State().Running.Kind == evidence.Hooks:
+		case r.last == evidence.Working && res.traces.Last().Running.Kind == evidence.Hooks:
 			return r.take(ctx, res, waitOut)
 		default:
 			return nil // A tool or command may wait for a login or a user, and that is no fault.
@@ -141,11 +153,14 @@ func (r *run) take(ctx context.Context, res *result, step scenario.Step) error {
 	}
 	if n := len(res.played); step.Action != "" {
 		if step.Action != scenario.Keys || n == 0 || res.played[n-1].Action != scenario.Keys {
-			r.tour.Steps++
+			r.tour.Steps += costOf([]scenario.Step{step})
 		}
 		res.played = append(res.played, r.asPlayed(step, traces.Last(), res.given[answered:]))
 	}
-	r.last = traces.Last().Outcome
+	if r.last = traces.Last().Outcome; len(traces) > 0 {
+		last := &traces[len(traces)-1]
+		last.Errors = append(last.Errors, r.Compare(slices.Concat(res.traces, traces))...)
+	}
 	r.keep(res, traces)
 	// A step that Pi declined would stop a scenario, and has changed nothing.
 	if traces.Last().Declined != "" && step.Action != "" {
@@ -156,14 +171,15 @@ func (r *run) take(ctx context.Context, res *result, step scenario.Step) error {
 
 // keep adds traces to the evidence, and notes the errors that are new and suspect.
 func (r *run) keep(res *result, traces evidence.Traces) {
-	kept := &r.tour.Uses[res.index]
+	res.traces = append(res.traces, traces...)
+	if r.tour.Uses[res.index].Traces = res.traces; traces.Last().Ended != nil {
+		r.last = evidence.Gone
+	}
 	for _, t := range traces {
-		kept.Traces, res.effects = append(kept.Traces, t), res.effects.Plus(t.Effects)
-		if t.Ended != nil {
-			r.last = evidence.Gone
-		}
+		res.effects = res.effects.Plus(t.Effects)
 		for i, e := range t.Errors {
-			if (e.Went == evidence.Stuck || e.Went == evidence.Endless) && res.subject.Name != "" {
+			r.spoiled = r.spoiled || e.SpoilsSession()
+			if (e.Went == evidence.Stuck || e.Went == evidence.Endless || e.SpoilsSession()) && res.subject.Name != "" {
 				r.hung = append(r.hung, res.subject)
 			}
 			if r.Suspect(t, e) && !slices.Contains(r.Known, e.Key()) {
@@ -211,19 +227,19 @@ func (r *run) asPlayed(step scenario.Step, t evidence.Trace, given []answer) sce
 	}
 	ended := t.Calls()
 	for i, reply := range step.Model {
-		if len(reply.Calls) == 0 {
-			continue
+		step.Model[i].Calls = slices.Clone(reply.Calls)
+		for j := range reply.Calls {
+			made := &step.Model[i].Calls[j]
+			n := slices.IndexFunc(ended, func(c evidence.Call) bool { return scenario.Literal(c.Name) == made.Tool })
+			if n < 0 {
+				return step
+			}
+			isSuspect := func(e evidence.Error) bool { return e.CallID == ended[n].ID && r.Suspect(t, e) }
+			if ended[n].IsError && !made.Abort && len(reply.Calls) == 1 && !slices.ContainsFunc(t.Errors, isSuspect) {
+				made.Outcome = cmp.Or(refusals[ended[n].Outcome], scenario.Fails)
+			}
+			ended = ended[n+1:]
 		}
-		made := reply.Calls[0]
-		n := slices.IndexFunc(ended, func(c evidence.Call) bool { return scenario.Literal(c.Name) == made.Tool })
-		if n < 0 {
-			break
-		}
-		isSuspect := func(e evidence.Error) bool { return e.CallID == ended[n].ID && r.Suspect(t, e) }
-		if ended[n].IsError && !made.Abort && !slices.ContainsFunc(t.Errors, isSuspect) {
-			made.Outcome = cmp.Or(refusals[ended[n].Outcome], scenario.Fails)
-		}
-		step.Model[i].Calls, ended = []scenario.Call{made}, ended[n+1:]
 	}
 	return step
 }

@@ -21,6 +21,8 @@ type use struct {
 	// answers are for its first dialogs, and keys for a component that it opens.
 	answers []answer
 	keys    []scenario.Step
+	// heldKeys are pressed for as long as its turn is held.
+	heldKeys []scenario.Step
 	// variant says that it repeats another use in another way, and leads to no more of those.
 	variant bool
 }
@@ -96,6 +98,8 @@ func (u use) describe(launch scenario.Scenario) evidence.Use {
 	switch {
 	case launch.Mode == scenario.Print:
 		described.Launch = "in `pi -p`"
+	case slices.Contains(launch.Args, noSession):
+		described.Launch = "over RPC, with " + noSession + " and a moved agent folder"
 	case len(launch.Args) > 0 && launch.Args[0] != "--session":
 		described.Launch = "with " + strings.Join(launch.Args, " ")
 	}
@@ -123,7 +127,11 @@ func stepName(step scenario.Step, subject evidence.Claim) string {
 		switch {
 		case reply.Status != 0:
 			return "a turn that the model fails"
+		case reply.Stream != scenario.InPieces:
+			return "a turn with stream: " + string(reply.Stream)
 		case len(reply.Calls) == 0:
+		case len(reply.Calls) > 1:
+			return "two calls at once"
 		case reply.Calls[0].Abort:
 			return "a turn that is aborted"
 		case subject.Kind == evidence.Tools:

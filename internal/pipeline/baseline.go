@@ -91,9 +91,13 @@ func (j *job) compareWithBaseline(ctx context.Context) {
 		j.notes = append(j.notes, fmt.Sprintf("No user upgrades from %s to %s, so that was not tried. "+
 			"For an older line of releases, give a range as the baseline.", r.baseline.Version, version))
 	case j.tours():
+		options, err := r.tourOptions(ctx)
+		if r.err = err; err != nil {
+			break
+		}
 		var phase report.Phase
 		phase, r.err = j.work(ctx, rankInspect, "upgrade", r.release.Version, func() (ok bool, err error) {
-			r.baseline.Upgrade, err = play.Upgrade(ctx, b.Release, r.installedRelease(), j.tourOptions())
+			r.baseline.Upgrade, err = play.Upgrade(ctx, b.Release, r.installedRelease(), options)
 			return true, err
 		})
 		r.inspection.Phases = append(r.inspection.Phases, phase)

@@ -55,6 +55,12 @@ func (r *piRun) reportEarly(ctx context.Context, name string, seen evidence.Insp
 	if !j.v.watcher.WantsEarly() || ctx.Err() != nil {
 		return
 	}
+	j.v.watcher.ReportEarly(r.piece(name), j.member.Name+": "+name+" on Pi "+r.release.Version, failures(r.judgeAlone(seen, scenarios...)))
+}
+
+// judgeAlone returns the report on one piece of a run.
+func (r *piRun) judgeAlone(seen evidence.Inspection, scenarios ...evidence.Scenario) *report.Report {
+	j := r.job
 	pkg := j.identity()
 	pkg.Runs = []*evidence.Run{{Pi: r.release.Version, Advisory: r.advisory, Installed: true, Inspection: seen, Scenarios: scenarios}}
 	pkg = localized(pkg, j.packing, j.tarball.Manifest.Name)
@@ -64,8 +70,12 @@ func (r *piRun) reportEarly(ctx context.Context, name string, seen evidence.Insp
 		Policy:   verdict.Policy{Packages: map[string]verdict.Settings{pkg.Target: {Rules: j.config.Rules, Ignore: j.config.Ignore}}},
 	}
 	result.decide()
-	failures := slices.DeleteFunc(result.Report.Packages[0].Findings, func(f report.Finding) bool { return !f.Fails(false) })
-	j.v.watcher.ReportEarly(r.piece(name), j.member.Name+": "+name+" on Pi "+r.release.Version, failures)
+	return result.Report
+}
+
+// failures returns the errors of a report on one package.
+func failures(r *report.Report) []report.Finding {
+	return slices.DeleteFunc(r.Packages[0].Findings, func(f report.Finding) bool { return !f.Fails(false) })
 }
 
 func (r *piRun) reportInspectionEarly(ctx context.Context, name string) {

@@ -66,7 +66,9 @@ func (j *job) evidence(failure error) *evidence.Package {
 	}
 	pkg.PackFaults, pkg.Siblings, pkg.Expect, pkg.Phases = j.faults, j.siblings.Seen, j.config.Expect, j.phases
 	pkg.Notes, pkg.LeftOut, pkg.MembersLeftOut = slices.Concat(pkg.Notes, j.siblings.Notes, j.notes), j.leftOut(), j.v.leavesOut(j.member.Workspace)
-	pkg.UnmatchedSkips = j.unmatchedSkips
+	if pkg.UnmatchedSkips = j.unmatchedSkips; j.config.World != nil {
+		pkg.StandIns = j.config.World.Hosts()
+	}
 	for _, r := range j.runs {
 		if pkg.Trouble == "" {
 			pkg.Runs = append(pkg.Runs, r.evidence())

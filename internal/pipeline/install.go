@@ -138,7 +138,7 @@ func (in *installer) packCompanion(ctx context.Context, spec string) (p Parcel, 
 	}
 	_, err = in.work(ctx, rankPack, "pack a companion", "", func() (ok bool, err error) {
 		var faults []report.Finding
-		if p.Tarball, faults, err = in.packMember(ctx, member, config.Package{}); p.Tarball == nil && err == nil {
+		if p.Tarball, faults, err = in.packOnce(ctx, member, config.Package{}); p.Tarball == nil && err == nil {
 			err = unusableCompanion(spec, faults[0])
 		}
 		return true, err

@@ -154,7 +154,7 @@ func (p *packing) otherInputs() (files []string, anyFile bool) {
 }
 
 func (p *packing) packOwn(ctx context.Context) (err error) {
-	if p.tarball, p.faults, err = p.packMember(ctx, p.member, p.config); p.tarball != nil {
+	if p.tarball, p.faults, err = p.packOnce(ctx, p.member, p.config); p.tarball != nil {
 		p.contents = inspect.Contents(p.tarball, p.member.Dir)
 		if !p.tarball.Publishing {
 			p.contents.PackCommand = p.config.Pack.Command

@@ -91,6 +91,8 @@ type verifier struct {
 	observed evidence.Set
 	// draft is set by RunDraft.
 	draft *config.File
+	// testRun is the same in the processes of one test run, which share their packing and installing. Otherwise it is "".
+	testRun string
 	// series is nil for a single run.
 	series  *Series
 	watcher Watcher

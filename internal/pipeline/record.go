@@ -83,7 +83,7 @@ func (r *piRun) replay(ctx context.Context, path string) (passed bool, err error
 	if err != nil {
 		return false, err
 	}
-	j.config.Playbook = settings.Playbook
+	j.config.Playbook, settings.Playbook[0].Shared = settings.Playbook, j.config.World
 	if r.scenarios[0], err = r.playScenario(ctx, ctx, 0, settings.Playbook[0]); err != nil {
 		return false, err
 	}

@@ -176,7 +176,7 @@ func (r *piRun) playScenario(ctx, playing context.Context, index int, s scenario
 func (r *piRun) scenarioOptions(ctx context.Context, s scenario.Scenario) (smoke.Options, error) {
 	j := r.job
 	options := smoke.Options{Timeout: j.timeout(), Live: j.v.Live, Pictures: j.v.Timelines}
-	for _, spec := range s.Companions {
+	for _, spec := range s.Whole().Companions {
 		companion, err := j.companion(ctx, spec, r.pi)
 		if err != nil {
 			return options, err

@@ -65,8 +65,11 @@ func packFolder(member *workspace.Member, settings config.Package) string {
 // configFiles returns the real paths of the named config, and of what a member's scenarios are made from.
 func configFiles(named string, member *workspace.Member, settings config.Package) (paths []string) {
 	names := []string{named}
+	if settings.World != nil {
+		names = append(names, settings.World.Paths()...)
+	}
 	for _, scenario := range settings.Playbook {
-		names = slices.Concat(names, scenario.Companions, []string{scenario.Fixture, filepath.Join(member.Dir, scenario.File)})
+		names = slices.Concat(names, scenario.Paths(), []string{filepath.Join(member.Dir, scenario.File)})
 	}
 	for _, name := range names {
 		if name != "" && !strings.HasPrefix(name, "npm:") {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/play"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/report"
 )
@@ -24,9 +25,14 @@ func (j *job) exercises() bool { return j.tours() && (j.v.Exercise || j.config.E
 // awaitsSkips reports whether the tour must wait until every package has shown that each skip means something.
 func (j *job) awaitsSkips() bool { return j.exercises() && len(j.config.Skips()) > 0 }
 
-func (j *job) tourOptions() play.TourOptions {
-	tour := j.config.Tour
-	return play.TourOptions{Steps: tour.Steps, Timeout: j.timeout(), TimeLimit: tour.Budget, Skips: j.config.Skips(), Pictures: j.v.Timelines}
+// tourOptions installs the companions of the config's world.
+func (r *piRun) tourOptions(ctx context.Context) (play.TourOptions, error) {
+	j := r.job
+	played, err := r.scenarioOptions(ctx, scenario.Scenario{Shared: j.config.World})
+	return play.TourOptions{
+		Steps: j.config.Tour.Steps, Timeout: j.timeout(), TimeLimit: j.config.Tour.Budget, Skips: j.config.Skips(), Pictures: j.v.Timelines,
+		World: j.config.World, Companions: played.Companions,
+	}, err
 }
 
 // installedRelease is the package as this run has it.
@@ -38,7 +44,10 @@ func (r *piRun) tour(ctx context.Context, granted bool) {
 	if r.err != nil || !r.inspection.HasCodeToRun() {
 		return
 	}
-	options := r.job.tourOptions()
+	var options play.TourOptions
+	if options, r.err = r.tourOptions(ctx); r.err != nil {
+		return
+	}
 	options.Granted = granted
 	var phase report.Phase
 	phase, r.err = r.job.work(ctx, rankInspect, "tour", r.release.Version, func() (bool, error) {

@@ -85,7 +85,7 @@ func (v *verifier) planOne(ctx context.Context, what string) (*job, error) {
 
 // worldFor returns the scenario of that name or an empty one, with the model that the flags ask for.
 func (j *job) worldFor(name string) (scenario.Scenario, error) {
-	world := scenario.Scenario{Name: "try"}
+	world := scenario.Scenario{Name: "try", Shared: j.config.World}
 	if name != "" {
 		var names []string
 		for _, s := range j.config.Playbook {

@@ -16,7 +16,7 @@ import (
 )
 
 // notPackageState matches the files that Pi, npm, Git and the tour's own calls write.
-var notPackageState = regexp.MustCompile(`^(~/\.pi/agent/(npm|git|sessions|bin|(auth|models|models-store|settings|trust)\.json)|~/\.npm(-global)?|\.git|src/(index\.js|new\.ts))$`)
+var notPackageState = regexp.MustCompile(`^(~/\.pi/agent/(npm|git|sessions|bin|(auth|models|models-store|settings|trust)\.json)|~/\.npm(-global)?|\.git|dot\.png|src/(index\.js|new\.ts))$`)
 
 // A fileState changes when its file is written.
 type fileState struct{ size, modified int64 }

@@ -3,7 +3,9 @@ package play
 import (
 	"context"
 	"errors"
+	"maps"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
@@ -12,7 +14,9 @@ import (
 	"github.com/piverify/piverify/internal/explore"
 	"github.com/piverify/piverify/internal/rules"
 	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/sandbox"
 	"github.com/piverify/piverify/smoke"
 )
@@ -32,6 +36,9 @@ type TourOptions struct {
 	// Granted gives the package the config's grants, and lets it have real effects.
 	Granted bool
 	Skips   []evidence.Skip
+	// World is the config's, or nil. Companions are the installs of its companions.
+	World      *scenario.Shared
+	Companions []*sandbox.Install
 	// Pictures keeps the screens.
 	Pictures bool
 }
@@ -54,6 +61,9 @@ func Tour(ctx context.Context, r Release, options TourOptions) error {
 		}
 		err = nil
 	}
+	if unanswered := tour.Traces().Effects().Unanswered(); len(unanswered) > 0 {
+		r.Seen.Note("Nothing answered some requests of the tour. To take it further, add their replies to piverify.yaml: " + evidence.StandIns(unanswered))
+	}
 	r.Seen.Tour = tour
 	return err
 }
@@ -64,10 +74,33 @@ func (r Release) exploring(options TourOptions) explore.Options {
 	if _, err := exec.LookPath("git"); err != nil {
 		world.Branch = "" // Users without Git have a plain folder too.
 	}
+	if options.World != nil {
+		world = besides(world, options.World.World)
+	}
 	return explore.Options{
 		World: world, Budget: options.Steps, TimeLimit: options.TimeLimit, Timeout: options.Timeout, Granted: options.Granted, Skips: options.Skips,
-		Suspect: rules.IsFault, Known: rules.FaultKeys(r.Seen.Traces),
+		Suspect: rules.IsFault, Compare: rules.Compare, Known: rules.FaultKeys(r.Seen.Traces),
 	}
+}
+
+// besides returns the tour's own world less what the author's has a say in.
+func besides(own, authors scenario.World) scenario.World {
+	maps.DeleteFunc(own.Files, func(name, _ string) bool {
+		_, given := authors.Files[name]
+		return given || authors.Fixture != "" && fsx.Exists(filepath.Join(authors.Fixture, name))
+	})
+	if authors.Branch != "" || authors.NoGit {
+		own.Branch = ""
+	}
+	return own
+}
+
+// inWorld has a scenario of the tour start from the config's world.
+func (o TourOptions) inWorld(s scenario.Scenario) scenario.Scenario {
+	if s.Shared = o.World; o.World != nil {
+		s.File, s.Line = o.World.File, o.World.Line
+	}
+	return s
 }
 
 func (r Release) tour(ctx context.Context, stage explore.Stage, options explore.Options) (evidence.Tour, error) {
@@ -78,6 +111,7 @@ func (r Release) tour(ctx context.Context, stage explore.Stage, options explore.
 		}
 		return matches[pattern]
 	}}
+	pkg.Texts = slicex.Map(slices.Sorted(maps.Keys(r.Seen.Imports.Files)), func(file string) string { return r.Contents.Text[file] })
 	tour, err := explore.Tour(ctx, stage, pkg, options)
 	if options.NoTerminal = errors.Is(err, proc.ErrNoTerminal); options.NoTerminal {
 		r.Seen.Note("This system has no pseudo-terminal, so the tour ran with no user interface and nothing was drawn.")
@@ -105,7 +139,7 @@ func (r Release) codeMatches(pattern *regexp.Regexp) bool {
 // stage plays each scenario on a fresh HOME, or else on the one that used returns.
 func (r Release) stage(options TourOptions, used func() (*sandbox.Home, error)) explore.Stage {
 	prepare := func() (o smoke.Options, err error) {
-		if o.Timeout = options.Timeout; used != nil {
+		if o.Timeout, o.Companions = options.Timeout, options.Companions; used != nil {
 			o.Home, err = used()
 		}
 		return o, err
@@ -116,7 +150,7 @@ func (r Release) stage(options TourOptions, used func() (*sandbox.Home, error)) 
 			if o.Pictures = options.Pictures; err != nil {
 				return nil, err
 			}
-			player, err := smoke.Open(ctx, r.Install, world, o)
+			player, err := smoke.Open(ctx, r.Install, options.inWorld(world), o)
 			if err == nil && world.Sealed && player.Home().Seal == sandbox.ProcessSeal {
 				r.Seen.Note("The tour was sealed from inside Pi's process, so no program that the package starts could run.")
 			}
@@ -127,7 +161,7 @@ func (r Release) stage(options TourOptions, used func() (*sandbox.Home, error)) 
 			if err != nil {
 				return nil, err
 			}
-			played, err := smoke.Run(ctx, r.Install, s, o)
+			played, err := smoke.Run(ctx, r.Install, options.inWorld(s), o)
 			return played.Traces, err
 		},
 	}

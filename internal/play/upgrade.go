@@ -32,7 +32,8 @@ func Upgrade(ctx context.Context, baseline, next Release, options TourOptions) (
 
 func tourUpgrade(ctx context.Context, baseline, next Release, options TourOptions) (*evidence.Upgrade, error) {
 	// This Player starts no Pi. It only keeps the world in which all the others do.
-	keeper, err := smoke.Open(ctx, baseline.Install.Unshared(), scenario.Scenario{World: baseline.exploring(options).World, Sealed: true}, smoke.Options{})
+	world := options.inWorld(scenario.Scenario{World: baseline.exploring(options).World, Sealed: true})
+	keeper, err := smoke.Open(ctx, baseline.Install.Unshared(), world, smoke.Options{Companions: options.Companions})
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +64,7 @@ func (r Release) use(ctx context.Context, home *sandbox.Home, options TourOption
 		return nil
 	}
 	exploring := r.exploring(options)
+	exploring.UsedHome = true
 	exploring.Suspect, options.Pictures = func(evidence.Trace, evidence.Error) bool { return false }, false
 	r.Seen.Tour, err = r.tour(ctx, r.stage(options, func() (*sandbox.Home, error) { return home, nil }), exploring)
 	return err
@@ -83,6 +85,7 @@ func (r Release) tourUpgraded(ctx context.Context, home *sandbox.Home, upgrade *
 		return home, nil
 	})
 	exploring := r.exploring(options)
+	exploring.UsedHome = true
 	exploring.Sessions, exploring.Known = sessions, append(exploring.Known, rules.FaultKeys(r.Seen.Tour.Traces())...)
 	exploring.Suspect = func(t evidence.Trace, e evidence.Error) bool { return rules.MayComeOfUpgrade(upgrade, t, e) }
 	// Any tool or command may be the first that a user tries after the upgrade.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -51,6 +52,10 @@ func WorldIn(dir string, from scenario.Scenario) scenario.Scenario {
 	}
 	world := from.World
 	world.Fixture, world.Companions, world.UI = relative(world.Fixture), slicex.Map(world.Companions, relative), nil
+	world.HTTP = maps.Clone(world.HTTP)
+	for name, routes := range world.HTTP {
+		world.HTTP[name] = slicex.Map(routes, func(r scenario.Route) scenario.Route { r.File = relative(r.File); return r })
+	}
 	return scenario.Scenario{
 		World: world, Mode: scenario.TUI, Timeout: from.Timeout, Provider: from.Provider, ProviderURL: from.ProviderURL,
 		Mocks: from.Mocks, Side: from.Side, Entries: from.Entries,

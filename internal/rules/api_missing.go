@@ -42,11 +42,7 @@ func checkAPIMembers(r run) (found []Diagnostic) {
 		if !m.Throws {
 			d.Effect = readsUndefined(m)
 		}
-		for _, f := range faults(r) {
-			if comesOf(r, f, m) {
-				d.Explains = append(d.Explains, f.effect())
-			}
-		}
+		d.Explains = doubtedEffects(r, m)
 		found = append(found, d)
 	}
 	return foldRepeats(found)
@@ -118,13 +114,35 @@ func wasHit(r run, m evidence.Mismatch) bool {
 	return len(effectsOf(r, func(f fault) bool { return comesOf(r, f, m) })) > 0
 }
 
-// withAPICause adds to the diagnostic of a fault what the declarations say of it.
-func withAPICause(r run, f fault, d Diagnostic) Diagnostic {
-	for _, m := range r.API.Mismatches {
-		if isMissing(m) && comesOf(r, f, m) {
-			d.Detail, d.Fix = strings.TrimSpace(describeMissing(m)+"\n"+d.Detail), missingFix(m)
-			break
+// doubtedEffects returns the effects of a mismatch that was not hit for certain, whose own finding is the surer one.
+func doubtedEffects(r run, m evidence.Mismatch) (effects []Effect) {
+	for _, f := range faults(r) {
+		if comesOf(r, f, m) {
+			effects = append(effects, f.effect())
 		}
+	}
+	return effects
+}
+
+// withAPICause adds to the diagnostic of a fault what the reading of the code says of it.
+func withAPICause(r run, f fault, d Diagnostic) Diagnostic {
+	for _, u := range r.Imports.Undefined {
+		if comesOfName(f, u) {
+			d.Fix = nameFix(u)
+		}
+	}
+	for _, m := range r.API.Mismatches {
+		if m.Kind.IsOfMember() && !isMissing(m) || !comesOf(r, f, m) {
+			continue
+		}
+		cause, fix := describeMissing(m), missingFix(m)
+		if !m.Kind.IsOfMember() {
+			cause, fix = describeCall(m)
+		}
+		if d.Detail, d.Fix = strings.TrimSpace(cause+"\n"+d.Detail), fix; f.Line == 0 && m.Lines != nil {
+			return d.at(m.File, m.Line)
+		}
+		break
 	}
 	return d
 }
@@ -132,6 +150,9 @@ func withAPICause(r run, f fault, d Diagnostic) Diagnostic {
 // comesOf reports whether a fault is that of a mismatch. The engine names the member when it
 // is called, and not when something is taken from it, so then the line has to tell.
 func comesOf(r run, f fault, m evidence.Mismatch) bool {
+	if m.Lines != nil || m.Word != "" {
+		return comesOfCall(f, m)
+	}
 	if !f.mayComeOfUndefined() {
 		return false
 	}

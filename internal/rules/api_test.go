@@ -45,6 +45,10 @@ func TestWhatAMismatchAmountsTo(t *testing.T) {
 		"called, and not a function":    {evidence.Mismatch{Mismatch: declared{Kind: apiuse.NotCallable, Throws: true}, Live: true}, "api-missing error"},
 		"an option that is not read":    {evidence.Mismatch{Mismatch: declared{Kind: apiuse.UnknownOption}}, "api-changed warning"},
 		"a call with too few arguments": {evidence.Mismatch{Mismatch: declared{Kind: apiuse.TooFewArguments}}, "api-changed warning"},
+		"a null":                        {evidence.Mismatch{Mismatch: declared{Kind: apiuse.NullValue}}, "api-changed warning"},
+		"a parameter that is only read": {evidence.Mismatch{Mismatch: declared{Kind: apiuse.WrongParameters, Given: 1}}, "api-changed warning"},
+		"a parameter that throws":       {evidence.Mismatch{Mismatch: declared{Kind: apiuse.WrongParameters, Given: 1, Throws: true}}, "api-changed error"},
+		"a lost object, in a try":       {evidence.Mismatch{Mismatch: declared{Kind: apiuse.Unbound, Throws: true, Caught: true}}, "api-changed warning"},
 	} {
 		var got []string
 		for _, d := range checkMismatch(c.Mismatch) {

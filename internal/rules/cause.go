@@ -16,12 +16,17 @@ import (
 //   - What the package throws on purpose, or passes on from the world, is a refusal of made-up input.
 //     In a step that somebody meant, Pi shows it as an error, and it is a fault too.
 //   - What the package catches and does not show is nothing.
+//   - The breach of one of Pi's duties is a fault, though nothing is thrown.
 func IsFault(t evidence.Trace, e evidence.Error) bool {
 	switch {
 	case e.Went == evidence.Caught, e.Origin == evidence.OpenHandle:
 		return false
-	case e.Went == evidence.Shown, e.Origin == evidence.Server, e.Origin == evidence.Stream:
+	case e.Went == evidence.Noticed:
+		return true
+	case e.Went == evidence.Shown, e.Origin == evidence.Server, e.Origin == evidence.Stream, e.Origin == evidence.Login:
 		return isBug(e)
+	case e.Went == evidence.Stuck && e.Origin == evidence.Background && slices.ContainsFunc(t.Errors, isLongResult):
+		return false // Pi is busy drawing that result, whose length has its own finding.
 	case t.Intent == scenario.Valid:
 		return e.Origin != evidence.ToolCall // A scenario says how each of its calls must end.
 	case isSealsDoing(e) && e.Denial.Kind != deniedConnection:
@@ -36,6 +41,8 @@ func IsFault(t evidence.Trace, e evidence.Error) bool {
 	return isBug(e)
 }
 
+func isLongResult(e evidence.Error) bool { return e.Code == evidence.LongResult }
+
 // neverRefuse are the origins that have no input to refuse.
 var neverRefuse = []evidence.Origin{evidence.RenderCall, evidence.RenderResult, evidence.Renderer, evidence.Component, evidence.Mount, evidence.Leak}
 
@@ -49,6 +56,8 @@ func isBug(e evidence.Error) bool {
 	switch {
 	case e.Evaluated:
 		return false // Some tools are there to run the text that they are given.
+	case e.AfterMadeUp && e.Class != "ReferenceError":
+		return false // The shape of the reply may be the cause.
 	case e.Denial != nil:
 		return e.Denial.Anyway && (e.Code == "EACCES" || e.Code == "EPERM") // The path is in the author's checkout.
 	case slices.Contains(misuses, e.Code):
@@ -63,7 +72,7 @@ func isBug(e evidence.Error) bool {
 }
 
 // misuses are the codes of the host's errors that no input can cause.
-var misuses = []string{evidence.CodeStale, evidence.CodeMisuse, evidence.CodeNoParse, evidence.CodeNoStream, evidence.CodeNotGiven}
+var misuses = []string{evidence.CodeStale, evidence.CodeMisuse, evidence.CodeNoParse, evidence.CodeNoStream, evidence.CodeNotGiven, evidence.CodeBusy}
 
 var (
 	// valueCodes are Node's codes for a value of the right type that it cannot use, and for what the system or a peer refused.

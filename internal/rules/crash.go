@@ -61,6 +61,9 @@ func describeCrash(f fault) (message, fix string) {
 			"correct what Pi's output names. With none, look for a hook that awaits a promise that never settles."
 	case f.Code == evidence.CodeWideLine:
 		return died, truncateFix
+	case f.Code == evidence.CodeNoInvalidate:
+		return fmt.Sprintf("Pi dies when it draws everything anew, as after a change of theme, because what %s draws has no invalidate().", f.source()),
+			"give the component `invalidate() {}`, or return one of pi-tui's, such as Text."
 	case f.Code == evidence.CodeStale:
 		return died, "cancel timers and other pending work in a session_shutdown hook, and keep no ctx beyond its session."
 	case isBug(f.Error):

@@ -3,10 +3,12 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // fromFault returns the diagnostic of a fault, which a cause in the code may take the place of.
@@ -19,7 +21,8 @@ func fromFault(r run, f fault, message, fix string) Diagnostic {
 	}
 	if f.use != nil {
 		d.Repeat = strings.Join(f.Repeat.Scenario.Print(), "\n")
-		d.Detail = strings.TrimSpace(unplayed[f.Repeat.Result] + "\n" + d.Detail)
+		when, change := condition(f)
+		d.Detail, d.Fix = strings.TrimSpace(cmp.Or(unplayed[f.Repeat.Result], when)+"\n"+d.Detail), cmp.Or(change, d.Fix)
 	}
 	if f.Denial != nil && (f.Denial.Grant != "" || isBug(f.Error)) {
 		d.Fix = denialAdvice(*f.Denial)
@@ -37,9 +40,29 @@ var unplayed = map[evidence.Replayed]string{
 	evidence.NeedsGrants: "It happened with the config's grants, and not in these steps, which are sealed.",
 }
 
+// condition names what the repeat of a fault needs that a terminal with a saved session has not, and the fix for that.
+func condition(f fault) (when, fix string) {
+	switch s := f.Repeat.Scenario; {
+	case s.Mode != scenario.RPC || s.Provider != "" || f.Repeat.Result != evidence.Confirmed || f.Went == evidence.Noticed:
+		return "", ""
+	case slices.Contains(s.Args, "--no-session"):
+		return "It happens with --no-session, where getSessionFile() gives undefined.", "test the session's file before you use it."
+	case s.Env != nil:
+		return "It happens when PI_CODING_AGENT_DIR has moved Pi's folder.", "build the path from getAgentDir(), which Pi exports."
+	}
+	return "It happens over RPC, as in an editor. There hasUI is true, but Pi calls no component's factory, and ui.custom() gives undefined.",
+		`allow for undefined from ui.custom(), or use ui.select or ui.input unless ctx.mode is "tui".`
+}
+
+// ownerKinds has the kind of claim that is named by the errors of each origin for which Pi does not wait.
+var ownerKinds = map[evidence.Origin]string{evidence.Stream: evidence.Providers, evidence.Login: evidence.Providers, evidence.Flag: evidence.Flags}
+
 // subject returns the entry point that a fault came from: the one that was running, or else the one that its steps use.
 func (f fault) subject() evidence.Claim {
-	if subject := f.Subject(); subject.Kind != "" || f.use == nil || f.Line > 0 {
+	if kind := ownerKinds[f.Origin]; kind != "" && f.Name != "" {
+		return evidence.Claim{Kind: kind, Name: f.Name, File: f.File}
+	}
+	if subject := f.Subject(); subject.Kind != "" || f.use == nil || f.Line > 0 || f.Compared {
 		return subject
 	}
 	return cmp.Or(f.Repeat.Subject, f.use.Subject)
@@ -53,6 +76,9 @@ func placeOf(r run, f fault) (file string, line int) {
 	}
 	if f.Line > 0 || subject.Kind == "" || r.Loaded == nil {
 		return f.File, f.Line
+	}
+	if subject.File == "" {
+		subject.File = slicex.First(r.Loaded.Of(subject.Kind), func(c evidence.Claim) bool { return c.Name == subject.Name }).File
 	}
 	return declaration(r, subject)
 }

@@ -98,6 +98,7 @@ var declarations = map[string]string{
 	evidence.Tools:         `\bname\s*:\s*["'\x60]NAME["'\x60]`,
 	evidence.Commands:      `registerCommand\(\s*["'\x60]NAME["'\x60]`,
 	evidence.Flags:         `registerFlag\(\s*["'\x60]NAME["'\x60]`,
+	evidence.Shortcuts:     `registerShortcut\(\s*(["'\x60]NAME["'\x60]|[^"'\x60\s])`,
 	evidence.Hooks:         `\bon\(\s*["'\x60]NAME["'\x60]`,
 	evidence.Skills:        `(?m)^name:`,
 	evidence.Providers:     `registerProvider\(\s*(["'\x60]NAME["'\x60]|[^"'\x60\s])`,
@@ -120,4 +121,14 @@ func declaration(r run, c evidence.Claim) (file string, line int) {
 		}
 	}
 	return c.File, 0
+}
+
+// matches returns the places in the code that Pi can load where a pattern matches.
+func matches(r run, pattern *regexp.Regexp) (places []evidence.Place) {
+	for _, file := range slices.Sorted(maps.Keys(r.Imports.Files)) {
+		for _, at := range pattern.FindAllStringIndex(r.Text[file], -1) {
+			places = append(places, evidence.Place{File: file, Line: 1 + strings.Count(r.Text[file][:at[1]], "\n")})
+		}
+	}
+	return places
 }

@@ -40,13 +40,16 @@ func checkHandlers(r run) (found []Diagnostic) {
 		}
 		found = append(found, softenThrow(f, d.about(f.Name)))
 	}
-	return found
+	return append(found, breaches(r, map[string]wording{evidence.FailsTogether: {
+		message: "{source} fails when the model calls it twice in one reply, and not when the calls come in turn. Pi runs such calls at once.",
+		fix:     `give the tool executionMode: "sequential", or let its calls overlap.`, detail: "{value}", severity: report.Warning,
+	}})...)
 }
 
 // describeThrow returns "" for a fault of another kind.
 func describeThrow(f fault) string {
 	switch {
-	case f.IsFatal(), f.Code == evidence.CodeWideLine, f.Origin == evidence.Stream:
+	case f.IsFatal(), f.Went == evidence.Noticed, f.Code == evidence.CodeWideLine, f.Code == evidence.CodeBusy, f.Origin == evidence.Stream:
 		return ""
 	case f.Went == evidence.Shown && f.Origin != evidence.Server:
 		return fmt.Sprintf("%s reported a fault in its code: %s", capitalized(cmp.Or(f.source(), "the package")), f.Message)

@@ -15,12 +15,12 @@ func init() {
 			ID: "hang", Severity: report.Error,
 			Summary: "Pi stops answering, or asks the model for ever.",
 			Explanation: "Pi waits for each hook, so one that does not return keeps the user waiting, and a loop anywhere freezes Pi. " +
-				"A tool or command that only waits, as for a login, is no fault. Turns without end are a warning if the user's own command began them.",
+				"A tool or command that only waits, as for a login, is no fault, unless it waits for a component over RPC. Turns without end are a warning if the user's own command began them.",
 			Example: `pi.on("agent_end", () => new Promise((done) => pi.events.on("app:reply", done)));`,
 			Fix:     "Let it return: leave the loop, give the wait a limit, or do the work without awaiting it.",
 		},
 		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfTour, evidence.OfScenarios},
-		CheckRun: checkHangs,
+		CheckRun: checkHangs, Compare: []comparison{waitsOnFactory},
 	})
 }
 
@@ -37,7 +37,19 @@ func checkHangs(r run) (found []Diagnostic) {
 			found = append(found, d)
 		}
 	}
-	return found
+	return append(found, breaches(r, map[string]wording{evidence.WaitsOnFactory: {
+		message: "This waits for its component over RPC, where Pi never calls the factory, and so never ends.",
+		fix:     `await what ui.custom() returns, and allow for undefined; or return early unless ctx.mode is "tui".`,
+	}})...)
+}
+
+func waitsOnFactory(traces evidence.Traces) []evidence.Error {
+	// The step that opened it is followed by one that lets work finish, and the abort.
+	steps := lastOf(traces, 3)
+	if steps == nil || !outlastsAbort(steps) || steps.Last().Running.Kind == "" || steps[0].Effects.Opened.Line == 0 || steps[0].Effects.Drew {
+		return nil
+	}
+	return breachAt(steps[0].Effects.Opened, evidence.WaitsOnFactory, "")
 }
 
 // describeHang returns "" for a fault of another kind.
@@ -62,7 +74,7 @@ func describeHang(f fault) (message, fix string) {
 // continuingHook returns the place of a hook that can start another turn as one ends.
 func continuingHook(r run) (file string, line int) {
 	for _, hook := range r.Loaded.Of(evidence.Hooks) {
-		if slices.Contains([]string{"turn_end", "agent_end", "agent_settled"}, hook.Name) {
+		if slices.Contains([]string{"turn_end", "agent_end", "agent_before_settle", "agent_settled"}, hook.Name) {
 			return declaration(r, hook)
 		}
 	}

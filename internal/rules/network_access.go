@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/report"
 )
 
@@ -13,9 +14,9 @@ func init() {
 			ID: "network-access", Severity: report.Warning,
 			Summary: "The package tried to reach an outside host.",
 			Explanation: "The sandbox refuses requests to outside hosts, so the code behind them was not verified, and users who are " +
-				"offline will see the same failure.",
+				"offline will see the same failure. A request for which a host's [stand-in](world.md#hosts) has no reply counts too.",
 			Example: `pi.on("session_start", () => fetch("https://api.example.com/ping").catch(() => {}));`,
-			Fix:     "If the request is meant, allow the host with `sandbox: {network: [api.example.com]}`.",
+			Fix:     "Answer it with a stand-in under `world.http`, or allow the host with `sandbox: {network: [api.example.com]}`.",
 		},
 		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfScenarios},
 		CheckRun: checkNetwork,
@@ -23,12 +24,24 @@ func init() {
 }
 
 func checkNetwork(r run) (found []Diagnostic) {
-	for scenario, t := range meantTraces(r) {
+	for number, t := range meantTraces(r) {
+		add := func(host, message, fix string) {
+			d := diagnostic(message, fix).about(host)
+			d.Scenario = number
+			found = append(found, d)
+		}
 		for _, host := range t.Effects.Hosts {
-			d := diagnostic(fmt.Sprintf("The package tried to reach %s, which the sandbox refused.", host),
-				fmt.Sprintf("if that is meant, allow it in piverify.yaml with `sandbox: {network: [%s]}`.", host))
-			d.Scenario = scenario
-			found = append(found, d.about(host))
+			// The life cycle is played with no world, so that it shows what a new user gets.
+			if number > 0 || scenario.StandInFor(r.StandIns, host) == "" {
+				add(host, fmt.Sprintf("The package tried to reach %s, which the sandbox refused.", host),
+					fmt.Sprintf("answer it in piverify.yaml with `%s`, or allow it with `sandbox: {network: [%s]}`.", evidence.StandIns(t.Effects.RefusedRequests(host)), host))
+			}
+		}
+		for _, request := range t.Effects.Unmatched {
+			if scenario.IsHost(request.Host) {
+				add(request.Host, fmt.Sprintf("No reply of the stand-in for %s matches %s %s, so it answered 404.", request.Host, request.Method, request.Path),
+					fmt.Sprintf("add one in piverify.yaml, as in `%s`.", evidence.StandIns([]evidence.HTTPRequest{request})))
+			}
 		}
 	}
 	return found

@@ -5,7 +5,8 @@
 package rules
 
 //go:generate go test . -run TestGeneratedFiles -update
-//go:generate go test ../config -run Schema -update
+//go:generate go test ../config -run SchemaFollows -update
+//go:generate go test ../../npm -run Types -update
 
 import (
 	"cmp"
@@ -26,6 +27,8 @@ type Rule struct {
 	Check    func(*evidence.Package) []Diagnostic
 	CheckRun func(run) []Diagnostic
 	CheckSet func(*evidence.Set) []Diagnostic
+	// Compare finds the breaches that no single step shows. They reach CheckRun as faults.
+	Compare []comparison
 }
 
 // A run is the evidence about one package on one Pi.

@@ -59,6 +59,7 @@ func (s Step) lines() (lines fields) {
 	default:
 		lines.text(string(s.Action), s.Text())
 	}
+	lines.addIf(len(s.With) > 0, "with", yamltext.Value(s.With))
 	lines.object("ui", s.UI.fields())
 	if len(s.Model) > 0 {
 		lines = append(lines, "model:")
@@ -66,7 +67,8 @@ func (s Step) lines() (lines fields) {
 	}
 	var expect fields
 	expect.number("exit", s.Exit)
-	expect.flag("error", s.Fails)
+	expect.flag("error", s.Fails || s.Outcome == Fails)
+	expect.addIf(slices.Contains([]Outcome{Thrown, Invalid, Unknown}, s.Outcome), "error", string(s.Outcome))
 	lines.object("expect", append(expect, checkFields(s.Expect)...))
 	lines.object("save", saveFields(s.Save))
 	return lines
@@ -79,9 +81,13 @@ func (r Reply) flow() string {
 		return f.flow()
 	}
 	f.addIf(r.Says != "" || len(r.Calls) == 0, "says", yamltext.Scalar(r.Says))
+	f.text("thinks", r.Thinks)
+	f.text("stream", string(r.Stream))
 	switch len(r.Calls) {
 	case 0:
-		return f[0]
+		if len(f) == 1 {
+			return f[0]
+		}
 	case 1:
 		f = append(f, r.Calls[0].fields()...)
 	default:

@@ -38,7 +38,9 @@ func checkRoundTrip(t *testing.T, path string, scenarios []scenario.Scenario) (c
 		if want.Steps == nil {
 			continue
 		}
-		checked++
+		if checked++; want.Shared != nil {
+			want.World, want.Shared = want.Whole(), nil
+		}
 		printed := "scenarios:\n" + strings.Join(want.Print(), "\n") + "\n"
 		if got, err := read(path, printed); err != nil {
 			t.Errorf("%s: %v in\n%s", path, err, printed)

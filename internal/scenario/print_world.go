@@ -13,7 +13,8 @@ func (w World) fields() (f fields) {
 	f.object("files", fieldsOf(w.Files, yamltext.Scalar))
 	f.flag("git", w.Branch == "main")
 	f.addIf(w.Branch != "" && w.Branch != "main", "git", yamltext.Map("branch: "+yamltext.Scalar(w.Branch)))
-	f.addIf(w.Untrusted, "trust", "false")
+	f.addIf(w.NoGit, "git", "false")
+	f.addIf(w.Untrusted || w.Trusted, "trust", strconv.FormatBool(w.Trusted))
 	f.object("settings", fieldsOf(w.Settings, yamltext.Value))
 	f.addIf(len(w.Companions) > 0, "companions", yamltext.List(w.Companions, yamltext.Scalar))
 	f.object("bin", fieldsOf(w.Bin, Program.flow))
@@ -54,6 +55,18 @@ func (r Route) flow() string {
 	f.number("status", r.Status)
 	f.object("headers", fieldsOf(r.Headers, yamltext.Scalar))
 	f.text("body", r.Body)
+	f.text("file", r.File)
+	f.addIf(r.Events != nil, "events", yamltext.List(r.Events, ServerEvent.flow))
+	f.duration("delay", r.Delay)
+	f.text("fail", string(r.Fail))
+	return f.flow()
+}
+
+func (e ServerEvent) flow() string {
+	f := fields{"data: " + yamltext.Scalar(e.Data)}
+	f.text("event", e.Name)
+	f.text("id", e.ID)
+	f.duration("delay", e.Delay)
 	return f.flow()
 }
 

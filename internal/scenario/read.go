@@ -20,7 +20,12 @@ type node = yamltree.Node
 type Reader struct {
 	yamlread.Decoder
 	// NamePrefix keeps the default names of an included file's scenarios apart from all others.
-	NamePrefix        string
+	NamePrefix string
+	// Shared is the world that the scenarios start from. SharedUnknown says that a monorepo's root may yet add to it.
+	Shared        *Shared
+	SharedUnknown bool
+	// Compute, if set, calls a test's function by its id, and returns its result as JSON.
+	Compute           func(id string, received []byte) ([]byte, error)
 	actions, subjects []grammar.Term
 }
 
@@ -61,8 +66,29 @@ func (d *Reader) NameTaken(s, by Scenario) {
 
 func (d *Reader) scenario(n *node) Scenario {
 	d.Object(n, "scenario")
+	s := d.setting(n)
+	s.Steps = d.Steps(d.OneOf(n, "a scenario", "steps"), s)
+	d.Object(n.Get("expect"), "scenario expect")
+	s.Expect = d.checks(n.Get("expect"), &s, "")
+	return s
+}
+
+// Session reads a scenario whose steps come later, from a test.
+func (d *Reader) Session(n *node) Scenario {
+	d.Keys["the options"] = SessionKeys
+	d.Object(n, "the options")
+	return d.setting(n)
+}
+
+// Steps reads steps for a scenario.
+func (d *Reader) Steps(n *node, s Scenario) []Step {
+	return yamlread.NonEmptyListOf(&d.Decoder, n, func(item *node) Step { return d.step(item, &s) })
+}
+
+// setting reads all of a scenario but its steps and expectations.
+func (d *Reader) setting(n *node) Scenario {
 	s := Scenario{
-		Name: d.NonBlank(n.Get("name")), File: d.Rel, Line: n.Line, World: d.world(n),
+		Name: d.NonBlank(n.Get("name")), File: d.Rel, Line: n.Line, World: d.world(n), Shared: d.Shared,
 		Mode:      Mode(cmp.Or(d.Choice(n.Get("mode"), modes...), "rpc")),
 		Sealed:    d.Boolean(n.Get("sealed")),
 		Timeout:   d.Timeout(n.Get("timeout")),
@@ -84,9 +110,6 @@ func (d *Reader) scenario(n *node) Scenario {
 		}
 		d.Forbid(n, "has no effect when the model is live", "remove it, or remove `live`.", "provider", "side")
 	}
-	s.Steps = yamlread.NonEmptyListOf(&d.Decoder, d.OneOf(n, "a scenario", "steps"), func(item *node) Step { return d.step(item, &s) })
-	d.Object(n.Get("expect"), "scenario expect")
-	s.Expect = d.checks(n.Get("expect"), &s, "")
 	return s
 }
 
@@ -169,6 +192,11 @@ func (d *Reader) step(n *node, s *Scenario) Step {
 		step.Input = d.NonBlank(input)
 	}
 	d.onlyIn(action.Only, input, s, step.Action)
+	if step.Action == CallTool {
+		d.callStep(&step, n, s)
+		return step
+	}
+	d.Forbid(n, "goes with call", "for a call that the model makes, put it beside that reply's `calls`.", "with")
 	if !action.Exits {
 		d.Forbid(n.Get("expect"), "concerns a bash or run step", "for a tool call, put `expect` beside its `calls`.", "exit", "error")
 	}
@@ -179,6 +207,31 @@ func (d *Reader) step(n *node, s *Scenario) Step {
 	step.Save = d.saves(n.Get("save"), "text")
 	d.stepExpect(&step, n.Get("expect"), s)
 	return step
+}
+
+func (d *Reader) callStep(step *Step, n *node, s *Scenario) {
+	d.Forbid(n, "has no effect on a call step, which needs no script", "remove it, or write the step with `when`.", "model")
+	if s.Live != nil {
+		d.Forbid(n, "needs the scripted model", "remove `live`, or ask for the tool with `when`.", "call")
+	}
+	step.With, step.Save = d.arguments(n.Get("with")), d.saves(n.Get("save"), "text", "details")
+	expect := n.Get("expect")
+	if !expect.IsMap() {
+		d.stepExpect(step, expect, s)
+		return
+	}
+	d.Object(expect, "step expect")
+	d.Forbid(expect, "concerns a bash or run step", "for a call that fails, write `error: true`.", "exit")
+	step.Expect, step.Outcome = d.checks(expect, s, CallTool), d.outcome(expect.Get("error"))
+	asksHowItEnded := func(c Check) bool {
+		return c.Subject == Calls && (c.Matcher.Names("error") || c.Matcher.Names("blocked"))
+	}
+	switch blocked, _ := yamlread.AsBool(expect.Get("calls").Get("blocked")); {
+	case blocked:
+		step.Outcome = Blocked // If the hooks let it through, it is still not run.
+	case expect.Get("error") == nil && slices.ContainsFunc(step.Expect, asksHowItEnded):
+		step.Outcome = Checked
+	}
 }
 
 // wait reads a time, or else the expectations to wait for.

@@ -80,11 +80,11 @@ func (d *Reader) stubChecks(n *node, subject grammar.Term, s *Scenario) []Check 
 	}
 	var checks []Check
 	for _, stub := range d.Pairs(n) {
-		declared := s.HTTP[stub.Key] != nil
+		declared := s.Whole().HTTP[stub.Key] != nil
 		if n.Key == "bin" {
-			declared = s.Bin[stub.Key].Replies != nil
+			declared = s.Whole().Bin[stub.Key].Replies != nil
 		}
-		if !declared {
+		if !declared && !d.SharedUnknown {
 			d.Fail(stub, fmt.Sprintf("the scenario has no stub %q, so its calls are not recorded", stub.Key),
 				fmt.Sprintf("add it to the scenario's `%s`.", n.Key))
 		}

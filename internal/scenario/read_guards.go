@@ -12,7 +12,7 @@ import (
 
 // Guards reads the tables of a `guards` key. The rows that stand in none make up the first.
 func (d *Reader) Guards(n *node) []Scenario {
-	tables := []Scenario{{File: d.Rel, Line: n.Line, Mode: RPC}}
+	tables := []Scenario{{File: d.Rel, Line: n.Line, Mode: RPC, Shared: d.Shared}}
 	for _, item := range yamlread.ListOf(n, func(item *node) *node { return item }) {
 		if item.Get("rows") == nil {
 			tables[0].Guards = append(tables[0].Guards, d.guard(item))
@@ -21,7 +21,7 @@ func (d *Reader) Guards(n *node) []Scenario {
 		d.Object(item, "guards")
 		tables = append(tables, Scenario{
 			Name: d.NonBlank(item.Get("name")), File: d.Rel, Line: item.Line, Mode: RPC, Pi: d.piRange(item.Get("pi")),
-			World: d.world(item), Guards: yamlread.ListOf(item.Get("rows"), d.guard),
+			World: d.world(item), Shared: d.Shared, Guards: yamlread.ListOf(item.Get("rows"), d.guard),
 		})
 	}
 	tables = slices.DeleteFunc(tables, func(table Scenario) bool { return len(table.Guards) == 0 })

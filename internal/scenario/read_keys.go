@@ -7,7 +7,10 @@ import (
 )
 
 var (
-	worldKeys    = []string{"args", "env", "files", "fixture", "git", "trust", "settings", "companions", "bin", "http", "ui", "setup"}
+	worldKeys = []string{"args", "env", "files", "fixture", "git", "trust", "settings", "companions", "bin", "http", "ui", "setup"}
+	// SessionKeys are those of a scenario that a test's session can have.
+	SessionKeys = slices.Concat(worldKeys, []string{"sealed", "mode", "size", "timeout", "provider", "mocks", "side", "entries"})
+
 	operatorKeys = []string{"equals", "contains", "matches", "all", "any", "not", "count"}
 	compareKeys  = []string{"gt", "gte", "lt", "lte"}
 	modes        = []string{"rpc", "print", "tui"}
@@ -20,6 +23,7 @@ func KnownKeys(actions, subjects []grammar.Term) map[string][]string {
 		"guards": slices.Concat(worldKeys, []string{"name", "pi", "rows"}),
 		"guard":  {"name", "bash", "calls", "with", "expect", "reason", "cwd", "entries", "ui"},
 		"entry":  {"type", "data", "user", "assistant"},
+		"world":  worldKeys,
 		"scenario": slices.Concat(worldKeys, []string{
 			"name", "pi", "sealed", "mode", "size", "timeout", "provider", "live", "threshold", "repeat", "mocks", "side", "entries", "steps", "expect",
 		}),
@@ -27,10 +31,10 @@ func KnownKeys(actions, subjects []grammar.Term) map[string][]string {
 		"size":            {"columns", "rows"},
 		"provider":        {"model", "url"},
 		"git":             {"branch"},
-		"step":            slices.Concat(grammar.Keys(actions), []string{"model", "ui", "expect", "save"}),
+		"step":            slices.Concat(grammar.Keys(actions), []string{"with", "model", "ui", "expect", "save"}),
 		"step expect":     slices.Concat(grammar.Keys(subjects), []string{"exit", "error"}),
 		"scenario expect": grammar.Keys(subjects),
-		"reply":           {"says", "calls", "with", "expect", "save", "abort", "error"},
+		"reply":           {"says", "thinks", "stream", "calls", "with", "expect", "save", "abort", "error"},
 		"call":            {"calls", "with", "expect", "save", "abort"},
 		"call expect":     {"text", "error", "blocked", "reason", "details", "mocked", "updates", "images"},
 		"provider error":  {"status", "message"},
@@ -40,7 +44,8 @@ func KnownKeys(actions, subjects []grammar.Term) map[string][]string {
 		"ui":              DialogKinds,
 		"answer":          answerKeys,
 		"bin reply":       {"if", "output", "stderr", "jsonl", "exit", "delay", "files"},
-		"http reply":      {"if", "status", "headers", "body", "json"},
+		"http reply":      {"if", "status", "headers", "body", "json", "file", "events", "delay", "fail"},
+		"event":           {"data", "event", "id", "delay"},
 		"matcher":         slices.Concat(operatorKeys, compareKeys),
 		"count":           {"min", "max"},
 	}

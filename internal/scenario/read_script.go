@@ -20,15 +20,19 @@ func (d *Reader) reply(n *node) Reply {
 	if n.IsScalar() {
 		return Reply{Line: n.Line, Says: n.Text}
 	}
+	if from := computed(d, n, (*Reader).reply); from != nil {
+		return Reply{Line: n.Line, From: from}
+	}
 	d.Object(n, "reply")
-	reply := Reply{Line: n.Line, Says: d.Text(n.Get("says"))}
+	reply := Reply{Line: n.Line, Says: d.Text(n.Get("says")), Thinks: d.NonBlank(n.Get("thinks"))}
+	reply.Stream = Stream(d.Choice(n.Get("stream"), string(Whole), string(Cut), string(Stalled)))
 	calls := n.Get("calls")
 	if !calls.IsScalar() {
 		d.Forbid(n, "goes with a single call", "put it beside that call's `calls`, or check the indentation.", "with", "expect", "save", "abort")
 	}
 	switch failure := n.Get("error"); {
 	case failure != nil:
-		d.Forbid(n, "cannot go with a provider's error", "for a tool that fails, write `expect: {error: true}`.", "calls", "says")
+		d.Forbid(n, "cannot go with a provider's error", "for a tool that fails, write `expect: {error: true}`.", "calls", "says", "thinks", "stream")
 		reply.Status, reply.Error = d.providerError(failure)
 	case calls.IsScalar():
 		reply.Calls = []Call{d.call(n)}
@@ -156,7 +160,7 @@ func (d *Reader) saves(n *node, sources ...string) []Save {
 }
 
 func (d *Reader) sideReply(n *node) SideReply {
-	if n.IsScalar() {
+	if n.IsScalar() || computed(d, n, (*Reader).reply) != nil {
 		return SideReply{Line: n.Line, Model: d.script(n)}
 	}
 	d.Object(n, "side reply")
@@ -193,6 +197,9 @@ func (d *Reader) mock(n *node) Mock {
 func (d *Reader) mockResult(n *node) MockResult {
 	if n.IsScalar() {
 		return MockResult{Content: []any{d.contentBlock(n)}}
+	}
+	if from := computed(d, n, (*Reader).mockResult); from != nil {
+		return MockResult{From: from}
 	}
 	d.Object(n, "mock")
 	result := MockResult{

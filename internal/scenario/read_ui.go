@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/piverify/piverify/internal/scenario/match"
+	"github.com/piverify/piverify/internal/sys/yamltree"
 	"github.com/piverify/piverify/internal/yamlread"
 )
 
@@ -21,7 +22,7 @@ func (d *Reader) ui(n *node) UI {
 
 // answers reads one answer, a list of them, or a map from titles to answers.
 func (d *Reader) answers(n *node) []Answer {
-	isTitle := func(item *node) bool { return !slices.Contains(answerKeys, item.Key) }
+	isTitle := func(item *node) bool { return !slices.Contains(answerKeys, item.Key) && item.Key != functionKey }
 	if !n.IsMap() || !slices.ContainsFunc(n.Items, isTitle) {
 		return yamlread.NonEmptyListOf(&d.Decoder, n, func(item *node) Answer { return d.answer(item, n.Key) })
 	}
@@ -35,7 +36,15 @@ func (d *Reader) answers(n *node) []Answer {
 }
 
 func (d *Reader) answer(n *node, kind string) Answer {
-	answer := Answer{Line: n.Line}
+	answer := Answer{Line: n.Line, From: computed(d, n, func(d *Reader, result *node) Answer {
+		if result.Kind == yamltree.Null {
+			return Answer{Cancel: true}
+		}
+		return d.answer(result, kind)
+	})}
+	if answer.From != nil {
+		return answer
+	}
 	if n.IsMap() {
 		d.Object(n, "answer")
 		answer.Title = d.optionalMatcher(n.Get("title"), matcherFields{})

@@ -3,7 +3,6 @@ package scenario
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"os"
 	"path"
 	"regexp"
@@ -16,6 +15,16 @@ import (
 	"github.com/piverify/piverify/internal/yamlread"
 )
 
+// World reads a config's `world`.
+func (d *Reader) World(n *node) Shared {
+	d.Object(n, "world")
+	world := d.world(n)
+	if slices.Contains(world.Args, "--provider") || slices.Contains(world.Args, "--model") {
+		d.Fail(n.Get("args"), "the world cannot select a model", "give a scenario the key `provider`.")
+	}
+	return Shared{World: world, File: d.Rel, Line: n.Line}
+}
+
 func (d *Reader) world(n *node) World {
 	return World{
 		Args:       d.args(n.Get("args")),
@@ -23,7 +32,9 @@ func (d *Reader) world(n *node) World {
 		Fixture:    d.fixture(n.Get("fixture")),
 		Files:      yamlread.MapOf(&d.Decoder, n.Get("files"), d.fileContent),
 		Branch:     d.branch(n.Get("git")),
+		NoGit:      n.Get("git") != nil && d.branch(n.Get("git")) == "",
 		Untrusted:  n.Get("trust") != nil && !d.Boolean(n.Get("trust")),
+		Trusted:    d.Boolean(n.Get("trust")),
 		Settings:   yamlread.MapOf(&d.Decoder, n.Get("settings"), d.piSetting),
 		Companions: yamlread.ListOf(n.Get("companions"), d.companion),
 		Bin:        yamlread.MapOf(&d.Decoder, n.Get("bin"), d.program),
@@ -141,6 +152,9 @@ func (d *Reader) programReply(n *node) ProgramReply {
 	if n.IsScalar() {
 		return ProgramReply{Line: n.Line, Output: n.Text}
 	}
+	if from := computed(d, n, (*Reader).programReply); from != nil {
+		return ProgramReply{Line: n.Line, From: from}
+	}
 	d.Object(n, "bin reply")
 	d.AtMostOne(n, "output", "jsonl")
 	return ProgramReply{
@@ -157,27 +171,4 @@ func (d *Reader) body(n *node) string {
 		return jsonx.String(n.Value())
 	}
 	return d.Text(n)
-}
-
-func (d *Reader) server(n *node) []Route {
-	d.variable(n)
-	return yamlread.NonEmptyListOf(&d.Decoder, n, d.route)
-}
-
-func (d *Reader) route(n *node) Route {
-	if n.IsScalar() {
-		return Route{Line: n.Line, Status: http.StatusOK, Body: n.Text}
-	}
-	d.Object(n, "http reply")
-	route := Route{
-		Line: n.Line, If: d.optionalMatcher(n.Get("if"), d.fieldsOf(HTTP)),
-		Status:  cmp.Or(d.Integer(n.Get("status"), 200, 599), http.StatusOK),
-		Headers: yamlread.MapOf(&d.Decoder, n.Get("headers"), d.Text),
-	}
-	if body := d.AtMostOne(n, "body", "json"); body != nil && body.Key == "json" {
-		route.Body = d.json(body)
-	} else {
-		route.Body = d.body(body)
-	}
-	return route
 }

@@ -32,7 +32,9 @@ type Scenario struct {
 	Line int
 	// Pi is the range of versions that the scenario is for. It is skipped on others.
 	Pi string
+	// World adds to Shared, which may be nil. See [Scenario.Whole].
 	World
+	Shared *Shared `json:"-"`
 
 	// Sealed withholds all of the config's grants.
 	Sealed bool
@@ -88,6 +90,7 @@ type Action string
 // The actions.
 const (
 	When     Action = "when"     // the user types Input
+	CallTool Action = "call"     // the model calls the tool Input
 	Bash     Action = "bash"     // the user runs Input through Pi
 	Exec     Action = "run"      // Input runs in a shell beside Pi
 	Do       Action = "do"       // Input is one of the words below
@@ -114,6 +117,11 @@ const (
 	Abort         = "abort"
 	Narrow        = "narrow"
 	Widen         = "widen"
+	Theme         = "theme"
+	Rewind        = "rewind"
+	HoldTurn      = "hold-turn"
+	SendImage     = "send-image"
+	Login         = "login"
 )
 
 // Intent says how far a step's input can be trusted.
@@ -132,6 +140,9 @@ type Step struct {
 	Intent Intent
 	Input  string
 	Keys   []string
+	// With and Outcome are those of a CallTool step's call.
+	With    map[string]any
+	Outcome Outcome
 	// Duration and Until are for a Wait step, which has one of them. Until looks at all
 	// that has happened since the last other step began, and so does its step's Expect.
 	Duration time.Duration
@@ -150,13 +161,27 @@ type Step struct {
 
 // A Reply is one answer of the model: text, tool calls or both, or else an error.
 type Reply struct {
-	Line  int
-	Says  string
-	Calls []Call
+	Line   int
+	From   Computed[Reply] `json:"-"`
+	Thinks string
+	Says   string
+	Calls  []Call
+	Stream Stream
 	// Status, when set, makes the provider fail with that HTTP status and Error as its message.
 	Status int
 	Error  string
 }
+
+// Stream is how a reply arrives.
+type Stream string
+
+// The streams. The zero value is in many small pieces, as from a real model.
+const (
+	InPieces Stream = ""
+	Whole    Stream = "whole" // in as few events as its API allows, all at once
+	Cut      Stream = "cut"   // the connection breaks halfway
+	Stalled  Stream = "stall" // nothing more comes after half of it
+)
 
 // Outcome is how a tool call is expected to end.
 type Outcome string
@@ -169,6 +194,8 @@ const (
 	Thrown   Outcome = "thrown"  // the tool ran and failed
 	Invalid  Outcome = "invalid" // the arguments do not fit the schema
 	Unknown  Outcome = "unknown" // no active tool has the name
+	// Checked accepts a call that ran or was blocked, since the step's own expectations say which it must be.
+	Checked Outcome = "checked"
 )
 
 // A Call is a tool call that the model makes, and what must come of it.

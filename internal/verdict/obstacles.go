@@ -61,7 +61,7 @@ func obstacle(use evidence.Use) string {
 func refusal(subject evidence.Claim, t evidence.Trace) string {
 	for _, e := range t.Errors {
 		switch {
-		case e.Origin == evidence.Stream:
+		case e.Origin == evidence.Stream && e.Went != evidence.Noticed:
 			return "its turn failed: " + e.Message
 		case e.Went == evidence.ToPi && e.Origin == evidence.Origins[subject.Kind] && e.Name == subject.Name:
 			return "it threw: " + e.Message

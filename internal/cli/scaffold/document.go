@@ -24,6 +24,8 @@ type member struct {
 	floor *report.NeedsPi
 	// offered names the tools that the first scenario expects the model to be given.
 	offered []string
+	// asked is what a tour saw it ask its world for.
+	asked evidence.Effects
 }
 
 const header = `# yaml-language-server: $schema=https://raw.githubusercontent.com/piverify/piverify/main/piverify.schema.json
@@ -113,5 +115,5 @@ func commonest(members []member) []string {
 }
 
 func (p member) settings() []string {
-	return slices.Concat(p.expect(), []string{""}, p.scenarios())
+	return slices.Concat(p.expect(), []string{""}, p.world(), p.scenarios())
 }

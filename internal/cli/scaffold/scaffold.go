@@ -24,6 +24,9 @@ func Init(ctx context.Context, dir string, options pipeline.Options) (path strin
 	}
 	// From here on the file says which Pis. An earlier release is no part of whether the file is right.
 	options.Pi, options.Baseline = nil, "false"
+	if err := learnWorlds(ctx, options, file, dir, members); err != nil {
+		return "", nil, err
+	}
 	for {
 		text := compose(dir, members)
 		draft, err := file.draft(text)
@@ -36,7 +39,7 @@ func Init(ctx context.Context, dir string, options pipeline.Options) (path strin
 			return "", nil, err
 		case result.Status == report.Passed:
 			return file.path, result, file.add(text)
-		case !withdrawFloors(members, result) && !withdrawOffers(members, result):
+		case !withdrawFloors(members, result) && !withdrawOffers(members, result) && !withdrawWorlds(members, result):
 			file.forgetDraftLines(result)
 			return "", result, nil
 		}
@@ -55,10 +58,13 @@ func compose(dir string, members []member) []byte {
 // until it is configured, or answer a prompt without the model.
 func withdrawOffers(members []member, result *report.Report) (changed bool) {
 	for i, m := range members {
-		failed := slices.ContainsFunc(result.Packages, func(p report.Package) bool { return p.Target == m.target && p.Status == report.Failed })
-		if failed && len(m.offered) > 0 {
+		if m.failedIn(result) && len(m.offered) > 0 {
 			members[i].offered, changed = nil, true
 		}
 	}
 	return changed
+}
+
+func (p member) failedIn(result *report.Report) bool {
+	return slices.ContainsFunc(result.Packages, func(run report.Package) bool { return run.Target == p.target && run.Status == report.Failed })
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"time"
@@ -25,8 +26,10 @@ const (
 
 // A Reply is what the model does: it says Text and makes Calls, or fails.
 type Reply struct {
-	Text  string
-	Calls []Call
+	Thinking, Text string
+	Calls          []Call
+	// Whole sends a streamed reply in as few events as its API allows, and at once. Cut and Stall end it halfway.
+	Whole, Cut, Stall bool
 	// Status, if set, makes the reply an HTTP error with Text as its message.
 	Status int
 }
@@ -100,7 +103,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		writeError(w, reply.Status, reply.Text)
 		return
 	}
-	write(w, request, reply.complete())
+	whole := httptest.NewRecorder()
+	write(whole, request, reply.complete())
+	w.Header().Set("Content-Type", whole.Header().Get("Content-Type"))
+	deliver(r.Context(), w, whole.Body.Bytes(), reply)
 }
 
 // writerFor returns what answers in the API that a request is for, or nil.

@@ -9,6 +9,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"log"
 	"maps"
 	"net"
 	"net/http"
@@ -36,6 +37,8 @@ type Proxy struct {
 
 	mu      sync.Mutex
 	refused map[string]bool
+	// standIn returns the address of the server that answers in a host's place, or "".
+	standIn func(host string) string
 }
 
 // Start starts a proxy that allows the granted outside hosts, and the ports on loopback that
@@ -53,6 +56,7 @@ func Start(grants Grants, loopback func(port uint16) bool) (*Proxy, error) {
 		transport: &http.Transport{Proxy: http.ProxyFromEnvironment},
 		cancel:    cancel,
 		refused:   map[string]bool{},
+		standIn:   func(string) string { return "" },
 	}
 	p.server = &http.Server{
 		Handler:           http.HandlerFunc(p.serve),
@@ -78,13 +82,26 @@ func (p *Proxy) Refused() []string {
 	return slices.Sorted(maps.Keys(p.refused))
 }
 
+// Redirect sends the requests for some hosts to an address on loopback, even if the host is granted.
+// The function returns "" for any other host.
+func (p *Proxy) Redirect(standIn func(host string) (address string)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.standIn = standIn
+}
+
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	host := strings.TrimSuffix(strings.ToLower(r.URL.Hostname()), ".")
 	port := cmp.Or(r.URL.Port(), map[string]string{"http": "80", "https": "443"}[r.URL.Scheme])
 	number, err := strconv.ParseUint(port, 10, 16)
+	p.mu.Lock()
+	standIn := p.standIn(host)
+	p.mu.Unlock()
 	switch {
 	case host == "" || err != nil:
 		http.Error(w, "this is a proxy", http.StatusBadRequest)
+	case standIn != "" && !isLoopback(host):
+		serveStandIn(w, r, standIn)
 	case isLoopback(host) && !p.loopback(uint16(number)): // Only a client that ignores NO_PROXY asks for these.
 		http.Error(w, "piverify's sandbox refused "+r.URL.Host, http.StatusForbidden)
 	case !isLoopback(host) && !p.grants.Allows(host, port):
@@ -95,7 +112,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		p.mu.Unlock()
 		http.Error(w, "piverify's sandbox refused "+host+": allow it with sandbox.network", http.StatusForbidden)
 	case r.Method == http.MethodConnect:
-		p.tunnel(w, r)
+		tunnel(w, r, func() (net.Conn, error) { return p.dial(r.Context(), r.URL.Host) })
 	default:
 		forward := httputil.ReverseProxy{
 			Rewrite:       func(*httputil.ProxyRequest) {},
@@ -109,8 +126,24 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
-	remote, err := p.dial(r.Context(), r.URL.Host)
+// serveStandIn passes a request on to an address. If that breaks the connection, so does the proxy.
+func serveStandIn(w http.ResponseWriter, r *http.Request, address string) {
+	if r.Method == http.MethodConnect {
+		tunnel(w, r, func() (net.Conn, error) { return new(net.Dialer).DialContext(r.Context(), "tcp", address) })
+		return
+	}
+	forward := httputil.ReverseProxy{
+		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", address },
+		Transport:     &http.Transport{DisableKeepAlives: true, DisableCompression: true},
+		FlushInterval: -1,
+		ErrorLog:      log.New(io.Discard, "", 0),
+		ErrorHandler:  func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
+	}
+	forward.ServeHTTP(w, r)
+}
+
+func tunnel(w http.ResponseWriter, r *http.Request, dial func() (net.Conn, error)) {
+	remote, err := dial()
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return

@@ -2,6 +2,7 @@ package netguard
 
 import (
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -25,7 +26,7 @@ func TestProxy(t *testing.T) {
 			return
 		}
 		r.URL.Host = secure.Listener.Addr().String()
-		outside.tunnel(w, r)
+		tunnel(w, r, func() (net.Conn, error) { return outside.dial(r.Context(), r.URL.Host) })
 	}))
 	defer users.Close()
 

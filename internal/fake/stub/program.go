@@ -25,6 +25,8 @@ type Call struct {
 	Name string   `json:"name"`
 	Args []string `json:"args"`
 	Cwd  string   `json:"cwd"`
+	// Stdin is only read for the programs that ask for that.
+	Stdin string `json:"stdin,omitempty"`
 }
 
 // A Reply is what the program then does. It writes Files itself, with its caller's rights.
@@ -37,8 +39,8 @@ type Reply struct {
 }
 
 // Programs writes a program of each name into dir, for the front of PATH. They
-// run with the given Node, and work until the server is closed.
-func Programs(dir, node string, names []string, answer func(Call) Reply) (*Server, error) {
+// run with the given Node, and work until the server is closed. The readers among them read their standard input.
+func Programs(dir, node string, names, readers []string, answer func(Call) Reply) (*Server, error) {
 	server, err := Serve(func(w http.ResponseWriter, _ *http.Request, body []byte) {
 		var call Call
 		if err := json.Unmarshal(body, &call); err != nil {
@@ -50,7 +52,8 @@ func Programs(dir, node string, names []string, answer func(Call) Reply) (*Serve
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(os.MkdirAll(scripts(dir), 0o755), os.WriteFile(filepath.Join(scripts(dir), "url"), []byte(server.URL), 0o644))
+	settings, _ := json.Marshal(map[string]any{"url": server.URL, "readers": append([]string{}, readers...)})
+	err = errors.Join(os.MkdirAll(scripts(dir), 0o755), os.WriteFile(filepath.Join(scripts(dir), "settings"), settings, 0o644))
 	for _, name := range names {
 		err = errors.Join(err, os.WriteFile(Script(dir, name), script, 0o644), launcher.Program(dir, name, node, Script(dir, name)))
 	}

@@ -5,7 +5,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { basename, dirname, resolve } from "node:path";
 import { json } from "node:stream/consumers";
-import { setTimeout } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 /**
@@ -17,12 +17,24 @@ import { fileURLToPath } from "node:url";
  * @property {Record<string, string> | null} files
  */
 
-const call = {
-  name: basename(fileURLToPath(import.meta.url), ".mjs"),
-  args: process.argv.slice(2),
-  cwd: process.cwd(),
-};
-const url = readFileSync(new URL("url", import.meta.url), "utf8");
+/** A caller may leave the pipe open and write nothing, so a silence ends the input too. */
+async function readInput() {
+  let input = "";
+  const ended = new Promise((resolve) => process.stdin.on("error", resolve).on("end", resolve));
+  process.stdin.setEncoding("utf8").on("data", (text) => (input += String(text)));
+  for (let before = -1; input.length > before && !process.stdin.readableEnded; ) {
+    before = input.length;
+    await Promise.race([ended, setTimeout(input ? 1000 : 250, undefined, { ref: false }).then(() => setImmediate())]);
+  }
+  process.stdin.destroy();
+  return input;
+}
+
+const name = basename(fileURLToPath(import.meta.url), ".mjs");
+/** @type {unknown} */
+const settings = JSON.parse(readFileSync(new URL("settings", import.meta.url), "utf8"));
+const { url, readers } = /** @type {{ url: string, readers: string[] }} */ (settings);
+const call = { name, args: process.argv.slice(2), cwd: process.cwd(), stdin: readers.includes(name) && !process.stdin.isTTY ? await readInput() : "" };
 
 /** @type {import("node:http").IncomingMessage} */
 const response = await new Promise((answered, failed) => {

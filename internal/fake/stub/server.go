@@ -20,8 +20,15 @@ type Server struct {
 	server *http.Server
 }
 
-// Serve starts a server. The handler gets each request with its body read.
-func Serve(handle func(w http.ResponseWriter, r *http.Request, body []byte)) (*Server, error) {
+// A Handler gets each request with its body read.
+type Handler = func(w http.ResponseWriter, r *http.Request, body []byte)
+
+// Serve starts a server.
+func Serve(handle Handler) (*Server, error) {
+	return serve(handle, func(listener net.Listener) net.Listener { return listener })
+}
+
+func serve(handle Handler, wrap func(net.Listener) net.Listener) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("starting a stub server on loopback: %w", err)
@@ -38,7 +45,7 @@ func Serve(handle func(w http.ResponseWriter, r *http.Request, body []byte)) (*S
 			handle(w, r, body)
 		}),
 	}
-	go server.Serve(listener) //nolint:errcheck // it only returns once the server is closed
+	go server.Serve(wrap(listener)) //nolint:errcheck // it only returns once the server is closed
 	return &Server{URL: "http://" + listener.Addr().String(), server: server}, nil
 }
 

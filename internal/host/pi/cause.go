@@ -21,6 +21,7 @@ var importCodes = []string{
 // This is the one place that reads their words, and it never reads an error that the package constructed.
 var hostCodes = []struct{ words, code string }{
 	{"ctx is stale", evidence.CodeStale},
+	{"Agent is already processing", evidence.CodeBusy},
 	{"Unknown theme", evidence.CodeMisuse},
 	{"exceeds terminal width", evidence.CodeWideLine},
 	{"No API provider registered", evidence.CodeNoStream},

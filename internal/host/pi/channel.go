@@ -129,6 +129,10 @@ func (s *Session) handle(record probeRecord) any {
 		s.note(func(seen *observed) { seen.exit = cmp.Or(seen.exit, &e) })
 	case "error":
 		s.options.OnError(s.keepError(decode[thrown](record.Data), evidence.ToPi))
+	case "breach":
+		s.options.OnError(s.keepError(decode[thrown](record.Data), evidence.Noticed))
+	case "printer":
+		s.note(func(seen *observed) { seen.printer = decode[thrown](record.Data) })
 	case "caught":
 		// An error with no frame of the package's is Pi's own affair.
 		if e := s.keepError(decode[thrown](record.Data), evidence.Caught); e.Line > 0 {

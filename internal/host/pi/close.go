@@ -68,7 +68,7 @@ func (s *Session) end(how ending) (End, error) {
 	if s.addKnown(&end.Look); s.loaded {
 		end.Hung = s.hung
 	}
-	if hook := s.Running(); how.lingered && hook.Kind == evidence.Hooks {
+	if hook := s.running(); how.lingered && hook.Kind == evidence.Hooks {
 		end.Errors = append(end.Errors, attributed(evidence.Error{Went: evidence.Stuck, Message: "timed out waiting for Pi to exit"}, hook))
 	}
 	return end, s.machineFault(end.Errors)

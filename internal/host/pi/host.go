@@ -27,8 +27,9 @@ type Host struct {
 	Modules map[string][]string `json:"modules"`
 	// Events is empty for a Pi that ships no type declarations, such as a compiled binary.
 	Events []string `json:"events"`
-	// Commands are the slash commands of Pi's own terminal, or empty like Events.
+	// Commands are the slash commands of Pi's own terminal, and Flags those of its command line. They are empty like Events.
 	Commands []string `json:"commands"`
+	Flags    []string `json:"flags"`
 	// Bun is the version of the Bun that it runs on, or "".
 	Bun string `json:"bun,omitempty"`
 	// Members lists what Pi's classes, and the objects that it hands to extensions, really have, by the name of their type.
@@ -65,7 +66,7 @@ func HostOf(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
 }
 
 func askHost(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
-	host := &Host{Events: declaredEvents(runtime.PackageDir), Commands: declaredCommands(runtime.PackageDir)}
+	host := &Host{Events: declaredEvents(runtime.PackageDir), Commands: declaredCommands(runtime.PackageDir), Flags: declaredFlags(runtime.PackageDir)}
 	return host, runAlone(ctx, runtime, func(s *Session) error {
 		// npm runs under this Node too, and an install of nothing loads most of it.
 		seed := Command(s.options.Home, "npm")

@@ -34,14 +34,17 @@ type thrown struct {
 	// Output is what a program printed as it died.
 	Output string
 
-	CallID, Arguments     string
-	CallFailed, Replacing bool
+	CallID, Arguments                  string
+	CallFailed, Replacing, AfterMadeUp bool
+	// Value is what a breach is about.
+	Value string
 }
 
 // origins are the kinds in the Event of what the probe has caught, beside evidence.Origins.
 var origins = map[string]evidence.Origin{
 	"mcp": evidence.Server, "mount": evidence.Mount, "panel": evidence.Panel, "leak": evidence.Leak, "component": evidence.Component,
 	"renderCall": evidence.RenderCall, "renderResult": evidence.RenderResult, "renderer": evidence.Renderer,
+	"stream": evidence.Stream, "login": evidence.Login, "flag": evidence.Flag,
 }
 
 func (t thrown) origin() (origin evidence.Origin, name string) {
@@ -75,6 +78,7 @@ func place(home *sandbox.Home, t thrown, went evidence.Fate) evidence.Error {
 		NamesProject: strings.Contains(first, home.Project),
 		NamesOwnPath: home.Package != "" && strings.Contains(first, home.Package+string(filepath.Separator)),
 		CallID:       modelsID(t.CallID), Arguments: t.Arguments, CallFailed: t.CallFailed, Replacing: t.Replacing,
+		Value: excerpt.Of(t.Value, 1), AfterMadeUp: t.AfterMadeUp,
 	}
 	e.Origin, e.Name = t.origin()
 	addCause(&e, home, t)

@@ -25,6 +25,13 @@ func (s *Session) command(waitingFor, kind string, fields map[string]any) (json.
 	}))
 }
 
+// beginCommand returns once Pi has begun a slash command. Pi's own response comes only when its handler has returned.
+func (s *Session) beginCommand(waitingFor, text string) error {
+	s.rpc.send(map[string]any{"type": "prompt", "message": text})
+	_, err := s.command(waitingFor, "get_state", nil)
+	return err
+}
+
 func (s *Session) rpcReader() *lineWriter {
 	return &lineWriter{limit: maxRecord, line: s.readRPC, unfinished: s.readLastRPC, overflow: func(start []byte) {
 		if bytes.HasPrefix(start, []byte(`{"`)) {

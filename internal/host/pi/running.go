@@ -30,8 +30,8 @@ func (s *Session) leave(id int) {
 	})
 }
 
-// Running returns the entry point that Pi called last of those that have not returned, or the zero value.
-func (s *Session) Running() (claim evidence.Claim) {
+// running returns the entry point that Pi called last of those that have not returned, or the zero value.
+func (s *Session) running() (claim evidence.Claim) {
 	s.note(func(seen *observed) {
 		if last := len(seen.running) - 1; last >= 0 {
 			claim = seen.running[last].Claim
@@ -40,41 +40,14 @@ func (s *Session) Running() (claim evidence.Claim) {
 	return claim
 }
 
-// A Look is what has happened since the last one, beside events and errors, and how Pi is now.
-type Look struct {
-	// Working says that Pi still has work in hand, and Open that a component waits for keys.
-	Working, Open bool
-	// OtherModel says that the scripted model is not selected.
-	OtherModel bool
-	Effects    evidence.Effects
-	Entered    []evidence.Claim `json:"-"`
-}
-
-// Look asks Pi how it is. What is known without Pi is returned with an error too.
-func (s *Session) Look() (look Look, err error) {
-	if s.options.Mode != Print || s.options.Hold {
-		err = s.ask("Pi to answer", "look", nil, &look)
-	}
-	s.addKnown(&look)
-	return look, err
-}
-
-func (s *Session) addKnown(look *Look) {
-	look.Effects.Hosts = s.options.Home.Refused()
-	s.note(func(seen *observed) {
-		seen.addDenials(s.options.Home)
-		look.Entered, look.Effects.Denials, seen.entered, seen.newDenials = seen.entered, seen.newDenials, nil, nil
-	})
-}
-
 // keepError places an error. One with no origin of its own is that of the entry point that is running.
 func (s *Session) keepError(t thrown, went evidence.Fate) evidence.Error {
 	e := place(s.options.Home, t, went)
 	if e.Denial == nil {
 		e.Denial = s.sealDenial(t)
 	}
-	if e.Origin == evidence.Background && (e.Line == 0 || went == evidence.Caught) {
-		e = attributed(e, s.Running())
+	if e.Origin == evidence.Background && (e.Line == 0 || went == evidence.Caught) && went != evidence.Noticed {
+		e = attributed(e, s.running())
 	}
 	s.note(func(seen *observed) {
 		if t.Code == evidence.CodeWideLine { // The probe knows the component, and Pi does not.

@@ -64,6 +64,8 @@ type observed struct {
 	uncaught, exit, wide *evidence.Error
 	refusals             []evidence.Error
 	noise                string
+	// printer is the last place at which the package printed, or started a program that may.
+	printer thrown
 	// running are the calls of entry points that have not returned, and entered those since the last look.
 	running []entered
 	entered []evidence.Claim

@@ -99,6 +99,7 @@ func (s *Session) launch(intercept bool) error {
 		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "entry": entry, "package": s.options.Home.Package, "hold": s.options.Hold,
 		"mode": s.options.Mode, "intercept": intercept, "live": s.options.Live, "scenario": s.options.Setup,
 		"model": s.options.Model, "modelUrl": s.options.ModelURL, "events": events, "user": s.options.User != nil,
+		"results": declaredResults(s.options.Home.Runtime.PackageDir),
 	})
 	spec := s.spec(entry)
 	spec.Args = append(nodeArgs, spec.Args...)

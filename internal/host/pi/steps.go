@@ -1,6 +1,8 @@
 package pi
 
 import (
+	"strings"
+
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/proc"
@@ -18,11 +20,15 @@ func (s *Session) Prompt(text string) error {
 	if s.options.Mode == TUI {
 		return s.submit(waitingFor, text)
 	}
+	const toTake = "Pi to take the prompt"
 	var err error
-	if s.options.Hold {
-		err = s.ask("Pi to take the prompt", "prompt", text, nil)
-	} else {
-		_, err = s.command("Pi to take the prompt", "prompt", map[string]any{"message": text})
+	switch {
+	case s.options.Hold:
+		err = s.ask(toTake, "prompt", text, nil)
+	case s.patience > 0 && strings.HasPrefix(text, "/"):
+		err = s.beginCommand(toTake, text)
+	default:
+		_, err = s.command(toTake, "prompt", map[string]any{"message": text})
 	}
 	if err != nil {
 		return err
@@ -91,7 +97,7 @@ func (s *Session) settle(waitingFor string, anyDialog bool) (err error) {
 		} else {
 			err = s.ask(waitingFor, "settle", map[string]any{"patience": s.patience.Milliseconds()}, nil)
 		}
-		if err != nil || s.patience == 0 || s.Running().Kind == "" || !s.process.ProgramsWorking() {
+		if err != nil || s.patience == 0 || s.running().Kind == "" || !s.process.ProgramsWorking() {
 			break
 		}
 		anyDialog = true

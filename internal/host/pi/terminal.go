@@ -21,7 +21,8 @@ type terminal struct {
 	mu       sync.Mutex
 	emulator *vt.Emulator
 	// raw keeps the output itself, because a crash's message scrolls off the screen.
-	raw proc.Capture
+	raw   proc.Capture
+	stray *strayText
 	// marked holds a token when a marker has arrived.
 	marked chan struct{}
 	// dialogs is how many dialogs Pi had opened at the end of the last step.
@@ -33,7 +34,7 @@ type terminal struct {
 }
 
 func newTerminal(size proc.Size) *terminal {
-	t := &terminal{columns: size.Columns, emulator: vt.NewEmulator(size.Columns, size.Rows), marked: make(chan struct{}, 1)}
+	t := &terminal{columns: size.Columns, emulator: vt.NewEmulator(size.Columns, size.Rows), marked: make(chan struct{}, 1), stray: newStrayText()}
 	t.emulator.SetScrollbackSize(1)
 	t.emulator.RegisterApcHandler(func(data []byte) bool {
 		if string(data) == marker {
@@ -57,6 +58,7 @@ func (t *terminal) Write(data []byte) (n int, err error) {
 	defer t.mu.Unlock()
 	// The emulator panics on some sequences that a package could write, and piverify must outlive them.
 	defer func() { _ = recover() }()
+	t.stray.write(data)
 	return t.emulator.Write(data)
 }
 

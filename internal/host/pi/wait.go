@@ -88,7 +88,7 @@ func awaitUntil[T any](s *Session, expired <-chan error, ready <-chan T) (value 
 func step[T any](s *Session, waitingFor string, ready <-chan T) (T, error) {
 	value, err := await(s, waitingFor, s.options.Timeout, ready)
 	if Hung(err) {
-		s.hung, s.hungIn = err, s.Running()
+		s.hung, s.hungIn = err, s.running()
 		s.saveCoverage()
 		s.process.Stop()
 	}

@@ -14,7 +14,9 @@ type Term struct {
 	Exits bool
 	// Fields are what a matcher on the subject may name beside its operators.
 	Fields Fields
-	Only   Scope
+	// Lists names those of them that hold several strings.
+	Lists []string
+	Only  Scope
 }
 
 // Form is how the value of a term's key is written.

@@ -30,7 +30,14 @@ const (
 	NotCallable     Kind = "uncallable"
 	UnknownOption   Kind = "option"
 	TooFewArguments Kind = "arguments"
+	MissingOption   Kind = "required"   // Name is the function, and Member the option that it cannot do without
+	NullValue       Kind = "null"       // Name is the function, and Member the parameter or option that gets null
+	Unbound         Kind = "unbound"    // a method is called without the object that it needs
+	WrongParameters Kind = "parameters" // Name is a callback, and Member its parameter that gets something else
 )
+
+// IsOfMember reports whether the kind is about a member that Pi lacks, as opposed to a call.
+func (k Kind) IsOfMember() bool { return k == NoMember || k == PartialMember || k == NotCallable }
 
 // A Mismatch is an unguarded use that a Pi's declarations do not allow for.
 type Mismatch struct {
@@ -46,11 +53,18 @@ type Mismatch struct {
 	Unnarrowed bool `json:"unnarrowed,omitempty"`
 	// Callee is the function that gets an UnknownOption.
 	Callee string `json:"callee,omitempty"`
-	// Known are the members or options that the author may have meant.
+	// Known are the members or options that the author may have meant, or the parameters that Pi passes.
 	Known []string `json:"known,omitempty"`
-	// Given and Required count the arguments of a call.
+	// Given and Required count the arguments of a call. For WrongParameters, Given is the parameter's place, from 1.
 	Given    int `json:"given,omitempty"`
 	Required int `json:"required,omitempty"`
+	// Lines are the first and the last line of File in which a run would meet the fault.
+	Lines []int `json:"lines,omitempty"`
+	// Word is what the engine's error would name, wherever it is raised.
+	Word string `json:"word,omitempty"`
+	// OldOrder says that the callback is a tool's execute, with the parameters that Pi once passed. Tool is the tool's name, if known.
+	OldOrder bool   `json:"oldOrder,omitempty"`
+	Tool     string `json:"tool,omitempty"`
 }
 
 // A Need is the oldest release that has all that a package relies on.

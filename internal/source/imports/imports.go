@@ -80,11 +80,19 @@ type Asset struct {
 	Read, Optional, Made, Guarded bool
 }
 
+// An Undefined is a name that a file uses and that nothing declares.
+type Undefined struct {
+	Site
+	// Meant and Handler are those of a [syntax.Name].
+	Name, Meant, Handler string
+}
+
 // A Graph is what can be reached from a package's entries.
 type Graph struct {
 	Faults       []Fault
 	Dependencies []Dependency
 	Assets       []Asset
+	Undefined    []Undefined `json:",omitempty"`
 	// Files are the package's own files that are reached, entries included.
 	Files map[string]bool
 	// Apart are those of them that only a worker or a child process loads.

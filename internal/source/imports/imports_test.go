@@ -39,6 +39,9 @@ func TestWalk(t *testing.T) {
 				}
 			}
 			graph := new(imports.Walker).Walk(install(t, archive), []imports.Entry{{File: archive.Files[0].Name}}, host)
+			if !strings.HasPrefix(filepath.Base(file), "names") {
+				graph.Undefined = nil // The others leave out the imports that they are not about.
+			}
 			if diff := cmp.Diff(slices.Sorted(slices.Values(want)), describe(graph)); diff != "" {
 				t.Errorf("graph (-want +got):\n%s", diff)
 			}
@@ -50,6 +53,14 @@ func TestALoadedEntryDisprovesItsEagerFaultsOnly(t *testing.T) {
 	root := install(t, txtar.Parse([]byte("-- index.ts --\nimport 'eager'\nexport default () => import('lazy')\n")))
 	got := describe(new(imports.Walker).Walk(root, []imports.Entry{{File: "index.ts", Loaded: true}}, host))
 	if diff := cmp.Diff([]string{"index.ts:2 not-found lazy"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestALoadedEntryShowsThatItsEagerNamesExist(t *testing.T) {
+	root := install(t, txtar.Parse([]byte("-- index.ts --\neager();\nexport default () => lazy(eager)\n")))
+	got := describe(new(imports.Walker).Walk(root, []imports.Entry{{File: "index.ts", Loaded: true}}, host))
+	if diff := cmp.Diff([]string{"index.ts:2 undefined lazy"}, got); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -210,6 +221,9 @@ func describe(graph *imports.Graph) []string {
 		if !graph.Files[a.Path] && a.Path != "." && a.Path != "src" {
 			add(a.Site, "asset", a.Path, flag(a.Read, "read"), flag(a.Optional, "optional"), flag(a.Made, "made"), flag(a.Guarded, "guarded"))
 		}
+	}
+	for _, u := range graph.Undefined {
+		add(u.Site, "undefined", u.Name, u.Meant, flag(u.Handler != "", "in "+u.Handler))
 	}
 	for _, file := range graph.Unread {
 		add(imports.Site{File: file}, "unread")

@@ -59,6 +59,8 @@ type walk struct {
 	importers map[string][]request
 	failing   map[Fault][]request
 	reread    map[string]syntax.Callers
+	// globals are the names that some file gives to all.
+	globals []string
 }
 
 // Walk returns the graph of the package that is installed at root, from its extensions and its skills' scripts.
@@ -82,6 +84,7 @@ func (w *Walker) Walk(root string, entries []Entry, host Host, scripts ...skill.
 	for i, fault := range k.graph.Faults {
 		k.graph.Faults[i].Doubtful = fault.Doubtful || k.hooked && slices.Contains([]Problem{Unmapped, NeedsJiti, NeedsCompiler}, fault.Problem)
 	}
+	k.dropDefined()
 	return k.graph
 }
 
@@ -119,6 +122,7 @@ func (k *walk) visit(v visit) {
 		return
 	}
 	k.hooked = k.hooked || module.Hooks
+	k.noteNames(v, module)
 	for _, imp := range module.Imports {
 		k.follow(v, imp)
 	}

@@ -81,9 +81,12 @@ func describe(m apiuse.Mismatch) string {
 	if m.Kind == apiuse.PartialMember {
 		text += fmt.Sprintf(" of %q", m.Owner)
 	}
-	for i, set := range []bool{m.Throws, m.Caught, m.Cast, m.Unnarrowed} {
+	if m.Kind == apiuse.MissingOption || m.Kind == apiuse.NullValue || m.Kind == apiuse.WrongParameters {
+		text += ": " + m.Member
+	}
+	for i, set := range []bool{m.Throws, m.Caught, m.Cast, m.Unnarrowed, m.OldOrder} {
 		if set {
-			text += []string{" throws", " caught", " cast", " unnarrowed"}[i]
+			text += []string{" throws", " caught", " cast", " unnarrowed", " old"}[i]
 		}
 	}
 	return text

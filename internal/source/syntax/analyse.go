@@ -55,6 +55,7 @@ func analyse(tree *js.AST, lines *lineIndex) *analysis {
 		a.findImport(node, up)
 		a.findAsset(node, up)
 		a.findInstall(node)
+		a.findGlobal(node)
 	})
 	a.findUses(tree)
 	a.findGuardedClosures()

@@ -22,6 +22,7 @@ func Parse(name string, code []byte) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.Undeclared = a.undeclared(name, code)
 	return a.Module, nil
 }
 
@@ -32,7 +33,12 @@ func read(name string, code []byte) (*analysis, error) {
 			return analyse(tree, lines), nil
 		}
 	}
-	stripped, positions, err := stripTypes(name, code)
+	return readStripped(name, code, nil)
+}
+
+// readStripped analyses the code without its types, and with an expression in place of each of some undeclared names.
+func readStripped(name string, code []byte, replaced map[string]string) (*analysis, error) {
+	stripped, positions, err := stripTypes(name, code, replaced)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +64,7 @@ func IsCode(name string) bool {
 var grammarError = regexp.MustCompile(`^(Expected|Unexpected|Unterminated|Syntax error)`)
 
 // stripTypes erases what jiti erases: types, and imports that only name types or are unused.
-func stripTypes(name string, code []byte) ([]byte, *sourcemap.Consumer, error) {
+func stripTypes(name string, code []byte, replaced map[string]string) ([]byte, *sourcemap.Consumer, error) {
 	loader := api.LoaderJSX
 	switch {
 	case strings.HasSuffix(name, ".tsx"):
@@ -68,6 +74,7 @@ func stripTypes(name string, code []byte) ([]byte, *sourcemap.Consumer, error) {
 	}
 	result := api.Transform(string(code), api.TransformOptions{
 		Loader:         loader,
+		Define:         replaced,
 		Sourcemap:      api.SourceMapExternal,
 		SourcesContent: api.SourcesContentExclude,
 		LegalComments:  api.LegalCommentsNone,

@@ -21,6 +21,24 @@ type Module struct {
 	Paths map[string]Path
 	// Catches lists, by exported function, the parameters that it calls only where it is ready for them to fail.
 	Catches map[string][]int
+	// Undeclared are the names that it relies on, and that neither it nor a runtime declares.
+	Undeclared []Name
+	// Globals are the names that it puts on the global object or looks for there.
+	Globals []string
+}
+
+// AnyGlobal stands among [Module.Globals] for names that cannot be listed.
+const AnyGlobal = "*"
+
+// A Name is the first unguarded use of an undeclared name.
+type Name struct {
+	// Meant is a near name that is in scope, or "". It is Name if that is imported as a type.
+	Name, Meant string
+	Line        int
+	// Handler is the name under which the function around it is registered, if no branch of that function decides on the use.
+	Handler string
+	// Eager says that the use runs on every load.
+	Eager bool
 }
 
 // An Install says which modules a command such as `npm install` adds. A greater one adds more.

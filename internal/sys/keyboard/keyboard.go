@@ -2,6 +2,7 @@
 package keyboard
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -26,6 +27,11 @@ var (
 // Strokes returns what a terminal sends for a key's name or, for any other text, each of its characters.
 func Strokes(key string) []string {
 	name := strings.ToLower(key)
+	for prefix, event := range kittyEvents {
+		if rest, found := strings.CutPrefix(name, prefix); found && kittySequence(rest, event) != "" {
+			return []string{kittySequence(rest, event)}
+		}
+	}
 	if sequence, named := namedKeys[name]; named {
 		return []string{sequence}
 	}
@@ -37,28 +43,52 @@ func Strokes(key string) []string {
 	return strings.Split(key, "")
 }
 
-func chordSequence(modifiers, base string) string {
+// Before a key's name, these give what a terminal with the Kitty keyboard protocol sends when the key goes down, and when it comes up.
+const (
+	Kitty   = "kitty+"
+	Release = "release+"
+)
+
+var kittyEvents = map[string]string{Kitty: "", Release: ":3"}
+
+// kittySequence returns "" for a text that is no key.
+func kittySequence(name, event string) string {
+	modifiers, base := "", name
+	if parts := chord.FindStringSubmatch(name); parts != nil {
+		modifiers, base = parts[1], parts[2]
+	}
+	base = cmp.Or(namedKeys[base], base)
+	state := fmt.Sprint(";", maskOf(modifiers), event)
+	switch {
+	case len(base) == 1 && state == ";1":
+		return fmt.Sprintf("\x1b[%du", base[0])
+	case len(base) == 1:
+		return fmt.Sprintf("\x1b[%d%su", base[0], state)
+	case cursorKey.MatchString(base):
+		return cursorKey.ReplaceAllString(base, "\x1b[1"+state+"${1}")
+	case numericKey.MatchString(base):
+		return numericKey.ReplaceAllString(base, "\x1b[${1}"+state+"~")
+	}
+	return ""
+}
+
+func maskOf(modifiers string) int {
 	mask := 1
 	for name, bit := range map[string]int{"shift": 1, "alt": 2, "ctrl": 4} {
 		if strings.Contains(modifiers, name) {
 			mask += bit
 		}
 	}
+	return mask
+}
+
+func chordSequence(modifiers, base string) string {
 	isLetter := len(base) == 1 && base[0] >= 'a' && base[0] <= 'z'
-	if sequence, named := namedKeys[base]; named {
-		base = sequence
-	}
 	switch {
 	case isLetter && modifiers == "ctrl+":
 		return string(rune(base[0] - 'a' + 1))
 	case isLetter && modifiers == "shift+":
 		return strings.ToUpper(base)
-	case len(base) == 1: // a chord that only the newer CSI u encoding can tell from others
-		return fmt.Sprintf("\x1b[%d;%du", base[0], mask)
-	case cursorKey.MatchString(base):
-		return cursorKey.ReplaceAllString(base, fmt.Sprintf("\x1b[1;%d${1}", mask))
-	case numericKey.MatchString(base):
-		return numericKey.ReplaceAllString(base, fmt.Sprintf("\x1b[${1};%d~", mask))
 	}
-	return ""
+	return kittySequence(modifiers+base, "") // Only that encoding can tell the other chords apart.
 }

@@ -16,6 +16,11 @@ func TestStrokes(t *testing.T) {
 		"ctrl+up":      {"\x1b[1;5A"},
 		"shift+delete": {"\x1b[3;2~"},
 		"ctrl+f1":      {"\x1b[1;5P"},
+		"kitty+escape": {"\x1b[27u"},
+		"kitty+ctrl+c": {"\x1b[99;5u"},
+		"release+a":    {"\x1b[97;1:3u"},
+		"release+up":   {"\x1b[1;1:3A"},
+		"kitty+ab":     {"k", "i", "t", "t", "y", "+", "a", "b"},
 		"Né+1":         {"N", "é", "+", "1"},
 	} {
 		if got := Strokes(key); !slices.Equal(got, want) {

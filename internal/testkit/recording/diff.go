@@ -15,7 +15,7 @@ import (
 var uncompared = []string{"Screen", "Detail", "detail", "Confined", "Notes", "Thrower"}
 
 // uncomparedInTraces vary with the timing of a step.
-var uncomparedInTraces = []string{"Effects", "Events"}
+var uncomparedInTraces = []string{"Effects", "Events", "Open", "PromptChange"}
 
 // Compare returns an error if fresh calls lack or change anything of the saved ones.
 // They may have more fields, as long as the rules find the same.

@@ -1,31 +1,26 @@
 #!/usr/bin/env node
 // Runs the binary from this platform's package, and ends as it ended.
 import { spawn } from "node:child_process";
-import { createRequire } from "node:module";
 import { constants } from "node:os";
+import { findBinary } from "../lib/binary.mjs";
 
 const windows = process.platform === "win32";
-const platformPackage = `@piverify/${process.platform}-${process.arch}`;
 
 /**
  * Exits with piverify's code for "could not verify", which blames no package.
- * @param {string} cause
- * @param {string} fix
+ * @param {string} message
  * @returns {never}
  */
-function giveUp(cause, fix) {
-  console.error(`piverify: ${cause}\n  fix: ${fix}`);
+function giveUp(message) {
+  console.error(`piverify: ${message}`);
   process.exit(3);
 }
 
-function findBinary() {
+function binary() {
   try {
-    return createRequire(import.meta.url).resolve(`${platformPackage}/bin/piverify${windows ? ".exe" : ""}`);
-  } catch {
-    return giveUp(
-      `${platformPackage}, which holds the binary, is not installed`,
-      "install piverify again without --omit=optional. There are builds for Linux, macOS and Windows on x64 and arm64; elsewhere, build it with Go.",
-    );
+    return findBinary();
+  } catch (error) {
+    return giveUp(/** @type {Error} */ (error).message);
   }
 }
 
@@ -36,8 +31,8 @@ for (const signal of signals) {
   process.on(signal, () => windows || child.kill(signal));
 }
 
-const child = spawn(findBinary(), process.argv.slice(2), { stdio: "inherit" });
-child.on("error", (error) => giveUp(`could not run the binary: ${error.message}`, "install piverify again."));
+const child = spawn(binary(), process.argv.slice(2), { stdio: "inherit" });
+child.on("error", (error) => giveUp(`could not run the binary: ${error.message}\n  fix: install piverify again.`));
 child.on("exit", (code, signal) => {
   if (signal === null) {
     process.exit(code);

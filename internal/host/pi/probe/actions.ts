@@ -1,9 +1,12 @@
 // What a user can do to a session, done through Pi's own actions so that it is the same in every mode.
 
 import { existsSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { handlers } from "./channel.ts";
 import { watchingLoadErrors } from "./errors.ts";
-import { track } from "./settle.ts";
+import { isHeld, releaseHold, untilHeld, wantHold } from "./hold.ts";
+import { logIn } from "./login.ts";
+import { track, untracked } from "./settle.ts";
 import { current } from "./state.ts";
 import type { Bindings, Json } from "./types.ts";
 import { finishWork, pauseWork } from "./work.ts";
@@ -25,7 +28,7 @@ export interface SessionActions {
   setSessionName(name: string): void;
   compact(): Promise<unknown>;
   abort(): Promise<void>;
-  prompt(text: string): Promise<unknown>;
+  prompt(text: string, options?: Json): Promise<unknown>;
   sendCustomMessage(message: Json, options: Json): Promise<unknown>;
   getActiveToolNames(): string[];
   setActiveToolsByName(names: string[]): void;
@@ -52,16 +55,37 @@ async function selectScripted(id: string): Promise<void> {
   await session().setModel(model);
 }
 
-function lastPrompt(): string {
-  const last = session().getUserMessagesForForking().at(-1);
-  if (!last) throw new Error("the session has no prompt to go back to");
-  return last.entryId;
+function promptAt(index: number): string {
+  const prompt = session().getUserMessagesForForking().at(index);
+  if (!prompt) throw new Error("the session has no prompt to go back to");
+  return prompt.entryId;
+}
+
+/** A PNG of one pixel. */
+const image = { type: "image", mimeType: "image/png", data: "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==" };
+
+async function holdTurn(): Promise<void> {
+  void wantHold();
+  await untilHeld(untracked(() => session().prompt("Hello."))).finally(() => isHeld() || releaseHold());
+  if (!isHeld()) throw new Error("the turn ended before the model was asked");
+}
+
+/** A user does this with keys, where nothing catches an error. */
+function changeTheme(): Promise<void> {
+  const ui = current.terminal?.createExtensionUIContext();
+  setImmediate(() => ui?.setTheme(ui.theme.name === "light" ? "dark" : "light"));
+  return nextTurn();
 }
 
 const steps: Record<string, () => unknown> = {
   reload: () => watchingLoadErrors(() => actions?.reload()),
-  fork: () => watchingLoadErrors(() => actions?.fork(lastPrompt())),
-  tree: () => actions?.navigateTree(lastPrompt(), { summarize: true }),
+  fork: () => watchingLoadErrors(() => actions?.fork(promptAt(-1))),
+  tree: () => actions?.navigateTree(promptAt(-1), { summarize: true }),
+  rewind: () => actions?.navigateTree(promptAt(0), { summarize: false }),
+  theme: changeTheme,
+  login: logIn,
+  "send-image": () => session().prompt("What is this?", { images: [image] }),
+  "hold-turn": holdTurn,
   resume() {
     const earlier = files.findLast((file) => file && file !== files.at(-1) && existsSync(file));
     if (!earlier) throw new Error("there is no earlier session with an answer in it to resume");
@@ -82,7 +106,7 @@ const steps: Record<string, () => unknown> = {
   rename: () => session().setSessionName("Renamed"),
   "extension-turn": () => session().sendCustomMessage({ customType: "piverify", content: "Go on.", display: true }, { triggerTurn: true }),
   "pause-work": () => void pauseWork(),
-  "finish-work": finishWork,
+  "finish-work": () => (releaseHold(), finishWork()),
   abort: () => void session().abort(),
 };
 

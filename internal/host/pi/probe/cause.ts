@@ -48,7 +48,7 @@ export function watchConstructors(): void {
 }
 
 /** Notes where an error came from. The first note counts, since it is the innermost. */
-export function attribute(error: unknown, source: Source): void {
+export function attribute(error: unknown, source: Source & { code?: string }): void {
   if (typeof error === "object" && error !== null && !sources.has(error)) sources.set(error, source);
 }
 

@@ -49,8 +49,16 @@ async function receive({ id, method, data }: Incoming): Promise<void> {
   }
 }
 
+let events = 0;
+
+/** Counts all that has been emitted or asked. */
+export function emitted(): number {
+  return events + lastId;
+}
+
 /** Tells piverify of something that happened. */
 export function emit(kind: string, data: object = {}): void {
+  events++;
   send({ kind, data });
 }
 

@@ -53,7 +53,7 @@ function entryOf(dir: string): string {
 }
 
 async function mount(pi: ExtensionAPI, extension: string, { name, config }: { name: string; config: unknown }): Promise<void> {
-  const agentDir = join(homedir(), ".pi", "agent");
+  const agentDir = process.env.PI_CODING_AGENT_DIR ?? join(homedir(), ".pi", "agent");
   const dir = realpathSync(join(agentDir, "npm", "node_modules", name));
   const entry = entryOf(dir);
   standFor(extension, entry);

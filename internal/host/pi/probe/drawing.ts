@@ -9,13 +9,27 @@ interface Component {
   render(width: number): string[];
 }
 
+interface RenderContext {
+  toolCallId?: string;
+  expanded?: boolean;
+  isError?: boolean;
+  isStreaming?: boolean;
+}
+
 let visibleWidth: ((line: string) => number) | undefined;
 let drew = false;
+
+/** The component that Pi has just found to have no invalidate(). Most of Pi does without. */
+let lacking: Source | undefined;
 /** The renderers that threw the last time that they drew each thing. */
 const failures = new Map<unknown, object>();
 
 export async function watchDrawing(load: Importer): Promise<void> {
   ({ visibleWidth } = (await load("@mariozechner/pi-tui")) as { visibleWidth: typeof visibleWidth });
+  process.prependListener("uncaughtExceptionMonitor", (error) => {
+    const thrower = /^\s+at (.*)/m.exec(describe(error).stack)?.[1];
+    if (lacking && thrower?.includes("invalidate")) attribute(error, { ...lacking, code: "no invalidate" });
+  });
 }
 
 /** Reports whether the package has made a component since the last call. */
@@ -38,13 +52,14 @@ export function watchRenderer<T>(renderer: T, source: Source): T {
   if (!visibleWidth || typeof renderer !== "function" || wrappers.has(renderer)) return renderer;
   const holder = { renderer: renderer as (...args: unknown[]) => unknown };
   wrap(holder, "renderer", (proceed, _self, ...args) => {
-    const { toolCallId, expanded, isError } = (args.at(-1) ?? {}) as { toolCallId?: string; expanded?: boolean; isError?: boolean };
+    const { toolCallId, expanded, isError, isStreaming } = (args.at(-1) ?? {}) as RenderContext;
     const key = toolCallId ? `${toolCallId} ${String(source.event)} ${String(expanded)}` : args[0];
     failures.delete(key);
     try {
       return watchComponent(proceed(), source);
     } catch (error) {
-      failures.set(key, { ...describe(error), ...source, callFailed: Boolean(isError) });
+      // Which parts of a streamed text are drawn is chance.
+      if (!isStreaming) failures.set(key, { ...describe(error), ...source, callFailed: Boolean(isError) });
       throw error;
     }
   });
@@ -79,6 +94,10 @@ function watchComponent(made: unknown, source: Source, mustFit = true): unknown 
   if (typeof component?.render !== "function" || !Object.isExtensible(component) || components.has(component)) return made;
   components.add(component);
   drew = true;
+  if (!("invalidate" in component)) {
+    const set = (value: unknown): unknown => Object.defineProperty(component, "invalidate", { value, writable: true });
+    Object.defineProperty(component, "invalidate", { configurable: true, get: () => void (lacking = source), set });
+  }
   wrap(component, "render", (proceed) => {
     try {
       const lines = proceed();

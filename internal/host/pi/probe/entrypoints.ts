@@ -1,20 +1,30 @@
 // Reports each entry point that an extension registers, and the first time that Pi calls it.
 
 import { watchRenderer } from "./drawing.ts";
+import { watchLaterFlags } from "./flags.ts";
+import { hookCheck } from "./hooks.ts";
 import { serverOf } from "./mcp.ts";
+import { checkResult } from "./results.ts";
 import { runEntryPoint, tellEntryPoint } from "./running.ts";
 import { inPackage, real } from "./state.ts";
-import type { Extension, ToolDefinition, ToolRenderers } from "./types.ts";
+import type { Extension, Importer, Json, Setup, ToolDefinition, ToolRenderers } from "./types.ts";
 
 type Callback = (...args: unknown[]) => unknown;
 
 const originals = new WeakMap<object, unknown>();
 const watched = new WeakSet<Extension>();
 
-export function watchEntryPoints(extension: Extension): void {
+export function watchEntryPoints(extension: Extension, setup: Setup, load: Importer): void {
   if (watched.has(extension)) return;
   watched.add(extension);
   const path = real(extension.resolvedPath ?? extension.path);
+  const checkOf = (kind: string, name: string, [event]: unknown[]): ((result: unknown) => unknown) | undefined => {
+    const [source, tool] = [{ event: `${kind}:${name}`, path }, extension.tools.get(name)?.definition];
+    if (!setup.scenario || !inPackage(path)) return undefined;
+    if (kind === "hooks") return hookCheck(name, Object(event) as Json, source, setup.results);
+    return kind === "tools" && tool ? (result) => checkResult(result, tool, source, load) : undefined;
+  };
+  watchLaterFlags(extension);
   const watching = <T>(kind: string, name: string, callback: T, owner = path): T => {
     if (typeof callback !== "function") return callback;
     tellEntryPoint(owner, kind, name, false);
@@ -24,7 +34,7 @@ export function watchEntryPoints(extension: Extension): void {
       apply(target, self, args) {
         tellEntryPoint(owner, kind, name, true);
         const call = (): unknown => Reflect.apply<unknown, unknown[], unknown>(target, self, args);
-        return kind !== "renderers" && inPackage(owner) ? runEntryPoint(owner, kind, name, call) : call();
+        return kind !== "renderers" && inPackage(owner) ? runEntryPoint(owner, kind, name, call, checkOf(kind, name, args)) : call();
       },
     });
     originals.set(watcher, original);
@@ -56,7 +66,7 @@ export function watchEntryPoints(extension: Extension): void {
   onEach(extension.messageRenderers, (type, render) => drawing(`${type} message`, `renderer:${type}`, render));
   onEach(extension.entryRenderers, (type, render) => drawing(`${type} entry`, `renderer:${type}`, render));
   const markdown = extension.markdownTransformer;
-  if (markdown) markdown.transformer = watching("renderers", "markdown transformer", markdown.transformer);
+  if (markdown) markdown.transformer = drawing("markdown transformer", "renderer:Markdown", markdown.transformer);
   extension.toolRenderers?.forEach((resolve, i, resolvers) => {
     resolvers[i] = watching("renderers", "tool renderer", (tool: string, next: () => ToolRenderers | undefined) => {
       let others: ToolRenderers | undefined;

@@ -11,8 +11,14 @@ import { watchDrawing } from "./drawing.ts";
 import { watchCrashes, watchHandles, watchLoadErrors } from "./errors.ts";
 import { watchPublicly } from "./fallback.ts";
 import { listExports } from "./exports.ts";
+import { checkFlags, watchEarlyFlags } from "./flags.ts";
+import { redirectHosts } from "./hosts.ts";
+import { watchKeys } from "./keys.ts";
+import { watchLasting } from "./lasting.ts";
 import { watchServerProcesses } from "./mcp.ts";
 import { listMembers } from "./members.ts";
+import { watchAsking } from "./asked.ts";
+import { watchPrinters } from "./printers.ts";
 import { watchFetch } from "./route.ts";
 import { watchCompiler } from "./scripts.ts";
 import { watchSessions } from "./session.ts";
@@ -26,6 +32,7 @@ import { watchShortcuts } from "./ui.ts";
 import { watchUser } from "./user.ts";
 import { hookEvents, reportState, watchScenario } from "./watch.ts";
 import { watchWork } from "./work.ts";
+import { watchWrites } from "./writes.ts";
 
 type Attach = (pi: ExtensionAPI) => void;
 
@@ -52,20 +59,31 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
   watchFetch(setup, load);
   if (setup.mode === "print") watchHandles();
   if (setup.hold) holdPrintMode();
-  if (setup.scenario) watchWork();
-  if (setup.scenario) watchScenario(setup.events);
+  if (setup.scenario) {
+    watchWork();
+    watchScenario(setup.events);
+    if (setup.mode === "tui") {
+      watchLasting();
+      watchPrinters();
+    }
+    watchAsking();
+    redirectHosts();
+    watchWrites();
+    watchEarlyFlags();
+  }
   watchActions(setup.scenario?.earlier);
   watchServerProcesses();
   offerMounting();
   let broken = "";
   try {
     const host = (await load("@mariozechner/pi-coding-agent")) as Host; // every Pi maps this name to itself
-    watchLoaders(host, setup);
+    watchLoaders(host, setup, load);
     watchSessions(host, setup, setup.scenario ? await prepareCaught() : undefined);
     if (setup.mode === "tui") {
       watchTerminal(host);
       watchShortcuts(host);
       await watchDrawing(load);
+      await watchKeys(load);
       if (setup.user) await watchUser(host, load);
     }
     watchLoadErrors();
@@ -79,10 +97,12 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
     handlers.members = (modules: string[]) => listMembers(pi, modules, load);
     watchPublicly(pi, broken !== "");
     hookEvents(pi);
-    pi.on("session_start", startPlugins);
+    current.loading = true;
+    pi.on("session_start", () => ((current.loading = false), startPlugins()));
     pi.on("session_shutdown", async (event) => {
       await disposePlugins();
       reportState();
+      checkFlags();
       if (event.reason === "quit") emit("finished");
     });
   };

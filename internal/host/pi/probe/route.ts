@@ -1,9 +1,10 @@
 // Sends the requests of a package's provider to a stand-in, and marks those of the main agent for the scripted model.
 
 import { AsyncLocalStorage } from "node:async_hooks";
+import { tellBreach } from "./breach.ts";
 import { ask, emit, handlers } from "./channel.ts";
 import { current } from "./state.ts";
-import type { Importer, Model, ModelSession, Setup, StreamOptions } from "./types.ts";
+import type { Importer, Message, Model, ModelSession, Setup, StreamOptions } from "./types.ts";
 import { wrap } from "./wrap.ts";
 
 interface Route {
@@ -14,10 +15,19 @@ interface Route {
 
 let route: Route | undefined;
 let scripted = "";
-let toldContext = false;
 let load: Importer;
+/** What a provider has done of one request of the main agent. */
+interface Exchange {
+  provider: string;
+  /** The callbacks that Pi gave it, and that it has not called. */
+  uncalled: Set<string>;
+  /** The status of the last response that it fetched from the scripted model. */
+  status?: number;
+}
+
 /** Is set within the provider's work on a request of the main agent. */
-const mainRequest = new AsyncLocalStorage<true>();
+const mainRequest = new AsyncLocalStorage<Exchange>();
+let lastExchange: Exchange | undefined;
 
 function modelSession(): ModelSession {
   return current.session as unknown as ModelSession;
@@ -43,7 +53,9 @@ export function watchFetch({ model, modelUrl, live, scenario }: Setup, importer:
   wrap(globalThis, "fetch", (proceed, _self, input, init) => {
     const address = input instanceof Request ? input.url : String(input);
     const target = redirected(address);
-    return target === address ? proceed() : original(input instanceof Request ? new Request(target, input) : target, init);
+    const exchange = target.includes("/piverify-main/") ? mainRequest.getStore() : undefined;
+    const response = target === address ? proceed() : original(input instanceof Request ? new Request(target, input) : target, init);
+    return exchange ? response.then((answer) => ((exchange.status = answer.status), answer)) : response;
   });
 }
 
@@ -65,10 +77,9 @@ function marked(address: string): string {
   return address.startsWith(`${origin}/`) && !address.includes("/piverify-main/") ? address.replace(origin, `${origin}/piverify-main`) : address;
 }
 
-async function tellContext({ api }: Model, context: unknown): Promise<void> {
-  toldContext = true;
+async function tellContext({ api, input }: Model, context: unknown): Promise<void> {
   const { getApiProvider } = (await load("@mariozechner/pi-ai")) as { getApiProvider?: (api: string) => unknown };
-  emit("context", { key: getApiProvider && !getApiProvider(api) ? api : "", data: context });
+  emit("context", { key: getApiProvider && !getApiProvider(api) ? api : "", text: String(input), data: context });
 }
 
 export function isLoopback(address: string): boolean {
@@ -86,12 +97,28 @@ export function routeStream(): void {
     const onPayload = options?.onPayload;
     // Compaction uses the same function, without the agent's hooks.
     if (!onPayload) return stream({ ...model, baseUrl }, context, options);
-    if (!toldContext) await tellContext(model, context);
+    await tellContext(model, context);
     await ask("request");
-    // A hook may ask a model too.
-    const outside: StreamOptions = { ...options, onPayload: (...args) => mainRequest.exit(onPayload, ...args) };
-    return mainRequest.run(true, stream, { ...model, baseUrl: baseUrl && marked(baseUrl) }, context, outside);
+    const outside: StreamOptions = { ...options };
+    const exchange = (lastExchange = { provider: model.provider, uncalled: new Set<string>() });
+    for (const name of ["onPayload", "onResponse"] as const) {
+      const callback = options[name];
+      if (!callback) continue;
+      exchange.uncalled.add(name);
+      // A hook may ask a model too.
+      outside[name] = (...args) => (exchange.uncalled.delete(name), mainRequest.exit(callback, ...args));
+    }
+    return mainRequest.run(exchange, stream, { ...model, baseUrl: baseUrl && marked(baseUrl) }, context, outside);
   });
+}
+
+/** Is called with each message of the model's. */
+export function checkAnswer(message: Message): void {
+  const { provider, uncalled, status } = lastExchange ?? {};
+  const source = { event: `stream:${String(provider)}` };
+  lastExchange = undefined;
+  if (status === 429 && current.session?._isRetryableError?.(message) === false) tellBreach("not retried", source, message.errorMessage);
+  if (status === 200 && !message.errorMessage && uncalled?.size) tellBreach("skipped hooks", source, [...uncalled].join(" or "));
 }
 
 /** For a model that it does not know, Pi takes one with a similar name, or makes one up. */

@@ -15,8 +15,14 @@ const running = new Map<number, Source>();
 let calls = 0;
 
 /** Runs a hook, tool, command or shortcut. A promise that it returns rejects as before, so an unhandled rejection stays one. */
-export function runEntryPoint(path: string, kind: string, name: string, call: () => unknown): unknown {
+export function runEntryPoint(path: string, kind: string, name: string, call: () => unknown, check?: (result: unknown) => unknown): unknown {
   const id = ++calls;
+  const succeed = (value: unknown): unknown => {
+    leave();
+    // A value that the check cannot read is left for Pi to meet.
+    new Promise((resolve) => resolve(check?.(value))).catch(() => undefined);
+    return value;
+  };
   const leave = (): void => {
     running.delete(id);
     emit("leave", { id });
@@ -34,9 +40,7 @@ export function runEntryPoint(path: string, kind: string, name: string, call: ()
   } catch (error) {
     fail(error);
   }
-  if (result instanceof Promise) return result.then((value: unknown) => (leave(), value), fail);
-  leave();
-  return result;
+  return result instanceof Promise ? result.then(succeed, fail) : succeed(result);
 }
 
 /** Returns what is running and where, for an error that this work may give later. */

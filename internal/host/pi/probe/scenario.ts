@@ -21,7 +21,7 @@ type Stream = (model: Json, ...rest: unknown[]) => unknown;
 
 interface ScenarioSession {
   agent: { state: { messages: unknown[]; model?: Json }; streamFn: Stream; streamFunction?: Stream };
-  sessionManager: Session["sessionManager"] & { getSessionFile(): string | undefined; buildSessionContext(): { messages: unknown[] } };
+  sessionManager: Session["sessionManager"] & { buildSessionContext(): { messages: unknown[] } };
   refreshContext?(): void;
 }
 

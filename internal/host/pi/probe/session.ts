@@ -2,14 +2,16 @@
 
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import { bindActions } from "./actions.ts";
-import { recall } from "./cause.ts";
+import { attribute, recall, remember } from "./cause.ts";
 import { ask, emit } from "./channel.ts";
 import { stopWatchingLoadErrors } from "./errors.ts";
-import { tellEntryPoint } from "./running.ts";
+import { holdRequest, releaseHold } from "./hold.ts";
+import { watchSaving } from "./results.ts";
+import { here, tellEntryPoint } from "./running.ts";
 import { track } from "./settle.ts";
 import { isMainLoader, watchRegistrations } from "./snapshot.ts";
 import { current, real } from "./state.ts";
-import { checkModel, isRouted, routeStream } from "./route.ts";
+import { checkAnswer, checkModel, isRouted, routeStream } from "./route.ts";
 import { setUpSession } from "./scenario.ts";
 import { textOf, watchTools } from "./tools.ts";
 import { takeGate } from "./steps.ts";
@@ -40,6 +42,15 @@ export function watchSessions(host: Host, setup: Setup, watchCaught?: () => void
       return track(proceed());
     });
   }
+  // Pi refuses a message later, when the stack has lost the line that sent it.
+  wrap(prototype, "sendUserMessage", (proceed) => {
+    const { site } = here();
+    return proceed().catch((error: unknown) => {
+      attribute(error, { site });
+      remember(error);
+      throw error;
+    });
+  });
   wrap(prototype, "prompt", (proceed, _session, text, options) => {
     const gate = (options as { source?: string } | undefined)?.source === "extension" ? undefined : takeGate();
     return gate ? gate.then(() => current.session?.prompt(text)) : proceed();
@@ -61,11 +72,13 @@ function watchSession(session: Session, setup: Setup): void {
   routeStream();
   watchTools(session, setup);
   watchSessionState(session);
+  if (setup.scenario) watchSaving(session);
   // An abort that comes before the request ends the turn as any other failure does.
   let aborted = false;
   wrap(session.agent, "abort", (proceed) => {
     aborted = true;
     proceed();
+    releaseHold();
   });
   wrap(session.agent, "prompt", (proceed) => {
     aborted = false;
@@ -76,6 +89,7 @@ function watchSession(session: Session, setup: Setup): void {
     if (type === "compaction_end" && session._agentEventQueue && (willRetry || session.agent.hasQueuedMessages())) void track(nextTurn().then(() => delay(101)));
     if (type === "message_end" && message && message.role !== "toolResult") emit("message", describeMessage(message, aborted));
     if (type === "message_end" && message) tellReply(message);
+    if (type === "message_end" && message?.role === "assistant") checkAnswer(message);
     if (type === "message_end" && message && "provider" in message && !message.errorMessage) tellEntryPoint("", "providers", String(message.provider), true);
   });
   wrap(session, "recordBashResult", (proceed, _session, command, { output, exitCode }) => {
@@ -88,6 +102,7 @@ function watchSession(session: Session, setup: Setup): void {
   });
   wrap(session.agent, "onPayload", async (proceed, _agent, original, model) => {
     const payload = (await proceed()) ?? original;
+    await holdRequest();
     // Waiting for the answer puts the results of earlier calls before this request.
     if (!isRouted(model)) await ask("request", setup.live ? { data: payload } : {});
     return setup.live ? payload : { ...(payload as object), piverify_main: true };

@@ -2,22 +2,35 @@
 
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import { handlers } from "./channel.ts";
+import { isHeld, untilHeld } from "./hold.ts";
 import { current } from "./state.ts";
 import { reportState } from "./watch.ts";
 
 const pending = new Set<Promise<unknown>>();
 let started = 0;
+let tracking = true;
 
 /** Counts a promise as work in hand. The result rejects as the promise does, so an unhandled rejection stays one. */
 export function track<T>(work: Promise<T>): Promise<T> {
+  if (!tracking) return work;
   const promise = Promise.resolve(work);
   started++;
   pending.add(promise);
   return promise.finally(() => pending.delete(promise));
 }
 
+/** Begins work that no step waits for. */
+export function untracked<T>(begin: () => T): T {
+  tracking = false;
+  try {
+    return begin();
+  } finally {
+    tracking = true;
+  }
+}
+
 export function isBusy(): boolean {
-  return pending.size > 0 || Boolean(current.session?.agent.state.isStreaming);
+  return pending.size > 0 || (Boolean(current.session?.agent.state.isStreaming) && !isHeld());
 }
 
 /** Returns for how many milliseconds Pi has had nothing to do. Bun does not count that, so there it is the time not spent computing. */
@@ -39,7 +52,8 @@ export async function idle(): Promise<void> {
   for (let quiet = 0; quiet < 2; ) {
     const [before, queue] = [started, current.session?._agentEventQueue];
     const busy = isBusy();
-    await Promise.allSettled([...pending, queue, current.session?.agent.waitForIdle(), current.session?.waitForIdle?.()]);
+    const turn = Promise.allSettled([current.session?.agent.waitForIdle(), current.session?.waitForIdle?.()]);
+    await Promise.allSettled([...pending, queue, untilHeld(turn)]);
     await nextTurn();
     quiet = busy || started !== before || current.session?._agentEventQueue !== queue ? 0 : quiet + 1;
   }

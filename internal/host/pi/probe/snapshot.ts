@@ -4,13 +4,22 @@ import { recall } from "./cause.ts";
 import { emit, handlers } from "./channel.ts";
 import { watchEntryPoints } from "./entrypoints.ts";
 import { failureOf, mcpServers, serversStarted, toolsOf } from "./mcp.ts";
-import { current, real } from "./state.ts";
-import type { Diagnostic, Extension, Extensions, Host, Loader, Resource, Setup, ToolDefinition } from "./types.ts";
+import { current, inPackage, real } from "./state.ts";
+import type { Diagnostic, Extension, Extensions, Host, Importer, Loader, OAuth, ProviderConfig, Resource, Setup, ToolDefinition } from "./types.ts";
 import { firstSight, wrap } from "./wrap.ts";
 
 /** Each name, and the path of the extension that registered it. */
 const providers = new Map<string, string>();
 const virtualModels = new Map<string, string>();
+const logins = new Map<string, OAuth | undefined>();
+
+/** Returns the package's providers that have OAuth callbacks. */
+export function oauthProviders(): { name: string; path: string; oauth: OAuth }[] {
+  return [...logins].flatMap(([name, oauth]) => {
+    const path = real(providers.get(name));
+    return typeof oauth === "object" && inPackage(path) ? [{ name, path, oauth }] : [];
+  });
+}
 
 /** Reports whether this is Pi's own loader, rather than one that a package made for a subagent. */
 export function isMainLoader(loader: Loader): boolean {
@@ -18,13 +27,13 @@ export function isMainLoader(loader: Loader): boolean {
   return loader === current.loader;
 }
 
-export function watchLoaders(host: Host, setup: Setup): void {
+export function watchLoaders(host: Host, setup: Setup, load: Importer): void {
   wrap(host.DefaultResourceLoader.prototype, "getExtensions", (proceed, loader) => {
     const result = proceed();
     if (result.extensions.some((extension) => extension.path === setup.entry)) {
       Object.assign(current, { loader, runtime: result.runtime });
       noteProviders(result);
-      result.extensions.forEach(watchEntryPoints);
+      for (const extension of result.extensions) watchEntryPoints(extension, setup, load);
     }
     return result;
   });
@@ -37,8 +46,13 @@ export function watchLoaders(host: Host, setup: Setup): void {
   process.on("exit", () => current.loader && emit("snapshot", snapshot(current.loader)));
 }
 
+function noteProvider(name: string, config: ProviderConfig | undefined, path: string): void {
+  providers.set(name, path);
+  logins.set(name, config?.oauth ?? logins.get(name));
+}
+
 function noteProviders({ runtime }: Extensions): void {
-  for (const { name, extensionPath } of runtime.pendingProviderRegistrations ?? []) providers.set(name, extensionPath);
+  for (const { name, config, extensionPath } of runtime.pendingProviderRegistrations ?? []) noteProvider(name, config, extensionPath);
   for (const { provider, extensionPath } of runtime.pendingNativeProviderRegistrations ?? []) providers.set(provider.id, extensionPath);
   for (const { definition, extensionPath } of runtime.pendingVirtualModelRegistrations ?? []) virtualModels.set(`${definition.provider}/${definition.id}`, extensionPath);
 }
@@ -48,8 +62,8 @@ export function watchRegistrations(): void {
   const result = current.loader?.getExtensions();
   if (!result) return;
   if (firstSight(result.runtime)) {
-    wrap(result.runtime, "registerProvider", (proceed, _runtime, name, _config, path) => {
-      if (path) providers.set(name, path);
+    wrap(result.runtime, "registerProvider", (proceed, _runtime, name, config, path) => {
+      if (path) noteProvider(name, config, path);
       return proceed();
     });
     if ("registerNativeProvider" in result.runtime) {

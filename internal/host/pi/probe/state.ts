@@ -6,6 +6,8 @@ import type { Extension, ExtensionRuntime, InteractiveMode, Loader, Session } fr
 interface Current {
   /** The real folder of the package, or "". */
   packageDir: string;
+  /** Pi is running the extensions' factories. */
+  loading: boolean;
   session?: Session;
   loader?: Loader;
   runtime?: ExtensionRuntime;
@@ -13,7 +15,7 @@ interface Current {
   terminal?: InteractiveMode;
 }
 
-export const current: Current = { packageDir: "" };
+export const current: Current = { packageDir: "", loading: true };
 
 export function loadedExtensions(): Extension[] {
   return current.loader?.getExtensions().extensions ?? [];
@@ -42,10 +44,25 @@ export function inPackage(realPath: string): boolean {
 
 const owners = new Map<string, boolean>();
 
+function isOwn(file: string): boolean {
+  if (!owners.has(file)) owners.set(file, inPackage(real(decodeURI(file.replace(/^\/+/, "/")))));
+  return owners.get(file) === true;
+}
+
+/** Returns the files of a stack's frames outside the probe, the innermost first. */
+function filesOf(stack = ""): string[] {
+  const frames = stack.replace(/^.*probe\.mjs.*$/gm, "").matchAll(/(\/[^()\n]*|[A-Z]:\\[^()\n]*|node:[\w/]+):\d+:\d+\)?$/gm);
+  return [...frames].map(([, file = ""]) => file);
+}
+
 /** Reports whether the innermost frame outside the probe is the package's. */
 export function calledByPackage(): boolean {
-  const frames = new Error().stack?.replace(/^.*probe\.mjs.*$/gm, "") ?? "";
-  const caller = /(\/[^()\n]*|[A-Z]:\\[^()\n]*|node:[\w/]+):\d+:\d+\)?$/m.exec(frames)?.[1] ?? "";
-  if (!owners.has(caller)) owners.set(caller, inPackage(real(decodeURI(caller.replace(/^\/+/, "/")))));
-  return owners.get(caller) === true;
+  return isOwn(filesOf(new Error().stack)[0] ?? "");
+}
+
+/** Returns the stack if the package is in it: anywhere, or as the caller of Node's own modules. */
+export function packageSite(where: "anywhere" | "caller"): string | undefined {
+  const { stack } = new Error();
+  const files = filesOf(stack).filter((file) => !file.startsWith("node:"));
+  return files.slice(0, where === "caller" ? 1 : undefined).some(isOwn) ? stack : undefined;
 }

@@ -4,16 +4,25 @@ import { session } from "./actions.ts";
 import { watchNextStep } from "./caught.ts";
 import { handlers } from "./channel.ts";
 import { newDrawing } from "./drawing.ts";
+import { isHeld } from "./hold.ts";
+import { listLasting } from "./lasting.ts";
 import { serversStarted } from "./mcp.ts";
+import { newlyAsked } from "./asked.ts";
+import { checkSaved } from "./results.ts";
 import { isBusy, track } from "./settle.ts";
 import { current, loadedExtensions } from "./state.ts";
 import { openDialogs } from "./terminal.ts";
+import { newlyOpened } from "./ui.ts";
+import { newlyAskedForFile } from "./watch.ts";
 import { newWork } from "./work.ts";
+import { newWrites } from "./writes.ts";
 
 handlers.look = () => {
   watchNextStep();
   const otherModel = current.session !== undefined && session().model?.provider !== "piverify";
-  return { working: isBusy(), open: openDialogs() > 0, otherModel, effects: { ...newWork(), drew: newDrawing() } };
+  const effects = { ...newWork(), ...newlyAsked(), drew: newDrawing(), askedSessionFile: newlyAskedForFile() };
+  checkSaved();
+  return { working: isBusy(), open: openDialogs() > 0, held: isHeld(), otherModel, effects, openedAt: newlyOpened(), written: newWrites(), lasting: listLasting() };
 };
 
 handlers.activate = async (tool: string) => {

@@ -24,6 +24,7 @@ export interface ToolDefinition {
   name: string;
   description?: string;
   parameters?: unknown;
+  outputSchema?: unknown;
   exposure?: string;
   namespace?: { aliases?: string[] };
   renderCall?: Fn;
@@ -67,14 +68,24 @@ interface VirtualModel {
   id: string;
 }
 
+export interface OAuth {
+  login: unknown;
+  refreshToken(credentials: Json, signal: AbortSignal): Promise<unknown>;
+  getApiKey(credentials: Json): unknown;
+}
+
+export interface ProviderConfig {
+  oauth?: OAuth;
+}
+
 export interface ExtensionRuntime {
   mcpServers?: { list(): McpServer[] };
   pendingVirtualModelRegistrations?: { definition: VirtualModel; extensionPath: string }[];
   registerVirtualModel?(definition: VirtualModel, extensionPath?: string): void;
   registerNativeProvider?(provider: { id: string }, extensionPath?: string): void;
-  pendingProviderRegistrations?: { name: string; extensionPath: string }[];
+  pendingProviderRegistrations?: { name: string; config?: ProviderConfig; extensionPath: string }[];
   pendingNativeProviderRegistrations?: { provider: { id: string }; extensionPath: string }[];
-  registerProvider(name: string, config: unknown, extensionPath?: string): void;
+  registerProvider(name: string, config?: ProviderConfig, extensionPath?: string): void;
 }
 
 export interface Extensions {
@@ -108,6 +119,7 @@ export interface Loader {
 
 export interface Block {
   type: string;
+  id?: string;
   text?: string;
 }
 
@@ -136,6 +148,8 @@ export interface Message {
   role: string;
   content?: string | Block[];
   customType?: string;
+  toolName?: string;
+  toolCallId?: string;
   details?: unknown;
   errorMessage?: string;
   stopReason?: string;
@@ -190,6 +204,9 @@ export interface UI {
   setWidget(key: string, content?: unknown): void;
   setEditorText(text: unknown): void;
   pasteToEditor(text: unknown): void;
+  onTerminalInput?(listener: (data: string) => unknown): unknown;
+  theme: { name?: string };
+  setTheme(name: string): unknown;
 }
 
 export interface Bindings {
@@ -209,7 +226,10 @@ export interface Session {
   sessionManager: {
     appendCustomEntry(type: string, data?: unknown): unknown;
     appendMessage(message: unknown): unknown;
+    getSessionFile(): string | undefined;
+    getSessionDir(): string;
   };
+  _isRetryableError?(message: Message): boolean;
   _agentEventQueue?: Promise<void>;
   _getCallableTools?(): Tool[];
   _beforeToolCall?(call: CallContext, parent?: string): Promise<Verdict | undefined>;
@@ -233,10 +253,12 @@ export interface Model {
   id: string;
   api: string;
   baseUrl?: string;
+  input?: string[];
 }
 
 export interface StreamOptions {
   onPayload?: (payload: unknown, model: unknown) => unknown;
+  onResponse?: (response: unknown, model: unknown) => unknown;
 }
 
 type Stream = (model: Model, context: Json, options?: StreamOptions) => unknown;
@@ -246,13 +268,14 @@ export interface ModelSession {
   agent: { streamFn?: Stream; streamFunction?: Stream };
   modelRuntime?: {
     getModels(): Model[];
+    login(provider: string, type: "oauth", interaction: Json): Promise<unknown>;
     checkAuth(provider: string): Promise<unknown>;
     setRuntimeApiKey(provider: string, key: string): Promise<unknown>;
   };
   modelRegistry?: {
     getAll(): Model[];
     hasConfiguredAuth(model: Model): boolean;
-    authStorage: { setRuntimeApiKey(provider: string, key: string): void };
+    authStorage: { setRuntimeApiKey(provider: string, key: string): void; login(provider: string, callbacks: Json): Promise<void>; get(provider: string): unknown };
   };
   setModel(model: Model): Promise<unknown>;
 }
@@ -262,14 +285,21 @@ export interface Screen {
   terminal?: { stdinBuffer?: { buffer?: string } };
 }
 
+export type Keybindings = Record<string, string | string[] | undefined>;
+
+export interface ShortcutRunner {
+  getShortcuts(bindings: Keybindings): Map<string, unknown>;
+}
+
 export interface InteractiveMode {
+  keybindings: { getEffectiveConfig(): Keybindings };
   ui: Screen;
   renderer?: Screen;
   editor: { setText(text: string): void; getText(): string };
   defaultEditor: { onSubmit: (text: string) => unknown };
   init(): Promise<void>;
   createExtensionUIContext(): UI;
-  setupExtensionShortcuts(...args: unknown[]): void;
+  setupExtensionShortcuts(runner: ShortcutRunner): void;
   getUserInput(): Promise<string>;
   handleBashCommand(...args: unknown[]): Promise<unknown>;
   handleReloadCommand(...args: unknown[]): Promise<unknown>;
@@ -309,4 +339,6 @@ export interface Setup {
   scenario: Scenario | null;
   /** The events that this Pi lets extensions hook, if the scenario wants every event. */
   events: string[] | null;
+  /** The keys that this Pi reads of a hook's result, for each event of which that is known. */
+  results: Record<string, string[] | undefined>;
 }

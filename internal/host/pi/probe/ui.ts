@@ -3,9 +3,10 @@
 import { describe } from "./cause.ts";
 import { ask, emit } from "./channel.ts";
 import { watchComponents } from "./drawing.ts";
+import { checkShortcuts, watchKeyListeners } from "./keys.ts";
 import { noteServerFailures } from "./mcp.ts";
 import { track } from "./settle.ts";
-import { loadedExtensions, real } from "./state.ts";
+import { loadedExtensions, packageSite, real } from "./state.ts";
 import { awaitKeys } from "./terminal.ts";
 import type { Host, UI } from "./types.ts";
 import { watchEditor } from "./watch.ts";
@@ -25,6 +26,15 @@ function resultOf(method: string, options: unknown[], answer: Answer): unknown {
   return method === "select" ? options[answer.index ?? 0] : (answer.text ?? "");
 }
 
+let openedAt: string | undefined;
+
+/** Returns the stack of the package's last call of ui.custom, once. */
+export function newlyOpened(): string | undefined {
+  const site = openedAt;
+  openedAt = undefined;
+  return site;
+}
+
 export function watchUI(ui: UI): void {
   for (const method of ["confirm", "select", "input", "editor"] as const) {
     wrap(ui, method, async (proceed, _ui, title: string, more?: unknown) => {
@@ -38,7 +48,11 @@ export function watchUI(ui: UI): void {
   }
   watchComponents(ui);
   watchEditor(ui);
-  wrap(ui, "custom", (proceed) => awaitKeys(proceed()));
+  watchKeyListeners(ui);
+  wrap(ui, "custom", (proceed) => {
+    openedAt = packageSite("anywhere");
+    return awaitKeys(proceed());
+  });
   wrap(ui, "notify", (proceed, _ui, text, level) => {
     emit("notify", { key: String(level ?? "info"), text: String(text) });
     noteServerFailures(String(text));
@@ -56,7 +70,8 @@ export function watchUI(ui: UI): void {
 
 /** A shortcut's handler gets a UI of its own, which no session is bound to, and Pi shows its errors only on the screen. */
 export function watchShortcuts(host: Host): void {
-  wrap(host.InteractiveMode.prototype, "setupExtensionShortcuts", (proceed) => {
+  wrap(host.InteractiveMode.prototype, "setupExtensionShortcuts", (proceed, mode, runner) => {
+    checkShortcuts(runner, mode.keybindings.getEffectiveConfig());
     for (const { path, shortcuts } of loadedExtensions()) {
       for (const [key, shortcut] of shortcuts) {
         if (typeof shortcut.handler !== "function" || !firstSight(shortcut)) continue;

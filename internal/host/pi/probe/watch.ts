@@ -52,8 +52,20 @@ export function watchEditor(ui: UI): void {
   }
 }
 
+let askedForFile = false;
+
+/** Reports whether the package has asked where the session is saved, since the last call. */
+export function newlyAskedForFile(): boolean {
+  const asked = askedForFile;
+  askedForFile = false;
+  return asked;
+}
+
 export function watchSessionState(session: Session): void {
   if (!watching) return;
+  for (const name of ["getSessionFile", "getSessionDir"] as const) {
+    wrap(session.sessionManager, name, (proceed) => ((askedForFile ||= calledByPackage()), proceed()));
+  }
   wrap(session, "setActiveToolsByName", (proceed) => {
     proceed();
     reportState();

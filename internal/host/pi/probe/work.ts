@@ -1,11 +1,13 @@
 // The timers, programs and requests that the package has under way, which may outlive the session that started them.
 
-import { ChildProcess } from "node:child_process";
+import { ChildProcess, type SpawnOptions } from "node:child_process";
 import { errorMonitor, type EventEmitter } from "node:events";
 import { basename } from "node:path";
 import { setImmediate as nextTurn, setTimeout as delay } from "node:timers/promises";
 import { attribute } from "./cause.ts";
 import { ask } from "./channel.ts";
+import { noteLasting } from "./lasting.ts";
+import { noteFetch } from "./asked.ts";
 import { isLoopback } from "./route.ts";
 import { here } from "./running.ts";
 import { idleTime, isBusy, outOfPatience, patiently, track } from "./settle.ts";
@@ -38,11 +40,14 @@ export function watchWork(): void {
         for (const old of timers.keys()) if (old._destroyed) timers.delete(old);
         timers.set(timer, performance.now() + Number(ms ?? 0));
         begun.timers++;
+        if (name === "setInterval") noteLasting("an interval", () => !(timer as Timer)._destroyed);
       }
       return timer;
     });
   }
-  wrap(ChildProcess.prototype as ChildProcess & { spawn(): unknown }, "spawn", (proceed, child) => {
+  wrap(ChildProcess.prototype as ChildProcess & { spawn(options: SpawnOptions): unknown }, "spawn", (proceed, child, { detached }) => {
+    // A detached program is meant to outlast Pi.
+    if (!detached) noteLasting("a program", () => child.pid !== undefined && child.exitCode === null && child.signalCode === null);
     children.add(child.once("close", () => children.delete(child)));
     const source = here();
     if (held) holdEnd(child);
@@ -56,6 +61,7 @@ export function watchWork(): void {
     if (typeof init?.body === "string" && init.body.includes('"piverify_main":true')) return proceed();
     const [source, response] = [here(), proceed()];
     begun.fetches++;
+    noteFetch(input, init);
     // The sandbox refuses at once, and what the package makes of that belongs to this step.
     if (!isLoopback(input instanceof Request ? input.url : String(input))) void track(patiently(response, requestPatience));
     response.catch((error: unknown) => attribute(error, source));

@@ -52,7 +52,7 @@ function findEntryParameter(entry: string, code: Code, received: Received): void
 }
 
 /** Returns the parameters of a function that the package itself implements. */
-function parametersOf(signature: Signature | undefined): readonly ts.ParameterDeclaration[] {
+export function parametersOf(signature: Signature | undefined): readonly ts.ParameterDeclaration[] {
   const declaration = signature?.declaration?.path.startsWith(packageRoot) ? signature.declaration.resolve() : undefined;
   if (!declaration || !ts.isFunctionLikeDeclaration(declaration)) return [];
   return declaration.parameters.filter((parameter) => parameter.name.getText() !== "this");
@@ -73,29 +73,31 @@ function findReceivers(file: File, code: Code, received: Received): void {
     }
     const event = code.eventOf(call);
     if (!declaredByPi(code.declaredType(call.expression).getSymbol()) || (event !== undefined && !code.pi.events().has(event))) continue;
-    for (const [callback, expected] of args.flatMap((argument) => callbacks(argument, code))) {
+    const within = (argument: ts.Expression) => {
+      const expected = ts.isStringLiteralLikeNode(argument) ? undefined : code.pi.checker.getContextualType(argument);
+      return expected ? callbacks(argument, expected, code) : [];
+    };
+    for (const [callback, expected] of args.flatMap(within)) {
       const given = code.pi.sides(expected)[0]?.getCallSignatures()[0]?.getParameters() ?? [];
       parametersOf(callback).forEach((parameter, i) => given[i] && receive(parameter, code.pi.checker.getTypeOfSymbol(given[i])));
     }
   }
 }
 
-/** Returns the functions in an argument of a call to Pi, each with the type that Pi expects of it. */
-function callbacks(argument: ts.Expression, code: Code): [Signature, Type][] {
-  const expected = ts.isStringLiteralLikeNode(argument) ? undefined : code.pi.checker.getContextualType(argument);
-  if (!expected) return [];
+/** Returns the functions in an argument of a call to Pi, each with the type that Pi expects of it and its option's name. */
+export function callbacks(argument: ts.Node, expected: Type, code: Code): [Signature, Type, string][] {
   const type = code.declaredType(argument);
-  const pairs: [Type, Type | undefined][] = [[type, expected]];
+  const pairs: [Type, Type | undefined, string][] = [[type, expected, ""]];
   const options = code.pi.sides(expected)[0];
   if (options && !code.pi.owner(type)) {
     for (const [name, symbol] of code.pi.members(type)) {
       const option = code.pi.members(options).get(name);
-      if (option) pairs.push([code.pi.checker.getTypeOfSymbol(symbol), code.pi.checker.getTypeOfSymbol(option)]);
+      if (option) pairs.push([code.pi.checker.getTypeOfSymbol(symbol), code.pi.checker.getTypeOfSymbol(option), name]);
     }
   }
-  return pairs.flatMap(([actual, wanted]): [Signature, Type][] => {
+  return pairs.flatMap(([actual, wanted, name]): [Signature, Type, string][] => {
     const signature = actual.isObjectType() ? actual.getCallSignatures()[0] : undefined;
-    return signature && wanted ? [[signature, wanted]] : [];
+    return signature && wanted ? [[signature, wanted, name]] : [];
   });
 }
 

@@ -40,7 +40,7 @@ export function checkCalls(file: File, code: Code, guards: Guards, result: Resul
 }
 
 /** Returns the signatures of a call's target, if Pi declares them. */
-function signaturesOf(call: Call, code: Code): readonly Signature[] {
+export function signaturesOf(call: Call, code: Code): readonly Signature[] {
   const [type, ...others] = code.pi.sides(code.declaredType(call.expression));
   if (!type?.isObjectType() || others.length > 0 || !declaredByPi(type.getSymbol())) return [];
   const constructs = ts.isNewExpression(call) || call.expression.kind === ts.SyntaxKind.SuperKeyword;
@@ -104,7 +104,7 @@ function utilityArgument(type: Type): Type | undefined {
 }
 
 /** Returns the object literals that an expression is made of. */
-function objectLiterals(written: ts.Node, code: Code, depth: number): ts.ObjectLiteralExpression[] {
+export function objectLiterals(written: ts.Node, code: Code, depth: number): ts.ObjectLiteralExpression[] {
   const node = bare(written);
   const within = (inner: ts.Node) => objectLiterals(inner, code, depth + 1);
   if (depth > maxDepth) return [];

@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import * as ts from "typescript/ast";
 import type { Program, Type } from "typescript/sync";
+import { Implementation } from "./implementation.ts";
 import type { Request } from "./protocol.ts";
 import { type Access, asAccess, bare, type Call, descendants, isCall, isReference, literalName } from "./syntax.ts";
 import { isUntyped, once, PiTypes } from "./types.ts";
@@ -28,12 +29,14 @@ export interface File {
 
 export class Code {
   readonly pi: PiTypes;
+  readonly implementation: Implementation;
   readonly files: File[];
   readonly modules: Request["modules"];
   private readonly types = new Map<ts.Node, Type>();
 
   constructor(program: Program, request: Request, paths: string[]) {
     this.pi = new PiTypes(program, request);
+    this.implementation = new Implementation(request);
     this.modules = request.modules;
     this.files = paths.flatMap((path) => program.getSourceFile(path) ?? []).map(parts);
   }

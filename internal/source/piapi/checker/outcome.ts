@@ -63,18 +63,24 @@ function isTestedByCallee(value: ts.Node, code: Code): boolean {
   return parameter.initializer !== undefined || stored(parameter, code)[0]?.effect === "tested";
 }
 
-function stored(variable: ts.VariableDeclaration | ts.BindingElement | ts.ParameterDeclaration, code: Code): Outcome[] {
-  const { name } = variable;
-  if (!name || !ts.isIdentifier(name)) return [{ effect: "throws", at: variable }];
+type Variable = ts.VariableDeclaration | ts.BindingElement | ts.ParameterDeclaration;
+
+/** Returns the uses of a variable in its file. A pattern has none. */
+export function usesOf({ name }: Variable, code: Code): ts.Identifier[] {
+  if (!name || !ts.isIdentifier(name)) return [];
   const { checker } = code.pi;
   const source = name.getSourceFile();
   const symbol = checker.getSymbolAtLocation(name);
   const uses = code.references(name.text).filter((other) => other.getSourceFile() === source);
   const symbols = uses.length > 0 ? checker.getSymbolAtLocation(uses) : [];
-  const own = uses.filter((use, i) => (ts.isShorthandPropertyAssignment(use.parent) ? checker.getShorthandAssignmentValueSymbol(use.parent) : symbols[i]) === symbol);
+  return uses.filter((use, i) => (ts.isShorthandPropertyAssignment(use.parent) ? checker.getShorthandAssignmentValueSymbol(use.parent) : symbols[i]) === symbol);
+}
+
+function stored(variable: Variable, code: Code): Outcome[] {
+  if (!variable.name || !ts.isIdentifier(variable.name)) return [{ effect: "throws", at: variable }];
   // A copy into a second variable is not followed, so two variables cannot lead to each other. The same goes for a second function.
   const effect = (value: ts.Node) => (ts.isParameterDeclaration(variable) ? effectIn(value.parent, value) : effectOf(value, code));
-  const found = own.map((use): Outcome => ({ effect: effect(wrapped(use)), at: use }));
+  const found = usesOf(variable, code).map((use): Outcome => ({ effect: effect(wrapped(use)), at: use }));
   return found.some(({ effect }) => effect === "tested" || effect === "written") ? [{ effect: "tested", at: variable }] : found;
 }
 

@@ -31,7 +31,7 @@ export interface Use {
 }
 
 export interface Mismatch extends Use {
-  kind: "member" | "partial" | "uncallable" | "option" | "arguments";
+  kind: "member" | "partial" | "uncallable" | "option" | "arguments" | "required" | "null" | "unbound" | "parameters";
   throws?: boolean;
   caught?: boolean;
   cast?: boolean;
@@ -40,6 +40,10 @@ export interface Mismatch extends Use {
   known?: string[];
   given?: number;
   required?: number;
+  lines?: number[];
+  word?: string;
+  oldOrder?: boolean;
+  tool?: string;
 }
 
 export interface Result {

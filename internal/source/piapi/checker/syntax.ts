@@ -83,6 +83,11 @@ export function siteOf(node: ts.Node): Pick<Use, "file" | "line"> {
   return { file: source.fileName.slice(packageRoot.length), line: source.getLineAndCharacterOfPosition(node.getStart(source)).line + 1 };
 }
 
+/** Returns the first and the last line of a node. */
+export function linesOf(node: ts.Node): number[] {
+  return [siteOf(node).line, node.getSourceFile().getLineAndCharacterOfPosition(node.end).line + 1];
+}
+
 /** Reports whether an identifier stands for a value, as opposed to declaring, importing or exporting one. */
 export function isReference(node: ts.Identifier): boolean {
   const { parent } = node;

@@ -1,0 +1,87 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/report"
+)
+
+// A Shelf is a locked folder in which one process leaves its work for others, such as the workers of a test run.
+// It lies among the slots, where no package can read it, and is swept up with them.
+type Shelf struct {
+	dir  string
+	lock *flock.Flock
+}
+
+// OpenShelf waits for the shelf of a key. The caller must close it.
+func OpenShelf(ctx context.Context, key ...string) (*Shelf, error) {
+	root, unlock, err := lockRoot(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	s := &Shelf{dir: filepath.Join(root, "shelf-"+digest(key...))}
+	err = errors.Join(makeDirs(s.dir), os.Chtimes(s.dir, time.Now(), time.Now()))
+	if unlock(); err == nil {
+		s.lock = flock.New(filepath.Join(s.dir, lockName))
+		_, err = s.lock.TryLockContext(ctx, 20*time.Millisecond)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot lock %s: %w", s.dir, err)
+	}
+	return s, nil
+}
+
+// Close unlocks the shelf.
+func (s *Shelf) Close() { _ = s.lock.Unlock() }
+
+// Path is the place of the one file or folder that the shelf holds.
+func (s *Shelf) Path() string { return filepath.Join(s.dir, "content") }
+
+// Holds reports whether what is there was put there with this stamp.
+func (s *Shelf) Holds(stamp string) bool {
+	kept, _ := os.ReadFile(filepath.Join(s.dir, "stamp"))
+	return string(kept) == stamp
+}
+
+// Put replaces what is there with what write puts at a path. A process that is killed meanwhile leaves no stamp.
+func (s *Shelf) Put(stamp string, write func(path string) error) error {
+	file := filepath.Join(s.dir, "stamp")
+	err := errors.Join(fsx.RemoveAll(file), fsx.RemoveAll(s.Path()))
+	if err == nil {
+		err = write(s.Path())
+	}
+	if err == nil {
+		err = fsx.WriteFile(file, []byte(stamp), 0o600)
+	}
+	return err
+}
+
+// InstallOnce is Install, but copies the install that another process has made with the same stamp.
+func (s *Slot) InstallOnce(ctx context.Context, stamp string, source Source, options InstallOptions) (*Install, *report.Finding, error) {
+	shelf, err := OpenShelf(ctx, "install", source.Name, options.Way)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer shelf.Close()
+	if !shelf.Holds(stamp) {
+		install, finding, err := s.Install(ctx, source, options)
+		if install != nil {
+			err = shelf.Put(stamp, func(path string) error { return clone(install.home, path, nil) })
+		}
+		return install, finding, err
+	}
+	install := s.newInstall(source, options)
+	if err := errors.Join(clone(shelf.Path(), install.home, nil), install.locate()); err != nil {
+		return nil, nil, err
+	}
+	install.state = fingerprint(install.home)
+	return install, nil, nil
+}
