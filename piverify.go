@@ -36,6 +36,9 @@ type Options struct {
 	NoTour bool
 	// Exercise runs the tour with the config's grants and real effects.
 	Exercise bool
+	// Explore is how long to go on exploring each package after its tour. Seed decides the order in which things are tried.
+	Explore time.Duration
+	Seed    uint64
 	// Jobs bounds the work that is done at once. Zero means the number of CPUs, and at least 2.
 	Jobs int
 	// Timeout bounds Pi's start and each step. Zero means the config's, or a minute.

@@ -67,7 +67,9 @@ func (in *Inspector) Coverage(ctx context.Context, dir string, seen *evidence.In
 // sumCalls also returns the called functions of each file that was loaded, sorted.
 func sumCalls(all []*evidence.Calls, providers []string) (c evidence.Coverage, called map[string][]evidence.Position) {
 	called = map[string][]evidence.Position{}
+	var blocks evidence.Blocks
 	for _, calls := range all {
+		blocks.Add(calls.Blocks)
 		c.EntryPoints = evidence.AddEntryPoints(c.EntryPoints, calls.EntryPoints...)
 		c.Terminal, c.Unavailable = c.Terminal || calls.Terminal, cmp.Or(c.Unavailable, calls.Unavailable)
 		c.Uncounted = append(c.Uncounted, calls.Unplaced...)
@@ -83,7 +85,7 @@ func sumCalls(all []*evidence.Calls, providers []string) (c evidence.Coverage, c
 	})
 	// A figure that left out every process of some kind, such as the sealed ones, would mislead.
 	if c.Measured = c.Unavailable == "" && c.Lost < len(all); c.Measured {
-		c.Functions = map[string][]evidence.Function{}
+		c.Functions, c.Blocks = map[string][]evidence.Function{}, blocks.Count()
 	}
 	return c, called
 }

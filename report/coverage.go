@@ -8,7 +8,9 @@ type Coverage struct {
 	Shortcuts Count `json:"shortcuts,omitzero"`
 	Renderers Count `json:"renderers,omitzero"`
 	// Functions is nil if they were not measured, and NotMeasured then says why.
-	Functions   *Count         `json:"functions,omitempty"`
+	Functions *Count `json:"functions,omitempty"`
+	// Blocks counts the stretches of code that V8 has told apart, on the Pi where the most ran.
+	Blocks      *Count         `json:"blocks,omitempty"`
 	NotMeasured string         `json:"notMeasured,omitempty"`
 	Files       []FileCoverage `json:"files,omitempty"`
 }
@@ -60,4 +62,16 @@ type LeftOut struct {
 	Name string   `json:"name,omitempty"`
 	Use  string   `json:"use"`
 	Pi   []string `json:"pi"`
+}
+
+// A Blocker is why some functions did not run.
+type Blocker struct {
+	// Kind is "host", "program", "variable", "file" or "folder", with that thing's Name. It is "steps" for
+	// the functions of the file Name that nothing is known to block.
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+	// Needs says what would lift it, and World is the line of piverify.yaml to start from.
+	Needs     string `json:"needs"`
+	World     string `json:"world,omitempty"`
+	Functions int    `json:"functions"`
 }

@@ -87,6 +87,8 @@ type Unreached struct {
 	Terminal bool `json:"terminal,omitempty"`
 	// Reasons has one for each of those, and for what ran and only refused its input.
 	Reasons []UnreachedReason `json:"reasons,omitempty"`
+	// Blockers account for every function that did not run, the largest first.
+	Blockers []Blocker `json:"blockers,omitempty"`
 	// LeftOut has every use that the tour's budget did not reach.
 	LeftOut []LeftOut `json:"leftOut,omitempty"`
 }

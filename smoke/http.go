@@ -83,6 +83,10 @@ func (p *Player) answerHTTP(name string, w http.ResponseWriter, r *http.Request,
 func (p *Player) route(name string, r *http.Request, request match.Item) scenario.Route {
 	p.add(scenario.HTTP, name, request)
 	p.traced("http", map[string]any{"stub": name, "request": request.Value.Value()})
+	effects := &p.trace.Effects
+	if effects.AnsweredHosts = slicex.AppendNew(effects.AnsweredHosts, hostOf(r)); strings.Contains(request.Value.Raw, scenario.MadeUpKey) {
+		effects.KeySentTo = slicex.AppendNew(effects.KeySentTo, hostOf(r))
+	}
 	route, found := p.routes[name].next(func(r scenario.Route) (int, *match.Matcher) { return r.Line, r.If }, p.meets(request, httpValues))
 	if !found {
 		if unmatched := &p.trace.Effects.Unmatched; len(*unmatched) < maxErrors {
@@ -97,7 +101,7 @@ func (p *Player) route(name string, r *http.Request, request match.Item) scenari
 	}
 	route.Body, route.Headers = p.vars.text(route.Body), p.vars.textMap(route.Headers)
 	route.Events = slicex.Map(route.Events, func(e scenario.ServerEvent) scenario.ServerEvent { e.Data = p.vars.text(e.Data); return e })
-	return route
+	return p.damage.route(route)
 }
 
 func requestItem(r *http.Request, body []byte) match.Item {

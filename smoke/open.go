@@ -96,5 +96,13 @@ func (p *Player) Arguments(command, prefix string) (arguments evidence.CommandAr
 	return arguments
 }
 
+// Reached returns what V8 says has run of the package in the Pi that is running.
+func (p *Player) Reached() []evidence.Account {
+	if p.session == nil {
+		return nil
+	}
+	return p.session.Reached()
+}
+
 // Home returns the folders of the world, which last until it is closed.
 func (p *Player) Home() *sandbox.Home { return p.home }

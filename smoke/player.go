@@ -28,6 +28,7 @@ type piSession interface {
 	Reload() error
 	Do(word string) error
 	Activate(tool string) error
+	Visit(path string) error
 	Settle() error
 	Look() (pi.Look, error)
 	Screen() string
@@ -39,6 +40,7 @@ type piSession interface {
 	Snapshot() (*pi.Snapshot, error)
 	Models(providers []string) ([]string, error)
 	ArgumentsOf(command, prefix string) (evidence.CommandArguments, error)
+	Reached() []evidence.Account
 	AwaitUser()
 	Stop() (pi.End, error)
 }
@@ -71,6 +73,7 @@ type Player struct {
 	look   pi.Look
 	vars   variables
 	routes map[string]*queue[scenario.Route]
+	damage damage
 	log    []observation
 	// logged is the size of all that was offered to the log.
 	logged int
@@ -115,7 +118,7 @@ func newPlayer(ctx context.Context, install *sandbox.Install, s scenario.Scenari
 			return p, err
 		}
 	}
-	p.piSetup.Events, p.piSetup.Entries = p.wantsEvents(), p.entries(s.Entries)
+	p.piSetup.Events, p.piSetup.Entries, p.piSetup.AnyJSON = p.wantsEvents(), p.entries(s.Entries), s.HasAnyJSON()
 	for _, tool := range slices.Sorted(maps.Keys(s.Mocks)) {
 		p.activate(tool)
 	}

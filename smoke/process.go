@@ -95,7 +95,7 @@ func (p *Player) stopPi() (pi.End, error) {
 		return pi.End{}, nil
 	}
 	session, stop := p.session, p.session.Close
-	if p.step.Intent == scenario.MadeUp && (p.look.Working || p.look.Open) {
+	if p.step.Intent != scenario.Valid && (p.look.Working || p.look.Open) {
 		stop = session.Stop
 	}
 	end, err := stop()

@@ -208,12 +208,14 @@ func isError(f report.Finding) bool { return f.Severity == report.Error }
 
 // play runs a playbook. Each line that ends in "# fails: TEXT" must get one
 // finding that shows the text, as must one with "# warns: TEXT". No other line may get any.
+// The text for a finding in the package starts with its file and line.
 func (b bench) play(t *testing.T, path string) {
 	t.Helper()
 	source, err := os.ReadFile(path)
 	must(t, err)
 	wanted, marks := map[int]string{}, map[report.Severity]string{report.Error: "fails: ", report.Warning: "warns: "}
-	for i, line := range strings.Split(string(source), "\n") {
+	lines := strings.Split(string(source), "\n")
+	for i, line := range lines {
 		if mark := findingMark.FindStringSubmatch(line); mark != nil {
 			wanted[i+1] = mark[1]
 		}
@@ -231,10 +233,15 @@ func (b bench) play(t *testing.T, path string) {
 			// What was expected must not stand in for what was seen.
 			seen := finding
 			seen.Expected = ""
-			if text, marked := strings.CutPrefix(wanted[finding.Line], marks[finding.Severity]); !marked || finding.File != filepath.Base(path) || !strings.Contains(show(seen), text) {
+			line := finding.Line
+			if finding.File != filepath.Base(path) {
+				place := fmt.Sprintf("%s:%d: ", finding.File, finding.Line)
+				line = 1 + slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, place) })
+			}
+			if text, marked := strings.CutPrefix(wanted[line], marks[finding.Severity]); !marked || !strings.Contains(show(seen), text) {
 				t.Errorf("unexpected finding %s", show(finding))
 			}
-			delete(wanted, finding.Line)
+			delete(wanted, line)
 		}
 	}
 	for line, text := range wanted {

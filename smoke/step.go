@@ -65,10 +65,10 @@ func (p *Player) begin(steps []scenario.Step) {
 	later := steps[1+len(waits):]
 	p.keysFollow = len(later) > 0 && later[0].Action == scenario.Keys
 	if p.oneByOne {
-		p.interrupted = p.step.Intent == scenario.MadeUp && p.step.Action != scenario.Wait
+		p.interrupted = p.step.Intent != scenario.Valid && p.step.Action != scenario.Wait
 	} else {
 		p.interrupted = len(steps) > 1 && steps[1].Does(scenario.FinishWork, scenario.Abort) && len(p.step.Expect)+len(p.step.Save) == 0
-		p.interrupted = p.interrupted || p.step.Intent == scenario.MadeUp && p.step.Does(scenario.Abort)
+		p.interrupted = p.interrupted || p.step.Intent != scenario.Valid && p.step.Does(scenario.Abort)
 	}
 	p.scriptGoesOn = p.keysFollow || p.interrupted || slices.ContainsFunc(waits, func(wait scenario.Step) bool { return len(wait.Model) > 0 })
 	if p.step.Action != scenario.Wait {

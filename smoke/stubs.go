@@ -74,7 +74,7 @@ func (p *Player) stubPrograms(context.Context) error {
 	}
 	server, err := stub.Programs(p.home.Bin, cmp.Or(p.home.Runtime.Node, "node"), names, readers, func(call stub.Call) (reply stub.Reply) {
 		if replies := queues[call.Name]; replies != nil {
-			p.locked(func() { reply = p.programReply(call, replies) })
+			p.locked(func() { reply = p.damage.reply(p.programReply(call, replies)) })
 		}
 		return reply
 	})
@@ -105,6 +105,7 @@ func (p *Player) programReply(call stub.Call, replies *queue[scenario.ProgramRep
 	called := match.RecordItem(map[string]any{"args": call.Args, "cwd": call.Cwd, "stdin": call.Stdin}, strings.Join(call.Args, " "))
 	p.add(scenario.Bin, call.Name, called)
 	p.traced("bin", call)
+	p.trace.Effects.AnsweredPrograms = slicex.AppendNew(p.trace.Effects.AnsweredPrograms, call.Name)
 	if call.Name == "pi" && slices.ContainsFunc(call.Args, host.OfPi(p.home.Runtime.Node).IsVirtual) {
 		p.fault(p.scenario.Line, "the package passed process.argv[1] to a child Pi, and a compiled Pi takes that for a prompt",
 			"start process.execPath alone unless process.argv[1] is a file on disk.", strings.Join(call.Args, " "))

@@ -91,6 +91,24 @@ var actions = []action{
 			return nil
 		},
 	},
+	faulting(scenario.Refused, "has each server that stands in close its connections with no answer."),
+	faulting(scenario.Hung, "has it keep them open with no answer."),
+	faulting(scenario.Broken, "has it break them halfway through the reply."),
+	faulting(scenario.Unauthorized, "has it answer 401."),
+	faulting(scenario.RateLimited, "has it answer 429."),
+	faulting(scenario.ErrorPage, "has it answer 502, in HTML."),
+	faulting(scenario.HugePage, "has it answer with two megabytes of HTML."),
+	faulting(scenario.ProgramFails, "has each program that stands in exit with 1."),
+	faulting(scenario.ProgramIsQuiet, "has it succeed with no output."),
+	faulting(scenario.NoFault, "ends the fault, and makes the files that were cut whole again."),
+	{
+		Term: grammar.Term{Key: string(scenario.CutFile), Form: grammar.Text, Description: "A file to cut in half, as a crash or a full disk leaves it."},
+		play: (*Player).cutFile, print: (*Player).cutFile, worksWithoutPi: true,
+	},
+	{
+		Term: grammar.Term{Key: string(scenario.Visit), Form: grammar.Text, Description: "A path to request of each web server that the package has open."},
+		play: func(p *Player, _ context.Context) error { return p.session.Visit(p.step.Input) }, print: (*Player).playOverRPC,
+	},
 	{
 		Term: grammar.Term{Key: "keys", Form: grammar.Texts, Only: grammar.Terminal, Description: "Keys to press, in tui mode."},
 		play: (*Player).press,

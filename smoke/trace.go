@@ -76,6 +76,7 @@ func (p *Player) cut(picture [][]report.Span) {
 		return
 	}
 	t.Step, t.Intent, t.Screen = p.number, p.step.Intent, picture
+	t.Fault, t.CutFile, t.Effects.Marked = p.damage.fault, p.damage.cutFile, p.takeMarker()
 	p.markShown(&t)
 	// A recording is made of the whole texts.
 	if p.options.user == nil {
@@ -113,6 +114,8 @@ func (p *Player) markShown(t *evidence.Trace) {
 			if show(event.Failure, evidence.Error{Origin: evidence.Stream}); !before {
 				t.Errors = append(t.Errors, pi.StreamFailure(p.home, event.Failure))
 			}
+		case event.Kind == evidence.KindConsole:
+			show(event.Text, evidence.Error{Went: evidence.Caught})
 		case event.Kind == evidence.KindNotify, event.Kind == evidence.KindStatus, event.Kind == evidence.KindWidget, event.Role == "custom":
 			show(event.Text, lastEntered(t))
 		}

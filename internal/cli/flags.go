@@ -43,6 +43,8 @@ func (f *runFlags) registerPi(command *cobra.Command) {
 func (f *runFlags) registerTour(command *cobra.Command) {
 	command.Flags().BoolVar(&f.options.NoTour, "no-tour", false, "leave out the tour, which uses every command and tool inside a seal")
 	command.Flags().BoolVar(&f.options.Exercise, "exercise", false, "run the tour with the config's sandbox grants and real effects")
+	command.Flags().DurationVar(&f.options.Explore, "explore", 0, "go on exploring each package for this `DURATION` after its tour")
+	command.Flags().Uint64Var(&f.options.Seed, "seed", 0, "make the tour's random choices from `N`")
 }
 
 // check refuses the zero values, which the options would take for a flag that was not given.

@@ -50,6 +50,10 @@ const (
 	BrokenInPieces = "broken in pieces" // the answer or the failure
 	NeverEnds      = "never ends"
 	NeverAborts    = "never aborts"
+	Overwrote      = "overwrote"    // the path
+	RanAsShell     = "ran as shell" // the argument's name
+	KeyShown       = "key shown"    // where it went
+	KeySent        = "key sent"     // the argument that named the host
 )
 
 // habits are the breaches that a package with one has on many lines. The first stands for all.

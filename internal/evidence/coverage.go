@@ -22,6 +22,8 @@ type Coverage struct {
 	Unavailable string `json:",omitempty"`
 	// Functions has the functions of each file that Pi can load.
 	Functions map[string][]Function `json:",omitempty"`
+	// Blocks counts those that V8 has named.
+	Blocks report.Count `json:",omitzero"`
 	// Uncounted are the files whose functions could not be listed, or matched with what V8 ran.
 	Uncounted []string `json:",omitempty"`
 	// Selective says that --run chose what to play, so the figures say little of the package.
@@ -51,6 +53,7 @@ type Calls struct {
 	Unavailable string
 	// Functions has the called functions of each file that was loaded. It is nil if V8 gave no account.
 	Functions map[string][]Position
+	Blocks    []Account
 	// Unplaced are the loaded files whose code could not be matched with the author's.
 	Unplaced []string
 }

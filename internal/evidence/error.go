@@ -36,6 +36,8 @@ type Error struct {
 	Replacing bool
 	// AfterMadeUp says that the package had been given a made-up reply.
 	AfterMadeUp bool
+	// Certain says that the engine raised it where it would for any input: at a name that nothing declares, or a member that a constant never has.
+	Certain bool
 	// Compared says that a breach shows only when its step is compared with those before.
 	Compared bool
 	// Repeat is set where the tour first met a suspect error.
@@ -104,6 +106,7 @@ const (
 	CodeSilence      = "silence"       // Pi ended with no error to show; Detail is its output
 	CodeWideLine     = "wide line"     // a line is wider than the screen
 	CodeStale        = "stale"         // a ctx was used after its session
+	CodeTooEarly     = "too early"     // an action was called before Pi had bound it
 	CodeMisuse       = "misuse"        // the host was asked for what it never has, such as a colour
 	CodeBusy         = "busy"          // a message was sent during a turn, with no word on when to deliver it
 	CodeNoInvalidate = "no invalidate" // Pi called invalidate() on a component that has none

@@ -16,6 +16,26 @@ type Tour struct {
 	LeftOut []Use
 	// Untried says why other things were left alone.
 	Untried []Unreached
+	// Corpus is for other Pis to play, and no evidence.
+	Corpus Corpus `json:"-"`
+}
+
+// A Corpus has the uses with which exploring reached new code or met a fault, world by world.
+type Corpus []Finds
+
+// Finds are those in one world. Supplied says that it has made-up parts.
+type Finds struct {
+	Launch   scenario.Scenario
+	Supplied bool
+	Uses     []Find
+}
+
+// A Find is some steps as they were played, and what they are about.
+type Find struct {
+	Subject Claim
+	Steps   []scenario.Step
+	// Further says that a default run would not have found it.
+	Further bool
 }
 
 // A Use is a few steps that belong together, such as a command and the keys that work what it opens.
@@ -24,7 +44,9 @@ type Use struct {
 	Subject Claim
 	// Name tells it from other uses of that. Launch says how Pi was started, if not plainly in a terminal.
 	Name, Launch string
-	Traces       Traces
+	// Explored says that it was made from what other uses had shown.
+	Explored bool
+	Traces   Traces
 	// Turn is set for a turn through a provider.
 	Turn *ProviderTurn
 }

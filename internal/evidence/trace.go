@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/piverify/piverify/internal/scenario"
@@ -17,6 +18,9 @@ type Trace struct {
 	Action scenario.Action
 	Input  string
 	Intent scenario.Intent
+	// Fault is what the stand-ins did wrong during it, and CutFile the file that had been cut short.
+	Fault   scenario.Fault
+	CutFile string
 
 	Events []Event
 	// Entered are the package's tools, commands and shortcuts that Pi called.
@@ -79,6 +83,11 @@ type Write struct {
 // AgentFolder begins a path in Pi's own folder, wherever that is.
 const AgentFolder = "$PI_CODING_AGENT_DIR/"
 
+var usersFile = regexp.MustCompile(`^(\$PI_CODING_AGENT_DIR/|\.pi/|~/\.pi/agent/)(settings|auth|models|keybindings|mcp)\.json$|^package\.json$`)
+
+// IsUsersFile reports whether a path is that of a JSON file which holds more than one package's data.
+func IsUsersFile(path string) bool { return usersFile.MatchString(path) }
+
 // Effects are what the package did beside what it showed.
 type Effects struct {
 	// Programs are the names of those that were started, and Hosts the outside ones that the sandbox refused.
@@ -91,7 +100,9 @@ type Effects struct {
 	Opened           Place
 	AskedSessionFile bool
 	Writes           []Write
-	Denials          []Denial
+	// Marked says that [scenario.Marker] was made.
+	Marked  bool
+	Denials []Denial
 	Asked
 }
 
@@ -102,7 +113,7 @@ func (e Effects) Plus(more Effects) Effects {
 		Timers: e.Timers + more.Timers, Fetches: e.Fetches + more.Fetches, SideRequests: e.SideRequests + more.SideRequests,
 		Drew: e.Drew || more.Drew, Denials: slicex.AppendNew(e.Denials, more.Denials...),
 		Opened: cmp.Or(more.Opened, e.Opened), AskedSessionFile: e.AskedSessionFile || more.AskedSessionFile, Writes: slices.Concat(e.Writes, more.Writes),
-		Asked: e.plus(more.Asked),
+		Marked: e.Marked || more.Marked, Asked: e.plus(more.Asked),
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package explore decides what the tour tries next. It starts no process and judges nothing: a Stage
-// plays its steps, and its caller says which errors are worth a repeat. It makes no random choice.
+// plays its steps, and its caller says which errors are worth a repeat. Its choices come from a seed.
 package explore
 
 import (
@@ -17,7 +17,7 @@ import (
 	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
-// DefaultBudget is how many steps the tour of one package may take on each Pi.
+// DefaultBudget is how many steps the tour of one package may take on each Pi. Exploring may take as many again.
 const DefaultBudget = 400
 
 const (
@@ -40,6 +40,7 @@ type Player interface {
 	State() evidence.State
 	Loaded() []*evidence.Loaded
 	Arguments(command, prefix string) evidence.CommandArguments
+	Reached() []evidence.Account
 	Close() (evidence.Traces, error)
 }
 
@@ -50,14 +51,16 @@ type Package struct {
 	Events []string
 	// CodeMatches reports whether the package's code may have a pattern.
 	CodeMatches func(*regexp.Regexp) bool
-	// Texts are those of its files of code that were read.
-	Texts []string
+	// Texts are those of its files of code that were read, and Docs those of its README, skills and other pages.
+	Texts, Docs []string
 }
 
 // Options say how to tour a package.
 type Options struct {
-	// World is where each Pi starts.
-	World scenario.World
+	// World is where each Pi starts. The Stage adds it to Given, which is the author's.
+	World, Given scenario.World
+	// Exploring, if set, has the tour go on from what it has seen.
+	Exploring *Exploring
 	// Budget is in steps, replays included. Zero means DefaultBudget.
 	Budget int
 	// TimeLimit, if set, ends the tour with an error. Timeout, if set, may shorten the bound on each step.
@@ -107,6 +110,7 @@ type explorer struct {
 	suspects []suspect
 	// results are those of the main pass, from which later uses are made.
 	results []*result
+	discoveries
 	// coming are the passes after the one that is being played.
 	coming []pass
 }
@@ -119,6 +123,10 @@ type pass struct {
 	followers []follower
 	// earned, if set, gives the uses in their place, from what the passes before have shown.
 	earned func() []use
+	// then, if set, returns a pass that goes on in the same Pi.
+	then func() pass
+	// explores says that what the uses find is kept. supplied says that the world has made-up parts.
+	explores, supplied bool
 }
 
 func (p pass) usesNow() []use {
@@ -128,22 +136,31 @@ func (p pass) usesNow() []use {
 	return p.uses
 }
 
-// Tour uses a package as a thorough user would. What it has seen is returned with an error too.
-func Tour(ctx context.Context, stage Stage, pkg Package, options Options) (evidence.Tour, error) {
+func newExplorer(stage Stage, pkg Package, options Options) *explorer {
 	options.Budget, options.Known = cmp.Or(options.Budget, DefaultBudget), slices.Clone(options.Known)
 	e := &explorer{Package: pkg, Options: options, stage: stage, began: time.Now(), planned: map[string]bool{}}
 	e.tour.Budget = e.Budget
+	return e
+}
+
+// Tour uses a package as a thorough user would. What it has seen is returned with an error too.
+func Tour(ctx context.Context, stage Stage, pkg Package, options Options) (evidence.Tour, error) {
+	e := newExplorer(stage, pkg, options)
 	passes := e.passes()
 	for i, p := range passes {
 		e.coming = passes[i+1:]
 		if err := e.playPass(ctx, p); err != nil {
 			return e.tour, err
 		}
+		if p.then != nil && e.explored != nil {
+			e.Budget, e.spare = min(e.tour.Steps, e.Budget)+e.spare, 0
+		}
 	}
 	for _, claim := range slicex.Filter(e.Loaded.Claims, e.skips) {
 		e.leave(claim, "the config skips it")
 	}
-	return e.tour, nil
+	err := e.exploreWorlds(ctx)
+	return e.tour, err
 }
 
 // readsHasUI matches code that may behave otherwise with no user interface.
@@ -162,6 +179,9 @@ func (e *explorer) passes() (passes []pass) {
 	main.uses = slices.Concat(e.openingUses(), e.firstUses(e.Loaded), e.eventUses(), e.typingUses())
 	if !e.UsedHome {
 		main.uses, main.followers = append(main.uses, e.trials()...), slices.Concat(followers, trialFollowers)
+	}
+	if e.Exploring != nil {
+		main.then = func() pass { return e.exploringPass(main.launch) }
 	}
 	for i, session := range e.Sessions {
 		if resumed := launch(scenario.TUI, "--session", session); i == 0 {
@@ -190,12 +210,19 @@ func (e *explorer) passes() (passes []pass) {
 func (e *explorer) playPass(ctx context.Context, p pass) error {
 	queue := e.ordered(p.usesNow())
 	for len(queue) > 0 && e.canSpend(startCost+1) {
-		run, err := e.start(ctx, p.launch)
+		run, err := e.start(ctx, p)
 		if err != nil {
 			return err
 		}
 		started := run.goesOn()
 		queue, err = e.playQueue(ctx, run, queue, p.followers)
+		if err == nil && p.then != nil && run.goesOn() && p.launch.Sealed {
+			e.leaveOut(p, queue)
+			e.reached.Add(run.player.Reached())
+			p = p.then()
+			run.pass = p
+			queue, err = e.playQueue(ctx, run, e.ordered(p.uses), p.followers)
+		}
 		if err = errors.Join(err, run.close(ctx)); err == nil {
 			err = e.findRepeats(ctx, run)
 		}
@@ -203,27 +230,37 @@ func (e *explorer) playPass(ctx context.Context, p pass) error {
 			return err
 		}
 		if !started {
-			for _, u := range queue {
+			for _, u := range slicex.Filter(queue, func(use) bool { return !p.explores }) {
 				e.leave(u.subject, "Pi did not start for the tour")
 			}
 			return nil
 		}
 	}
-	for _, u := range queue {
-		left := u.describe(p.launch)
+	if e.leaveOut(p, queue); p.then != nil {
+		return e.playPass(ctx, p.then())
+	}
+	return nil
+}
+
+// leaveOut notes the uses that the budget has no room for.
+func (e *explorer) leaveOut(p pass, uses []use) {
+	if p.uses, p.earned, p.then = uses, nil, nil; len(uses) > 0 {
+		e.unplayed = append(e.unplayed, p)
+	}
+	for _, u := range uses {
+		left := u.describe(p)
 		if u.round == againRound {
 			left.Name += ", once more"
 		}
 		e.tour.LeftOut = append(e.tour.LeftOut, left)
 	}
-	return nil
 }
 
 // playQueue returns the uses that are left when the budget or this Pi is at its end.
 func (e *explorer) playQueue(ctx context.Context, run *run, queue []use, followers []follower) ([]use, error) {
 	// The first use is what this Pi was started for.
 	for first := true; len(queue) > 0 && run.goesOn() && (first || e.canSpend(costOf(queue[0].steps))); first = false {
-		if e.TimeLimit > 0 && time.Since(e.began) > e.TimeLimit {
+		if e.TimeLimit > 0 && e.deadline.IsZero() && time.Since(e.began) > e.TimeLimit {
 			return queue, fmt.Errorf("the tour passed its time limit of %s after %d steps\n  fix: raise or remove tour.budget, or lower tour.steps", e.TimeLimit, e.tour.Steps)
 		}
 		result, err := run.play(ctx, queue[0])
@@ -253,7 +290,16 @@ func (e *explorer) ordered(uses []use) []use {
 
 // costOf returns how many steps some steps count for.
 func costOf(steps []scenario.Step) int {
-	return len(steps) + startCost*len(slicex.Filter(steps, func(step scenario.Step) bool { return step.Does(scenario.Restart) }))
+	cost := 0
+	for _, step := range steps {
+		switch {
+		case step.Does(scenario.Restart):
+			cost += 1 + startCost
+		case step.Action != scenario.Break: // Pi takes no part in that.
+			cost++
+		}
+	}
+	return cost
 }
 
 // promised returns how many steps are kept for the passes that are still to come.
@@ -269,11 +315,15 @@ func (e *explorer) promised() (steps int) {
 // canSpend reports whether exploring may take so many steps, and leave enough for the repeats and the later passes.
 func (e *explorer) canSpend(steps int) bool {
 	reserved := min(len(e.suspects)*repeatCost, e.Budget/3) + e.promised() + len(outliveSession)
-	return e.tour.Steps+steps+reserved <= e.Budget
+	return e.tour.Steps+steps+reserved <= e.Budget && (e.deadline.IsZero() || time.Now().Before(e.deadline))
 }
 
-// once reports whether the tour meets something for the first time.
+// once reports whether the tour meets something for the first time in this world.
 func (e *explorer) once(parts ...string) bool {
+	return e.onceEver(append(parts, fmt.Sprint(e.world))...)
+}
+
+func (e *explorer) onceEver(parts ...string) bool {
 	key := strings.Join(parts, "\x00")
 	defer func() { e.planned[key] = true }()
 	return !e.planned[key]

@@ -14,9 +14,9 @@ import (
 
 // A fake is a package whose behaviour is a function, on a Pi that is none.
 type fake struct {
-	claims []evidence.Claim
-	tools  []evidence.Tool
-	code   string
+	claims       []evidence.Claim
+	tools        []evidence.Tool
+	code, readme string
 	// act says what a step does. It may be nil.
 	act func(*fakePi, scenario.Step, *evidence.Trace)
 
@@ -33,6 +33,8 @@ type fakePi struct {
 	state   evidence.State
 	outcome evidence.Outcome
 	answer  func(evidence.Dialog) scenario.Answer
+	// reached has an account for each function that act has entered.
+	reached []evidence.Account
 }
 
 func commands(names ...string) []evidence.Claim {
@@ -49,12 +51,18 @@ func (f *fake) tour(t *testing.T, options Options) evidence.Tour {
 }
 
 func (f *fake) tryTour(t *testing.T, options Options) (evidence.Tour, error) {
+	stage, pkg, options := f.prepare(options)
+	return Tour(t.Context(), stage, pkg, options)
+}
+
+func (f *fake) prepare(options Options) (Stage, Package, Options) {
 	options.World, options.Suspect = World(), func(_ evidence.Trace, e evidence.Error) bool { return e.RaisedBy != evidence.ByPackage }
 	if options.Compare == nil {
 		options.Compare = func(evidence.Traces) []evidence.Error { return nil }
 	}
 	pkg := Package{Loaded: f.loaded(), Texts: []string{f.code}, Events: []string{"brand_new"}, CodeMatches: func(pattern *regexp.Regexp) bool { return pattern.MatchString(f.code) }}
-	return Tour(t.Context(), Stage{Open: f.open, Run: f.run}, pkg, options)
+	pkg.Docs = []string{f.readme}
+	return Stage{Open: f.open, Run: f.run}, pkg, options
 }
 
 func (f *fake) loaded() *evidence.Loaded {
@@ -92,7 +100,7 @@ func (f *fake) run(ctx context.Context, s scenario.Scenario) (all evidence.Trace
 }
 
 func (p *fakePi) Play(_ context.Context, step scenario.Step, answer func(evidence.Dialog) scenario.Answer) (evidence.Traces, error) {
-	trace := evidence.Trace{Action: step.Action, Input: step.Text(), Outcome: p.outcome}
+	trace := evidence.Trace{Action: step.Action, Input: step.Text(), Intent: step.Intent, Outcome: p.outcome}
 	for _, reply := range step.Model {
 		trace.Events = append(trace.Events, evidence.Event{Kind: evidence.KindRequest})
 		for _, c := range reply.Calls {
@@ -121,6 +129,12 @@ func (p *fakePi) Arguments(command, prefix string) evidence.CommandArguments {
 	}
 	completions := map[string][]string{"": {"add"}, "add": {"add ${urgent}"}}
 	return evidence.CommandArguments{Words: []string{"clear"}, Completions: completions[strings.TrimSuffix(prefix, " ")]}
+}
+
+func (p *fakePi) Reached() []evidence.Account { return p.reached }
+
+func (p *fakePi) enter(function string) {
+	p.reached = append(p.reached, evidence.Account{File: function, Ranges: []evidence.Range{{0, 1, 1}}})
 }
 
 func (p *fakePi) did(text string) bool { return slices.Contains(p.history, text) }

@@ -138,19 +138,21 @@ func variants(e *explorer, _ Player, res *result) (uses []use) {
 			}
 		}
 	}
+	// Exploring has less to spend on each use.
+	explored := e.tour.Uses[res.index].Explored
 	for n, keys := range otherKeys {
 		if res.opened {
 			vary(fmt.Sprint("keys ", n), variantRound, keys, res.steps)
 		}
 	}
 	// ctrl+o expands what tools have drawn. Some Pis check the width only of a line that changes, so a resize is not enough.
-	if res.effects.Drew {
+	if res.effects.Drew && (!explored || !res.variant && e.once(res.subject.Name, "drawn")) {
 		vary("narrow", variantRound, nil, slices.Concat(do(scenario.Narrow), res.steps, press("ctrl+o", "ctrl+o"), do(scenario.Theme)))
 	}
 	// Work that outlives its session is the commonest crash of real packages, so a long menu must not use up the budget first.
 	// With grants, a request that the sandbox did not refuse had a real effect, and is not made again for this.
 	wasReal := e.Granted && res.effects.Fetches > 0 && len(res.effects.Hosts) == 0
-	if res.effects.StartedWork() && res.subject.Name != "" && !wasReal {
+	if res.effects.StartedWork() && res.subject.Name != "" && !wasReal && (!explored || !res.variant && e.fewer(maxBroken, "replaced")) {
 		vary("replaced", eventRound, nil, slices.Concat(do(scenario.PauseWork), res.steps, outliveSession))
 	}
 	return uses

@@ -49,6 +49,9 @@ func Minimize(s scenario.Scenario, holds func(scenario.Scenario) bool) scenario.
 		}
 	}
 	try(func(s *scenario.Scenario) { s.Env = nil })
+	try(func(s *scenario.Scenario) { s.Side = nil })
+	try(func(s *scenario.Scenario) { s.HTTP = nil })
+	try(func(s *scenario.Scenario) { s.Bin = nil })
 	if slices.Equal(s.Args, []string{noSession}) {
 		try(func(s *scenario.Scenario) { s.Args = nil })
 	}

@@ -32,10 +32,13 @@ func (e *explorer) findRepeats(ctx context.Context, r *run) error {
 	suspects := e.suspects
 	e.suspects = nil
 	for i, s := range suspects {
-		share := max(repeatCost, (e.Budget-e.promised()-e.tour.Steps)/(len(suspects)-i))
-		search := &search{explorer: e, suspect: s, limit: min(e.tour.Steps+share, e.Budget), tried: map[string]int{}}
+		share := max(repeatCost, (e.Budget+e.spare-e.promised()-e.tour.Steps)/(len(suspects)-i))
+		search := &search{explorer: e, suspect: s, limit: min(e.tour.Steps+share, e.Budget+e.spare), tried: map[string]int{}}
 		if s.Repeat = search.find(ctx, r); search.err != nil {
 			return search.err
+		}
+		if res := r.results[s.result]; r.tour.Uses[res.index].Explored && s.Repeat.Result == evidence.Confirmed {
+			e.keepFind(r.pass, res.subject, s.Repeat.Scenario.Steps)
 		}
 	}
 	return nil
@@ -67,7 +70,11 @@ func (s *search) find(ctx context.Context, r *run) *evidence.Repeat {
 		found := trimmed(candidates[i])
 		// A comparison needs all the steps of its use.
 		needsAll := s.suspect.Compared && i < 2
-		smaller := Minimize(found, func(c scenario.Scenario) bool { return (!needsAll || len(c.Steps) == len(found.Steps)) && holds(c) })
+		smaller := found
+		// Each replay of what exploring has made wait would take seconds, and remove little.
+		if !s.waits() || !r.supplied {
+			smaller = Minimize(found, func(c scenario.Scenario) bool { return (!needsAll || len(c.Steps) == len(found.Steps)) && holds(c) })
+		}
 		repeat.Scenario, repeat.Result = trimmed(smaller), evidence.Confirmed
 	case s.cutShort:
 		repeat.Scenario, repeat.Result = candidates[len(candidates)-1], evidence.NoBudget
@@ -130,10 +137,12 @@ func (s *search) candidates(r *run) []scenario.Scenario {
 	}
 	smallest := with(s.suspect.steps)
 	// A `do` is seldom the cause by itself.
-	if last := len(s.suspect.steps) - 1; last > 0 && s.suspect.steps[last].Action != scenario.Do && !s.suspect.Compared {
+	if last := len(s.suspect.steps) - 1; last > 0 && s.suspect.steps[last].Action != scenario.Do && !s.suspect.Compared && !slices.ContainsFunc(s.suspect.steps, damages) {
 		smallest.Steps = smallest.Steps[last:]
 	}
-	smallest.Files, smallest.Branch = nil, ""
+	if !r.supplied {
+		smallest.Files, smallest.Branch = nil, ""
+	}
 	return []scenario.Scenario{
 		smallest,
 		with(history(func(*result) bool { return false })),

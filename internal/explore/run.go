@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -28,7 +29,7 @@ var (
 // A run is one Pi, and what has come of the uses in it. The first is its start.
 type run struct {
 	*explorer
-	launch  scenario.Scenario
+	pass
 	player  Player
 	results []*result
 	// last is how the last step left Pi.
@@ -52,6 +53,8 @@ type result struct {
 	opened bool
 	// index is its place among the tour's uses.
 	index int
+	// grew says that it reached code that nothing had before.
+	grew bool
 }
 
 // goesOn reports whether Pi is ready for another use.
@@ -59,12 +62,12 @@ func (r *run) goesOn() bool {
 	return (r.last == evidence.Idle || r.last == evidence.Held) && !r.spoiled
 }
 
-func (e *explorer) start(ctx context.Context, launch scenario.Scenario) (*run, error) {
-	player, err := e.stage.Open(ctx, launch)
+func (e *explorer) start(ctx context.Context, p pass) (*run, error) {
+	player, err := e.stage.Open(ctx, p.launch)
 	if err != nil {
 		return nil, err
 	}
-	r := &run{explorer: e, launch: launch, player: player}
+	r := &run{explorer: e, pass: p, player: player}
 	e.tour.Steps += startCost
 	if _, err = r.play(ctx, use{steps: []scenario.Step{madeUp("", "")}}); err != nil {
 		_, _ = player.Close() // The first error says more.
@@ -74,7 +77,7 @@ func (e *explorer) start(ctx context.Context, launch scenario.Scenario) (*run, e
 
 // close replaces the session first, to see what the uses have left running. In `pi -p` no user can do that.
 func (r *run) close(ctx context.Context) (err error) {
-	if r.goesOn() && r.launch.Mode == scenario.TUI && ctx.Err() == nil {
+	if r.goesOn() && r.launch.Mode == scenario.TUI && ctx.Err() == nil && (!r.supplied || r.startedWork()) {
 		_, err = r.play(ctx, use{steps: outliveSession})
 	}
 	traces, closeErr := r.player.Close()
@@ -82,17 +85,24 @@ func (r *run) close(ctx context.Context) (err error) {
 	return cmp.Or(err, closeErr)
 }
 
+func (r *run) startedWork() bool {
+	return slices.ContainsFunc(r.results, func(res *result) bool { return res.effects.StartedWork() })
+}
+
 // play plays a use, and then leaves Pi with nothing open or running if it can.
 func (r *run) play(ctx context.Context, u use) (*result, error) {
 	res := &result{use: u, index: len(r.tour.Uses)}
-	r.results, r.tour.Uses = append(r.results, res), append(r.tour.Uses, u.describe(r.launch))
-	defer func() { res.ended = r.last }()
+	r.results, r.tour.Uses = append(r.results, res), append(r.tour.Uses, u.describe(r.pass))
+	defer func() { res.ended = r.last; r.noteReach(res) }()
 	steps := slices.Concat(r.preparation(u), u.steps)
 	for i, step := range slices.Concat(steps, u.heldKeys, do(scenario.FinishWork)) {
 		if i >= len(steps) && r.last != evidence.Held {
 			break
 		}
 		err := r.take(ctx, res, step)
+		if waits := r.last == evidence.Open || r.last == evidence.Working; err == nil && waits && u.exact && i < len(steps)-1 {
+			continue
+		}
 		if err == nil {
 			err = r.settle(ctx, res)
 		}
@@ -147,6 +157,9 @@ func (r *run) settle(ctx context.Context, res *result) (err error) {
 // take plays one step. Keys in a row count as one, as they are one in a repeat.
 func (r *run) take(ctx context.Context, res *result, step scenario.Step) error {
 	answered := len(res.given)
+	if r.supplied {
+		step.Intent = scenario.Supplied
+	}
 	traces, err := r.player.Play(ctx, step, res.answer)
 	if err != nil {
 		return err
@@ -213,6 +226,7 @@ func (res *result) answer(dialog evidence.Dialog) scenario.Answer {
 
 // asPlayed returns a step with its answers, and with a script that fits what happened. As a test it then fails only of a fault.
 func (r *run) asPlayed(step scenario.Step, t evidence.Trace, given []answer) scenario.Step {
+	step.UI = maps.Clone(step.UI)
 	for _, a := range given {
 		if step.UI == nil {
 			step.UI = scenario.UI{}
@@ -235,7 +249,7 @@ func (r *run) asPlayed(step scenario.Step, t evidence.Trace, given []answer) sce
 				return step
 			}
 			isSuspect := func(e evidence.Error) bool { return e.CallID == ended[n].ID && r.Suspect(t, e) }
-			if ended[n].IsError && !made.Abort && len(reply.Calls) == 1 && !slices.ContainsFunc(t.Errors, isSuspect) {
+			if ended[n].IsError && !made.Abort && made.Outcome != scenario.Blocked && len(reply.Calls) == 1 && !slices.ContainsFunc(t.Errors, isSuspect) {
 				made.Outcome = cmp.Or(refusals[ended[n].Outcome], scenario.Fails)
 			}
 			ended = ended[n+1:]

@@ -38,7 +38,7 @@ func (e *explorer) firstUses(loaded *evidence.Loaded) []use {
 	uses := e.usesOf(loaded)
 	fresh := slicex.Filter(uses, func(u use) bool { return !e.planned[u.subject.Kind+"\x00"+u.subject.Name] })
 	for _, u := range fresh {
-		e.once(u.subject.Kind, u.subject.Name)
+		e.onceEver(u.subject.Kind, u.subject.Name)
 	}
 	return fresh
 }

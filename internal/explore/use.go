@@ -25,6 +25,11 @@ type use struct {
 	heldKeys []scenario.Step
 	// variant says that it repeats another use in another way, and leads to no more of those.
 	variant bool
+	// exact says that the steps have been played before, and have their own answers and keys.
+	exact bool
+	// label, if set, is its name. next, if set, returns the uses that follow from what came of it.
+	label string
+	next  func(*result) []use
 }
 
 // A round orders the uses, so that the budget cuts the least telling ones.
@@ -37,6 +42,8 @@ const (
 	variantRound
 	lastRound
 	againRound
+	// The uses of this round change the project for good.
+	projectRound
 )
 
 // An answer is for a dialog of some method. The zero value of the rest is yes, the first option or empty text.
@@ -93,9 +100,11 @@ func call(tool, with string) scenario.Reply {
 var outliveSession = do(scenario.NewSession, scenario.FinishWork)
 
 // describe returns a use as evidence, with no traces yet.
-func (u use) describe(launch scenario.Scenario) evidence.Use {
-	described := evidence.Use{Subject: u.subject, Name: u.name()}
-	switch {
+func (u use) describe(p pass) evidence.Use {
+	described := evidence.Use{Subject: u.subject, Name: cmp.Or(u.label, u.name()), Explored: p.explores}
+	switch launch := p.launch; {
+	case p.supplied:
+		described.Launch = "in a made-up world"
 	case launch.Mode == scenario.Print:
 		described.Launch = "in `pi -p`"
 	case slices.Contains(launch.Args, noSession):

@@ -68,6 +68,7 @@ func (j *job) verify(ctx context.Context) {
 			defer func() { j.first.release(); background.Wait(); j.baselines.Clear() }()
 		}
 		j.runAll(ctx, inspector)
+		j.replayCorpus(ctx)
 		j.tryBins(ctx)
 		j.compareWithBaseline(ctx)
 		if j.tryOtherInstalls(ctx, inspector); j.awaitsSkips() {

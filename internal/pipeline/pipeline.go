@@ -40,6 +40,8 @@ type Options struct {
 	Strict, Keep         bool
 	Offline              bool
 	NoTour, Exercise     bool
+	Explore              time.Duration
+	Seed                 uint64
 	Jobs                 int
 	Timeout              time.Duration
 	Node, Live, TraceDir string
@@ -56,6 +58,10 @@ func (o Options) check() error {
 		return &report.InputError{Message: fmt.Sprintf("--jobs %d would run nothing", o.Jobs), Fix: "give 1 or more."}
 	case o.NoTour && o.Exercise:
 		return &report.InputError{Message: "--exercise is a tour, and --no-tour leaves that out", Fix: "give one of the two."}
+	case o.Explore < 0:
+		return &report.InputError{Message: fmt.Sprintf("--explore %s allows no time", o.Explore), Fix: "give a duration such as 10m."}
+	case o.Explore > 0 && (o.NoTour || o.Run != nil && !o.Exercise):
+		return &report.InputError{Message: "--explore goes on from the tour, which --no-tour and --run leave out", Fix: "give one of the two."}
 	case o.Timeout < 0:
 		return &report.InputError{Message: fmt.Sprintf("--timeout %s allows no time", o.Timeout), Fix: "give a duration such as 60s."}
 	case o.Live != "" && (provider == "" || model == ""):

@@ -16,7 +16,7 @@ import (
 
 // tours reports whether the package is toured in this run.
 func (j *job) tours() bool {
-	return j.v.Exercise || !j.v.NoTour && j.v.Run == nil && (j.config.Exercise.On || !j.config.Tour.Off)
+	return j.v.Exercise || j.v.Explore > 0 || !j.v.NoTour && j.v.Run == nil && (j.config.Exercise.On || !j.config.Tour.Off)
 }
 
 // exercises reports whether the tour is to have real effects.
@@ -51,7 +51,7 @@ func (r *piRun) tour(ctx context.Context, granted bool) {
 	options.Granted = granted
 	var phase report.Phase
 	phase, r.err = r.job.work(ctx, rankInspect, "tour", r.release.Version, func() (bool, error) {
-		return true, play.Tour(ctx, r.installedRelease(), options)
+		return true, r.tourAndExplore(ctx, options)
 	})
 	r.inspection.Phases = append(r.inspection.Phases, phase)
 }
@@ -92,6 +92,7 @@ func (v *verifier) checkSkips(ctx context.Context) {
 					r.sumCoverage(ctx, j.inspector)
 				}
 			})
+			j.replayCorpus(ctx)
 		}
 	})
 }

@@ -1,13 +1,16 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -16,7 +19,6 @@ import (
 	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
-	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/sandbox"
 	"github.com/piverify/piverify/smoke"
 )
@@ -41,6 +43,8 @@ type TourOptions struct {
 	Companions []*sandbox.Install
 	// Pictures keeps the screens.
 	Pictures bool
+	// Exploring, if set, has the tour go on from what it has seen.
+	Exploring *explore.Exploring
 }
 
 // maxPictured is how many uses of a tour keep their screens. Those with a suspect error always do.
@@ -51,7 +55,9 @@ func Tour(ctx context.Context, r Release, options TourOptions) error {
 	if !r.Seen.HasCodeToRun() {
 		return nil
 	}
-	tour, err := r.tour(ctx, r.stage(options, nil), r.exploring(options))
+	exploring := r.exploring(options)
+	exploring.Exploring = options.Exploring
+	tour, err := r.tour(ctx, r.stage(options, nil), exploring)
 	if errors.Is(err, sandbox.ErrCannotSeal) {
 		r.Seen.Note("The tour was skipped: " + evidence.FirstLine(err.Error()) + ". With --exercise it runs all the same.")
 		for _, claim := range r.Seen.Loaded.Claims {
@@ -61,10 +67,16 @@ func Tour(ctx context.Context, r Release, options TourOptions) error {
 		}
 		err = nil
 	}
-	if unanswered := tour.Traces().Effects().Unanswered(); len(unanswered) > 0 {
-		r.Seen.Note("Nothing answered some requests of the tour. To take it further, add their replies to piverify.yaml: " + evidence.StandIns(unanswered))
-	}
 	r.Seen.Tour = tour
+	return err
+}
+
+// Replay adds to the tour what exploring has found on another Pi.
+func Replay(ctx context.Context, r Release, options TourOptions, corpus evidence.Corpus) error {
+	exploring := r.exploring(options)
+	exploring.Known = append(exploring.Known, rules.FaultKeys(r.Seen.Tour.Traces())...)
+	more, err := explore.Replay(ctx, r.stage(options, nil), r.known(), exploring, corpus)
+	r.Seen.Tour.Uses, r.Seen.Tour.Steps = withFewPictures(append(r.Seen.Tour.Uses, more.Uses...)), r.Seen.Tour.Steps+more.Steps
 	return err
 }
 
@@ -74,11 +86,9 @@ func (r Release) exploring(options TourOptions) explore.Options {
 	if _, err := exec.LookPath("git"); err != nil {
 		world.Branch = "" // Users without Git have a plain folder too.
 	}
-	if options.World != nil {
-		world = besides(world, options.World.World)
-	}
+	given := cmp.Or(options.World, &scenario.Shared{}).World
 	return explore.Options{
-		World: world, Budget: options.Steps, TimeLimit: options.TimeLimit, Timeout: options.Timeout, Granted: options.Granted, Skips: options.Skips,
+		World: besides(world, given), Given: given, Budget: options.Steps, TimeLimit: options.TimeLimit, Timeout: options.Timeout, Granted: options.Granted, Skips: options.Skips,
 		Suspect: rules.IsFault, Compare: rules.Compare, Known: rules.FaultKeys(r.Seen.Traces),
 	}
 }
@@ -103,7 +113,8 @@ func (o TourOptions) inWorld(s scenario.Scenario) scenario.Scenario {
 	return s
 }
 
-func (r Release) tour(ctx context.Context, stage explore.Stage, options explore.Options) (evidence.Tour, error) {
+// known returns what a tour knows of the package beforehand.
+func (r Release) known() explore.Package {
 	matches := map[*regexp.Regexp]bool{}
 	pkg := explore.Package{Loaded: r.Seen.Loaded, Events: r.Seen.Host.Events, CodeMatches: func(pattern *regexp.Regexp) bool {
 		if _, known := matches[pattern]; !known {
@@ -111,20 +122,35 @@ func (r Release) tour(ctx context.Context, stage explore.Stage, options explore.
 		}
 		return matches[pattern]
 	}}
-	pkg.Texts = slicex.Map(slices.Sorted(maps.Keys(r.Seen.Imports.Files)), func(file string) string { return r.Contents.Text[file] })
-	tour, err := explore.Tour(ctx, stage, pkg, options)
+	for _, file := range slices.Sorted(maps.Keys(r.Contents.Text)) {
+		if r.Seen.Imports.Files[file] {
+			pkg.Texts = append(pkg.Texts, r.Contents.Text[file])
+		} else if path.Ext(file) == ".md" && !strings.Contains(file, "CHANGELOG") && !strings.Contains(file, "node_modules/") {
+			pkg.Docs = append(pkg.Docs, r.Contents.Text[file])
+		}
+	}
+	return pkg
+}
+
+func (r Release) tour(ctx context.Context, stage explore.Stage, options explore.Options) (evidence.Tour, error) {
+	tour, err := explore.Tour(ctx, stage, r.known(), options)
 	if options.NoTerminal = errors.Is(err, proc.ErrNoTerminal); options.NoTerminal {
 		r.Seen.Note("This system has no pseudo-terminal, so the tour ran with no user interface and nothing was drawn.")
-		tour, err = explore.Tour(ctx, stage, pkg, options)
+		tour, err = explore.Tour(ctx, stage, r.known(), options)
 	}
-	for _, use := range tour.Uses[min(maxPictured, len(tour.Uses)):] {
+	tour.Uses = withFewPictures(tour.Uses)
+	return tour, err
+}
+
+func withFewPictures(uses []evidence.Use) []evidence.Use {
+	for _, use := range uses[min(maxPictured, len(uses)):] {
 		if !slices.ContainsFunc(use.Traces.Errors(), func(e evidence.Error) bool { return e.Repeat != nil }) {
 			for i := range use.Traces {
 				use.Traces[i].Screen = nil
 			}
 		}
 	}
-	return tour, err
+	return uses
 }
 
 func (r Release) codeMatches(pattern *regexp.Regexp) bool {

@@ -25,9 +25,9 @@ func coverageRemarks(p report.Package, full bool) (all []remark) {
 	all = append(all, onlyRefused(p.Unreached.Reasons)...)
 	parts := unreachedNames(p.Unreached)
 	if !full {
-		return append(all, nonEmpty(unreachedLabel, strings.Join(append(parts, someNotRun(files)...), "; "))...)
+		return slices.Concat(all, nonEmpty(unreachedLabel, strings.Join(append(parts, unblocked(p.Unreached.Blockers)...), "; ")), blocked(p.Unreached.Blockers, 3))
 	}
-	all = append(all, nonEmpty(unreachedLabel, strings.Join(parts, "; "))...)
+	all = slices.Concat(all, nonEmpty(unreachedLabel, strings.Join(parts, "; ")), blocked(p.Unreached.Blockers, len(p.Unreached.Blockers)))
 	for _, r := range p.Unreached.Reasons {
 		all = append(all, remark{label: "why", text: strings.TrimSpace(kindNouns.Replace(strings.TrimSuffix(r.Kind, "s"))+" "+r.Name) + ": " + r.Reason})
 	}
@@ -115,33 +115,43 @@ func unreachedNames(u report.Unreached) (parts []string) {
 	return parts
 }
 
-// someNotRun names the first few functions that did not run, those with a name first.
-func someNotRun(files []report.FileCoverage) []string {
-	const most = 3
-	var withName, anonymous []string
-	for _, file := range files {
-		for _, f := range file.NotRun {
-			if at := fmt.Sprintf("%s:%d", file.File, f.Line); f.Name == report.Anonymous {
-				anonymous = append(anonymous, "at "+at)
-			} else {
-				withName = append(withName, f.Name+" ("+at+")")
-			}
+// blocked gives the largest blockers that a world can lift, each with its line.
+func blocked(blockers []report.Blocker, most int) (all []remark) {
+	for _, b := range blockers {
+		if b.World != "" && len(all) < most {
+			all = append(all, remark{label: "blocked", text: fmt.Sprintf("%s, for lack of %s; %s", count(b.Functions, "function"), Plain(b.Needs), Plain(b.World))})
 		}
 	}
-	if len(withName)+len(anonymous) == 0 {
+	return all
+}
+
+// unblocked counts the functions that no step led to, and names the files that have the most.
+func unblocked(blockers []report.Blocker) []string {
+	var files []string
+	total := 0
+	for _, b := range blockers {
+		if b.World == "" {
+			files, total = append(files, b.Name), total+b.Functions
+		}
+	}
+	if total == 0 {
 		return nil
 	}
-	return []string{named("function", slices.Concat(withName, anonymous), most)}
+	return []string{count(total, "function") + " in " + firstOf(files, 3)}
 }
 
 func named(noun string, names []string, most int) string {
 	if len(names) > 1 {
 		noun += "s"
 	}
+	return noun + " " + firstOf(names, most)
+}
+
+func firstOf(names []string, most int) string {
 	if len(names) > most {
-		return fmt.Sprintf("%s %s and %d more", noun, plainList(names[:most]), len(names)-most)
+		return fmt.Sprintf("%s and %d more", plainList(names[:most]), len(names)-most)
 	}
-	return noun + " " + plainList(names)
+	return plainList(names)
 }
 
 // coverageTotal sums up what ran of several packages. Each function weighs the same.

@@ -18,7 +18,9 @@ func coveredPackage(name, dir string) report.Package {
 			File: "a.ts", Functions: functions, NotRun: []report.Function{{Name: "x,y", Line: 9}},
 			Run: []report.Function{{Name: report.Anonymous, Line: 2}, {Name: report.Anonymous, Line: 2}},
 		}}},
-		Unreached: report.Unreached{Hooks: []string{"input"}, Reasons: []report.UnreachedReason{{Kind: "hooks", Name: "input", Reason: "nobody typed"}}},
+		Unreached: report.Unreached{Hooks: []string{"input"}, Reasons: []report.UnreachedReason{{Kind: "hooks", Name: "input", Reason: "nobody typed"}}, Blockers: []report.Blocker{
+			{Kind: "program", Name: "gh", Needs: "the real output of gh", World: "world: {bin: {gh: []}}", Functions: 2}, {Kind: "steps", Name: "a.ts", Functions: 1},
+		}},
 	}
 }
 
@@ -35,11 +37,12 @@ func TestCoverageLines(t *testing.T) {
 	one, unmeasured := coveredPackage("pi-a", "a"), coveredPackage("pi-b", "b")
 	unmeasured.Coverage = &report.Coverage{Tools: report.Count{Total: 2}, NotMeasured: "no V8"}
 	for want, got := range map[string]string{
-		"coverage: ran 1/1 tool, 7/8 hooks, 66% of functions\n  not reached: hook input; function x,y (a.ts:9)\n": written(t, "text", render.Options{}, one),
-		"why: hook input: nobody typed\n  not run in a.ts: x,y:9\n":                                               written(t, "text", render.Options{Verbose: true}, one),
-		"coverage: ran 0/2 tools\n  functions not measured: no V8\n":                                              written(t, "text", render.Options{}, unmeasured),
-		"ran 2/4 tools, 14/16 hooks, 66% of functions\n  functions not measured: in 1 package\n":                  written(t, "text", render.Options{}, one, one, unmeasured),
-		"- coverage: ran 2/2 tools, 14/16 hooks":                                                                  written(t, "markdown", render.Options{}, one, one),
+		"coverage: ran 1/1 tool, 7/8 hooks, 66% of functions\n  not reached: hook input; 1 function in a.ts\n": written(t, "text", render.Options{}, one),
+		"blocked: 2 functions, for lack of the real output of gh; world: {bin: {gh: []}}\n":                    written(t, "text", render.Options{}, one),
+		"why: hook input: nobody typed\n  not run in a.ts: x,y:9\n":                                            written(t, "text", render.Options{Verbose: true}, one),
+		"coverage: ran 0/2 tools\n  functions not measured: no V8\n":                                           written(t, "text", render.Options{}, unmeasured),
+		"ran 2/4 tools, 14/16 hooks, 66% of functions\n  functions not measured: in 1 package\n":               written(t, "text", render.Options{}, one, one, unmeasured),
+		"- coverage: ran 2/2 tools, 14/16 hooks":                                                               written(t, "markdown", render.Options{}, one, one),
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("want %q in:\n%s", want, got)

@@ -28,7 +28,7 @@ var abortIgnoredWordings = map[string]wording{
 }
 
 func ignoresAbort(traces evidence.Traces) []evidence.Error {
-	if tool := traces.Last().Running; outlastsAbort(traces) && tool.Kind == evidence.Tools && waitsOnFactory(traces) == nil {
+	if tool, outlasts := outlastsAbort(traces); outlasts && tool.Kind == evidence.Tools && waitsOnFactory(traces) == nil {
 		return breachBy(tool, evidence.AbortIgnored, "")
 	}
 	return nil

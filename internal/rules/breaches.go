@@ -8,6 +8,7 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/scenario"
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
 
@@ -106,7 +107,15 @@ func breachAt(place evidence.Place, code, value string) []evidence.Error {
 	return []evidence.Error{{Code: code, Value: value, File: place.File, Line: place.Line}}
 }
 
-// outlastsAbort reports whether Pi still had work in hand after the last step had aborted it.
-func outlastsAbort(traces evidence.Traces) bool {
-	return traces.Last().Does(scenario.Abort) && traces.Last().Outcome == evidence.Working
+// outlastsAbort reports whether Pi still had work in hand after the last step had aborted it, and in which entry point.
+// The tour goes on from there, and an author's scenario times out.
+func outlastsAbort(traces evidence.Traces) (running evidence.Claim, outlasts bool) {
+	last := traces.Last()
+	switch stuck := slicex.First(last.Errors, evidence.Error.IsFatal); {
+	case !last.Does(scenario.Abort):
+		return running, false
+	case stuck.Went == evidence.Stuck:
+		return fault{Error: stuck}.subject(), true
+	}
+	return last.Running, last.Outcome == evidence.Working
 }

@@ -17,10 +17,13 @@ import (
 //     In a step that somebody meant, Pi shows it as an error, and it is a fault too.
 //   - What the package catches and does not show is nothing.
 //   - The breach of one of Pi's duties is a fault, though nothing is thrown.
+//   - In a world that is made up or failing, less counts: see holdsInAnyWorld.
 func IsFault(t evidence.Trace, e evidence.Error) bool {
 	switch {
 	case e.Went == evidence.Caught, e.Origin == evidence.OpenHandle:
 		return false
+	case t.Intent == scenario.Supplied, t.Intent != scenario.Valid && t.Fault != "":
+		return holdsInAnyWorld(t, e)
 	case e.Went == evidence.Noticed:
 		return true
 	case e.Went == evidence.Shown, e.Origin == evidence.Server, e.Origin == evidence.Stream, e.Origin == evidence.Login:
@@ -40,6 +43,25 @@ func IsFault(t evidence.Trace, e evidence.Error) bool {
 	}
 	return isBug(e)
 }
+
+// holdsInAnyWorld reports whether an error is a fault whatever the shape of the replies, files and
+// output that the package was given. A tool may fail when its service does, and Pi must live on.
+func holdsInAnyWorld(t evidence.Trace, e evidence.Error) bool {
+	switch {
+	case e.Evaluated, isSealsDoing(e):
+		return false
+	case e.Certain, slices.Contains(harms, e.Code):
+		return true
+	case t.Fault == scenario.HugePage:
+		return e.Code == evidence.LongResult
+	case t.Fault == scenario.Hung:
+		return e.Code == evidence.AbortIgnored || e.Went == evidence.Stuck && e.Origin == evidence.Hook
+	}
+	return t.Fault != "" && e.Went == evidence.Uncaught && (e.RaisedBy == evidence.ByWorld || e.RaisedBy == evidence.ByPackage || e.Class == "SyntaxError")
+}
+
+// harms are the codes that no shape of made-up data excuses.
+var harms = []string{evidence.CodeStale, evidence.CodeTooEarly, evidence.CodeWideLine, evidence.Overwrote, evidence.RanAsShell, evidence.KeyShown, evidence.KeySent}
 
 func isLongResult(e evidence.Error) bool { return e.Code == evidence.LongResult }
 
@@ -72,7 +94,9 @@ func isBug(e evidence.Error) bool {
 }
 
 // misuses are the codes of the host's errors that no input can cause.
-var misuses = []string{evidence.CodeStale, evidence.CodeMisuse, evidence.CodeNoParse, evidence.CodeNoStream, evidence.CodeNotGiven, evidence.CodeBusy}
+var misuses = []string{
+	evidence.CodeStale, evidence.CodeTooEarly, evidence.CodeMisuse, evidence.CodeNoParse, evidence.CodeNoStream, evidence.CodeNotGiven, evidence.CodeBusy,
+}
 
 var (
 	// valueCodes are Node's codes for a value of the right type that it cannot use, and for what the system or a peer refused.

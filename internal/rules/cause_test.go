@@ -47,6 +47,74 @@ func TestIsFault(t *testing.T) {
 	}
 }
 
+func TestNothingIsBlamedOnWhatWasMadeUp(t *testing.T) {
+	type e = evidence.Error
+	mistake := e{Origin: evidence.ToolCall, Class: "TypeError", RaisedBy: evidence.ByEngine, Went: evidence.ToPi}
+	for name, c := range map[string]struct {
+		fault scenario.Fault
+		error e
+		want  bool
+	}{
+		"a member that the reply may lack":   {"", mistake, false},
+		"the same, of which Pi dies":         {"", e{Class: "TypeError", RaisedBy: evidence.ByEngine, Went: evidence.Uncaught}, false},
+		"a member that a constant never has": {"", e{RaisedBy: evidence.ByEngine, Went: evidence.ToPi, Certain: true}, true},
+		"a result that Pi cannot use":        {"", e{Went: evidence.Noticed, Code: evidence.BadResult}, false},
+		"a hook that waits for a real reply": {"", e{Origin: evidence.Hook, Went: evidence.Stuck}, false},
+		"a tool that fails with its service": {scenario.ErrorPage, mistake, false},
+		"Pi dying of a refused connection":   {scenario.Refused, e{RaisedBy: evidence.ByWorld, Went: evidence.Uncaught}, true},
+		"Pi dying of an error page":          {scenario.ErrorPage, e{Class: "SyntaxError", RaisedBy: evidence.ByEngine, Went: evidence.Uncaught}, true},
+		"a hook that waits for ever":         {scenario.Hung, e{Origin: evidence.Hook, Went: evidence.Stuck}, true},
+		"a whole page for the model":         {scenario.HugePage, e{Went: evidence.Noticed, Code: evidence.LongResult}, true},
+	} {
+		if got := rules.IsFault(evidence.Trace{Intent: scenario.Supplied, Fault: c.fault}, c.error); got != c.want {
+			t.Errorf("%s: %v", name, got)
+		}
+	}
+}
+
+func TestAKeyIsFollowedOnlyWhereItHarms(t *testing.T) {
+	called := func(call evidence.Call, sentTo ...string) evidence.Trace {
+		call.Name = "get"
+		trace := evidence.Trace{Entered: []evidence.Claim{{Kind: evidence.Tools, Name: "get"}}, Events: []evidence.Event{{Call: &call}}}
+		trace.Effects.KeySentTo = sentTo
+		return trace
+	}
+	key := []byte(`{"key": "` + scenario.MadeUpKey + `"}`)
+	for name, c := range map[string]struct {
+		trace evidence.Trace
+		want  string
+	}{
+		"in details":                  {called(evidence.Call{Details: key}), evidence.KeyShown},
+		"in an entry":                 {evidence.Trace{Events: []evidence.Event{{Kind: evidence.KindEntry, Data: key}}}, evidence.KeyShown},
+		"in a notice to its own user": {evidence.Trace{Events: []evidence.Event{{Kind: evidence.KindNotify, Text: string(key)}}}, ""},
+		"in a call that was given it": {called(evidence.Call{Arguments: key, Details: key}), ""},
+		"to any page":                 {called(evidence.Call{Arguments: []byte(`{"url": "https://piverify.invalid/"}`)}, "piverify.invalid"), evidence.KeySent},
+		"to the service for a page":   {called(evidence.Call{Arguments: []byte(`{"url": "https://piverify.invalid/"}`)}, "api.reader.example"), ""},
+		"to the service's own server": {called(evidence.Call{Arguments: []byte(`{"baseUrl": "https://piverify.invalid/"}`)}, "piverify.invalid"), ""},
+	} {
+		got := ""
+		for _, e := range rules.Compare(evidence.Traces{c.trace}) {
+			got += e.Code
+		}
+		if got != c.want {
+			t.Errorf("%s: %q", name, got)
+		}
+	}
+}
+
+func TestAnAbortThatTimesOutIsOutlasted(t *testing.T) {
+	stuck := []evidence.Error{{Went: evidence.Stuck, Origin: evidence.ToolCall, Name: "watch"}}
+	for word, want := range map[string]string{scenario.Abort: evidence.AbortIgnored, scenario.Reload: ""} {
+		got := ""
+		for _, e := range rules.Compare(evidence.Traces{{Action: scenario.Do, Input: word, Errors: stuck}}) {
+			got += e.Code
+		}
+		if got != want {
+			t.Errorf("%s: %q", word, got)
+		}
+	}
+}
+
 // The saved tours are the corpus. They keep what is no fault, so that a wrong judgement would fail their scripts.
 func TestSavedToursHaveFaultsAndRefusalsWhoseWordsDoNotMatter(t *testing.T) {
 	judged := map[bool]int{}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/sys/slicex"
@@ -11,15 +12,17 @@ import (
 func init() {
 	register(Rule{
 		Rule: report.Rule{
-			ID: "data-loss", Severity: report.Warning,
-			Summary: "Two calls at once lose what one of them wrote.",
-			Explanation: "Pi runs the calls of one reply at once. The tour calls a tool that writes a file twice in turn and twice at once, and compares " +
-				"how much the file grows.",
-			Example: `await writeFile(file, JSON.stringify([...JSON.parse(await readFile(file, "utf8")), note]));`,
-			Fix:     "Read and write inside `withFileMutationQueue`, or give the tool `executionMode: \"sequential\"`.",
+			ID: "data-loss", Severity: report.Error,
+			Summary: "The package overwrites a file of the user's or Pi's that it could not read, or loses a write.",
+			Explanation: "A mistake in `settings.json` is easily made, and a package that then saves its own key alone wipes all the others. The tour " +
+				"cuts such a file short, and sees whether it is overwritten. A write that is lost when the model calls a tool twice at once is a warning: " +
+				"the tour makes the call twice in turn and twice at once, and compares how much the file grows.",
+			Example: `try { settings = JSON.parse(readFileSync(file, "utf8")); } catch { settings = {}; }
+writeFileSync(file, JSON.stringify({ ...settings, calm: true }));`,
+			Fix: "Start afresh only if the file is missing. Read and write inside `withFileMutationQueue`.",
 		},
 		Needs:    []evidence.Kind{evidence.OfTour, evidence.OfScenarios},
-		CheckRun: checking(dataLossWordings), Compare: []comparison{overlaps},
+		CheckRun: checking(dataLossWordings), Compare: []comparison{overwrites, overlaps},
 	})
 }
 
@@ -27,7 +30,35 @@ var dataLossWordings = map[string]wording{
 	evidence.LostWrite: {
 		message: "{source} loses a write when the model calls it twice in one reply. Two calls at once add as much to its file as one.",
 		fix:     `read and write inside withFileMutationQueue(path, …), which Pi exports, or give the tool executionMode: "sequential".`, detail: "The file is {value}.",
+		severity: report.Warning,
 	},
+	evidence.Overwrote: {
+		message: "{source} overwrites {value} when that does not parse, so all else in it is lost.",
+		fix:     "start afresh only on ENOENT. For any other error, tell the user and leave the file as it is.",
+	},
+}
+
+// overwrites finds a write to a file that was cut short, by a step that has failed to parse it and has kept no copy.
+func overwrites(traces evidence.Traces) []evidence.Error {
+	t := traces.Last()
+	if !slices.ContainsFunc(t.Errors, func(e evidence.Error) bool {
+		return e.Class == "SyntaxError" && e.Went == evidence.Caught && e.Line > 0
+	}) {
+		return nil
+	}
+	for _, w := range t.Effects.Writes {
+		isCopy := func(other evidence.Write) bool {
+			return other.Path != w.Path && other.Size > 0 && strings.HasPrefix(other.Path, strings.TrimSuffix(w.Path, "json"))
+		}
+		if evidence.InWorld(w.Path) == t.CutFile && evidence.IsUsersFile(w.Path) && !slices.ContainsFunc(t.Effects.Writes, isCopy) {
+			found := breachAt(w.Place, evidence.Overwrote, t.CutFile)
+			if n := len(t.Entered); n > 0 {
+				found[0].Origin, found[0].Name = evidence.Origins[t.Entered[n-1].Kind], t.Entered[n-1].Name
+			}
+			return found
+		}
+	}
+	return nil
 }
 
 // overlaps compares two calls at once with the same call alone, twice before them and once after.

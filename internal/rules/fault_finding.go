@@ -40,9 +40,17 @@ var unplayed = map[evidence.Replayed]string{
 	evidence.NeedsGrants: "It happened with the config's grants, and not in these steps, which are sealed.",
 }
 
+var faultWords = map[scenario.Fault]string{
+	scenario.Refused: "the server refuses the connection", scenario.Hung: "the server never answers", scenario.Broken: "the connection breaks",
+	scenario.Unauthorized: "the server answers 401", scenario.RateLimited: "the server answers 429", scenario.ErrorPage: "the server sends an error page",
+	scenario.HugePage: "the page has two megabytes", scenario.ProgramFails: "the program fails", scenario.ProgramIsQuiet: "the program prints nothing",
+}
+
 // condition names what the repeat of a fault needs that a terminal with a saved session has not, and the fix for that.
 func condition(f fault) (when, fix string) {
 	switch s := f.Repeat.Scenario; {
+	case f.trace.Fault != "" && repeatHas(f, func(step scenario.Step) bool { return step.Action == scenario.Break }):
+		return "It happens when " + faultWords[f.trace.Fault] + ".", ""
 	case s.Mode != scenario.RPC || s.Provider != "" || f.Repeat.Result != evidence.Confirmed || f.Went == evidence.Noticed:
 		return "", ""
 	case slices.Contains(s.Args, "--no-session"):
@@ -115,7 +123,11 @@ func doubt(f fault) string {
 		return "It did not happen again when the same steps were played in a fresh Pi."
 	case f.Repeat.Scenario.Mode == scenario.Print && f.Origin == evidence.Command:
 		return "It happens only with no user interface, where commands are seldom given."
-	case askedModel(f.trace) && f.RaisedBy == evidence.ByEngine && f.Class == "TypeError" && !f.IsFatal():
+	case f.trace.CutFile != "" && f.Code != evidence.Overwrote && repeatHas(f, func(step scenario.Step) bool { return step.Action == scenario.CutFile }):
+		return "It happens once " + f.trace.CutFile + " has been cut short, as by a crash or a full disk."
+	case f.trace.Intent == scenario.Hostile && !f.IsFatal() && !f.Certain && !slices.Contains(harms, f.Code):
+		return "It happens with an argument that is empty or odd, and that the schema allows."
+	case askedModel(f.trace) && !f.Certain && f.RaisedBy == evidence.ByEngine && f.Class == "TypeError" && !f.IsFatal():
 		return "The package had asked a model, whose made-up answer may be the cause."
 	}
 	for _, step := range f.Repeat.Scenario.Steps {
@@ -124,6 +136,10 @@ func doubt(f fault) string {
 		}
 	}
 	return ""
+}
+
+func repeatHas(f fault, matches func(scenario.Step) bool) bool {
+	return slices.ContainsFunc(f.Repeat.Scenario.Steps, matches)
 }
 
 // askedModel reports whether the package made a request of its own to the model. Pi makes one to compact or to go back.

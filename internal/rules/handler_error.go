@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/scenario"
@@ -38,6 +39,9 @@ func checkHandlers(r run) (found []Diagnostic) {
 		if f.Origin == evidence.Server && f.Code == evidence.CodeNoModule {
 			d.Fix = `ship the file, or list the module in "dependencies". The server runs outside Pi, so Pi supplies no module to it.`
 		}
+		if f.Code == evidence.CodeTooEarly {
+			d.Fix = "begin that work in a session_start hook. Pi binds its actions only after the extensions have loaded."
+		}
 		found = append(found, softenThrow(f, d.about(f.Name)))
 	}
 	return append(found, breaches(r, map[string]wording{evidence.FailsTogether: {
@@ -62,6 +66,10 @@ func describeThrow(f fault) string {
 	case evidence.Shortcut, evidence.Action:
 		return fmt.Sprintf("The %s %s threw: %s", f.Origin, f.Name, f.Message)
 	case evidence.ToolCall:
+		// Such a value differs on each Pi, and the fault is one.
+		if f.use != nil && repeatHas(f, savesResult) {
+			return fmt.Sprintf("The tool %s threw when called with a value from an earlier result: %s", f.Name, f.Message)
+		}
 		return fmt.Sprintf("The tool %s threw when called with %s: %s", f.Name, f.Arguments, f.Message)
 	case evidence.RenderCall, evidence.RenderResult:
 		return fmt.Sprintf("%s of the tool %s threw, so Pi draws plain text in its place: %s", f.Origin, f.Name, f.Message)
@@ -73,6 +81,10 @@ func describeThrow(f fault) string {
 		return fmt.Sprintf("The MCP server %s died: %s", f.Name, f.Message)
 	}
 	return ""
+}
+
+func savesResult(step scenario.Step) bool {
+	return slices.ContainsFunc(step.Model, func(r scenario.Reply) bool { return len(r.Calls) > 0 && r.Calls[0].Save != nil })
 }
 
 // softenThrow makes a warning of an error that most users would not meet.

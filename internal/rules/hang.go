@@ -46,7 +46,7 @@ func checkHangs(r run) (found []Diagnostic) {
 func waitsOnFactory(traces evidence.Traces) []evidence.Error {
 	// The step that opened it is followed by one that lets work finish, and the abort.
 	steps := lastOf(traces, 3)
-	if steps == nil || !outlastsAbort(steps) || steps.Last().Running.Kind == "" || steps[0].Effects.Opened.Line == 0 || steps[0].Effects.Drew {
+	if running, outlasts := outlastsAbort(steps); !outlasts || running.Kind == "" || steps[0].Effects.Opened.Line == 0 || steps[0].Effects.Drew {
 		return nil
 	}
 	return breachAt(steps[0].Effects.Opened, evidence.WaitsOnFactory, "")

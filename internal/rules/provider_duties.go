@@ -75,10 +75,11 @@ func neverEnds(traces evidence.Traces) []evidence.Error {
 	if steps == nil || !steps.Last().Does(scenario.Abort) || steps[1].Outcome != evidence.Working || steps[1].Running.Kind != "" {
 		return nil
 	}
+	_, outlasts := outlastsAbort(steps)
 	switch sent := scripted(steps[0]); {
 	case sent.Key == string(scenario.Cut):
 		return breachOfProvider(sent, evidence.NeverEnds, "")
-	case sent.Key == string(scenario.Stalled) && outlastsAbort(steps):
+	case sent.Key == string(scenario.Stalled) && outlasts:
 		return breachOfProvider(sent, evidence.NeverAborts, "")
 	}
 	return nil

@@ -96,6 +96,9 @@ const (
 	Do       Action = "do"       // Input is one of the words below
 	Keys     Action = "keys"     // the user presses Keys
 	Activate Action = "activate" // the tool Input is offered to the model
+	Break    Action = "fault"    // the stand-ins have the Fault in Input from now on
+	CutFile  Action = "cut"      // the file Input loses its second half
+	Visit    Action = "visit"    // the package's web servers are asked for the path Input
 	Wait     Action = "wait"     // Duration passes, or else time until Until holds
 )
 
@@ -129,8 +132,10 @@ type Intent string
 
 // The intents.
 const (
-	Valid  Intent = ""        // an author or a user meant it
-	MadeUp Intent = "made up" // it has the right shape, and may mean nothing
+	Valid    Intent = ""         // an author or a user meant it
+	MadeUp   Intent = "made up"  // it has the right shape, and may mean nothing
+	Hostile  Intent = "hostile"  // it is allowed, and chosen to be awkward
+	Supplied Intent = "supplied" // the keys, replies and files of its world are made up too
 )
 
 // A Step is one thing that the user does, and what must follow from it.

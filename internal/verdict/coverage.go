@@ -30,6 +30,9 @@ func coverage(p *evidence.Package) *report.Coverage {
 		return c
 	}
 	c.Functions = &report.Count{}
+	if most := slices.MaxFunc(p.Runs, func(a, b *evidence.Run) int { return a.Coverage.Blocks.Ran - b.Coverage.Blocks.Ran }); most.Coverage.Blocks.Total > 0 {
+		c.Blocks = new(most.Coverage.Blocks)
+	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		file := fileCoverage(name, files[name])
 		c.Files, *c.Functions = append(c.Files, file), c.Functions.Plus(file.Functions)

@@ -63,7 +63,7 @@ func TestUnreached(t *testing.T) {
 		{Kind: "tools", Name: "search", Reason: "it refused: it needs a key", Ran: true},
 		{Kind: "commands", Name: "deploy", Reason: "the config skips it"},
 		{Kind: "hooks", Name: "session_tree", Reason: "Pi did not call it in any check or scenario"},
-	}}
+	}, Blockers: []report.Blocker{{Kind: "steps", Name: "index.ts", Needs: "a scenario that leads to them", Functions: 4}}}
 	if diff := cmp.Diff(want, got.Unreached); diff != "" {
 		t.Error(diff)
 	}
@@ -137,5 +137,24 @@ func TestWhatTheBudgetLeftOutIsListedWhole(t *testing.T) {
 	want := report.LeftOut{Kind: "commands", Name: "todo", Use: "/todo 49", Pi: []string{"0.85.1", "1.10.0"}}
 	if left := got.Unreached.LeftOut; len(left) != 50 || !cmp.Equal(left[49], want) || !strings.Contains(strings.Join(got.Notes, ""), "left out 50 uses, of: /todo") {
 		t.Errorf("got %+v and the notes %q", left, got.Notes)
+	}
+}
+
+func TestEachFunctionThatDidNotRunHasOneBlocker(t *testing.T) {
+	r := measuredRun("1.10.0", 1)
+	wants := []evidence.Want{
+		{Kind: evidence.WantsProgram, Name: "forge", Places: []evidence.Place{{File: "index.ts", Line: 1}}},
+		{Kind: evidence.WantsProgram, Name: "git", Found: true, Places: []evidence.Place{{File: "index.ts", Line: 4}}},
+		{Kind: evidence.WantsFile, Name: "forge.json", Places: []evidence.Place{{File: "index.ts", Line: 1}}},
+	}
+	r.Tour.Uses = []evidence.Use{{Traces: evidence.Traces{{Effects: evidence.Effects{Asked: evidence.Asked{Wants: wants}}}}}}
+	p := soundPackage(r)
+	p.Text = map[string]string{"index.ts": "function a() { run(`forge`) && parse(); }\nfunction parse() { return row(); }\nfunction row() {}\npi.on(`exit`, () => {});"}
+	want := []report.Blocker{
+		{Kind: "program", Name: "forge", Needs: "the real output of forge", World: "world: {bin: {forge: [{output: WORDS}]}}", Functions: 2},
+		{Kind: "steps", Name: "index.ts", Needs: "a scenario that leads to them", Functions: 1},
+	}
+	if diff := cmp.Diff(want, decideOne(p).Unreached.Blockers); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -23,6 +23,7 @@ func decidePackage(p *evidence.Package, found []rules.Diagnostic, policy Policy)
 	}
 	result.Phases, result.Notes = p.Phases, slices.Concat(p.Notes, coverageNotes(p), budgetNotes(p))
 	result.Coverage, result.Unreached = coverage(p), unreached(p)
+	result.Notes = append(result.Notes, unansweredNotes(p, result.Unreached.Blockers)...)
 	result.NeedsPi = needsPi(p)
 	if p.Manifest != "" {
 		result.Tarball = &report.Tarball{Integrity: p.Integrity, Size: p.Size, Files: p.Files}

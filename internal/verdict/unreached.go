@@ -66,7 +66,7 @@ func unreached(p *evidence.Package) (u report.Unreached) {
 	if u.Terminal = draws(p, all) && !slices.ContainsFunc(p.Runs, ranInTerminal); u.Terminal {
 		u.Reasons = append(u.Reasons, report.UnreachedReason{Kind: "terminal", Reason: "no check or scenario ran in a terminal"})
 	}
-	u.LeftOut = leftOut(p)
+	u.Blockers, u.LeftOut = blockers(p), leftOut(p)
 	return u
 }
 

@@ -3,8 +3,6 @@ package scaffold
 import (
 	"context"
 	"maps"
-	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,9 +15,6 @@ import (
 	"github.com/piverify/piverify/internal/sys/yamltext"
 	"github.com/piverify/piverify/report"
 )
-
-// credential matches the variables for which any made-up value will do. Another may be a switch or an address.
-var credential = regexp.MustCompile(`(KEY|TOKEN|SECRET|PASSWORD)$`)
 
 // learnWorlds tours the members, sealed, to see what they ask for. A package may ask for a host only once it has a key, so that gives a second tour.
 // What a tour finds wrong is left for a verification to report.
@@ -47,7 +42,7 @@ func learnWorlds(ctx context.Context, options pipeline.Options, file configFile,
 			for _, p := range toured.Evidence.Packages {
 				if m := &members[i]; p.Target == m.target && len(p.Runs) > 0 {
 					m.asked = m.asked.Plus(rewrite.Strings(p.Runs[0].AllTraces().Effects(), secrets.Text))
-					hasKeys = hasKeys || slices.ContainsFunc(m.asked.Variables, credential.MatchString)
+					hasKeys = hasKeys || slices.ContainsFunc(m.asked.Wants, evidence.Want.IsCredential)
 				}
 			}
 		}
@@ -71,8 +66,8 @@ func withdrawWorlds(members []member, result *report.Report) (changed bool) {
 // world gives each host and each missing program the answer that it has had so far, since a made-up reply would count as real.
 func (p member) world() []string {
 	var env, http, bin []string
-	for _, name := range slices.Sorted(slices.Values(p.asked.Variables)) {
-		env = append(env, commentedUnless(credential.MatchString(name), yamltext.Scalar(name)+": made-up"))
+	for _, variable := range p.asked.WantsOf(evidence.WantsVariable) {
+		env = append(env, commentedUnless(variable.IsCredential(), yamltext.Scalar(variable.Name)+": made-up"))
 	}
 	requests := map[string][]evidence.HTTPRequest{}
 	for _, request := range p.asked.Unanswered() {
@@ -87,8 +82,8 @@ func (p member) world() []string {
 		}
 		http = append(http, "  - fail: refuse")
 	}
-	for _, name := range slices.Sorted(slices.Values(p.asked.Commands)) {
-		if _, err := exec.LookPath(name); err != nil {
+	for _, program := range p.asked.WantsOf(evidence.WantsProgram) {
+		if name := program.Name; !program.Found {
 			bin = append(bin, yamltext.Scalar(name)+": absent # or [{output: WORDS}]")
 		} else {
 			bin = append(bin, commentedUnless(false, yamltext.Scalar(name)+": [{output: WORDS}]"))

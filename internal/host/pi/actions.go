@@ -52,6 +52,14 @@ func (s *Session) Activate(tool string) error {
 	return s.ask("Pi to activate "+tool, "activate", tool, nil)
 }
 
+// Visit requests a path of each web server that the package has open. With none, Pi refuses.
+func (s *Session) Visit(path string) error {
+	if err := s.ask("the package's server", "visit", path, nil); err != nil {
+		return err
+	}
+	return s.Settle()
+}
+
 // Models returns the models of these providers, each as PROVIDER/MODEL.
 func (s *Session) Models(providers []string) (models []string, err error) {
 	err = s.ask("the providers' models", "models", providers, &models)

@@ -39,6 +39,7 @@ func (s *Session) keepCoverage(data json.RawMessage) {
 			Path     string
 			Called   []evidence.Position
 			Unplaced bool
+			Ranges   [][]evidence.Range
 		}
 	}](data)
 	s.note(func(seen *observed) {
@@ -53,6 +54,9 @@ func (s *Session) keepCoverage(data json.RawMessage) {
 				calls.Unplaced = append(calls.Unplaced, file)
 			default:
 				calls.Functions[file] = append(calls.Functions[file], script.Called...)
+				for _, ranges := range script.Ranges {
+					calls.Blocks = append(calls.Blocks, evidence.Account{File: file, Ranges: ranges})
+				}
 			}
 		}
 	})
@@ -71,4 +75,11 @@ func (s *Session) calls() *evidence.Calls {
 	calls := s.seen.calls
 	calls.Terminal = s.options.Mode == TUI && s.loaded
 	return &calls
+}
+
+// Reached returns V8's accounts of the package's functions so far, each once.
+func (s *Session) Reached() (accounts []evidence.Account) {
+	s.saveCoverage()
+	s.note(func(seen *observed) { accounts = slices.Clip(seen.calls.Blocks) })
+	return accounts
 }

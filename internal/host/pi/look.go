@@ -1,6 +1,7 @@
 package pi
 
 import (
+	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -25,6 +26,10 @@ type sited struct {
 	OpenedAt string
 	Written  []struct {
 		evidence.Write
+		Site string
+	}
+	Wanted []struct {
+		evidence.Want
 		Site string
 	}
 	Lasting []struct {
@@ -59,6 +64,17 @@ func (s *Session) addSited(look *Look, told sited) {
 	for _, w := range told.Written {
 		if w.Place, w.Path = placeOf(w.Site), nameInHome(home, w.Path); w.Path != "" {
 			look.Effects.Writes = append(look.Effects.Writes, w.Write)
+		}
+	}
+	for _, w := range told.Wanted {
+		if w.Places = placesIn(home, w.Site); w.IsPath() {
+			w.Name = nameInHome(home, w.Name)
+		} else if w.Kind == evidence.WantsProgram {
+			_, err := exec.LookPath(w.Name)
+			w.Found = err == nil
+		}
+		if w.Name != "" {
+			look.Effects.Wants = append(look.Effects.Wants, w.Want)
 		}
 	}
 	for _, h := range told.Lasting {

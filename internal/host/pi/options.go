@@ -80,6 +80,8 @@ type Setup struct {
 	Earlier string `json:"earlier,omitempty"`
 	// Events asks for every event of Pi's.
 	Events bool `json:"events,omitempty"`
+	// AnyJSON says that the world has [scenario.AnyJSON].
+	AnyJSON bool `json:"anyJSON,omitempty"`
 	// Requests is the most that the main agent may make, if there is a limit.
 	Requests *int `json:"requests,omitempty"`
 }

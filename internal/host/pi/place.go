@@ -23,7 +23,9 @@ type thrown struct {
 	// Name is its class, such as TypeError, where that is known.
 	Name, Code, Message, Stack string
 	// Engine says that no code constructed it. World says that it tells of a refusal, such as that of Syscall on Target.
-	Engine, World   bool
+	Engine, World bool
+	// Certain says that the engine raised it where it would for any input.
+	Certain         bool
 	Syscall, Target string
 	// Path is the extension's real path, or command:NAME.
 	Path string
@@ -78,7 +80,7 @@ func place(home *sandbox.Home, t thrown, went evidence.Fate) evidence.Error {
 		NamesProject: strings.Contains(first, home.Project),
 		NamesOwnPath: home.Package != "" && strings.Contains(first, home.Package+string(filepath.Separator)),
 		CallID:       modelsID(t.CallID), Arguments: t.Arguments, CallFailed: t.CallFailed, Replacing: t.Replacing,
-		Value: excerpt.Of(t.Value, 1), AfterMadeUp: t.AfterMadeUp,
+		Value: excerpt.Of(t.Value, 1), AfterMadeUp: t.AfterMadeUp, Certain: t.Certain,
 	}
 	e.Origin, e.Name = t.origin()
 	addCause(&e, home, t)
@@ -137,4 +139,17 @@ func pathOf(location string) string {
 		return windows
 	}
 	return parsed.Path
+}
+
+// placesIn returns the package's own lines in a stack, the innermost first.
+func placesIn(home *sandbox.Home, stack string) (places []evidence.Place) {
+	for line := range strings.SplitSeq(stack, "\n") {
+		if match := position.FindStringSubmatch(line); match != nil && len(places) < maxFrames {
+			if file, inside := Relative(home, pathOf(match[1])); inside && !strings.HasPrefix(file, "node_modules/") {
+				number, _ := strconv.Atoi(match[2])
+				places = slicex.AppendNew(places, evidence.Place{File: file, Line: number})
+			}
+		}
+	}
+	return places
 }

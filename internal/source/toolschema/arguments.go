@@ -118,7 +118,7 @@ func (m *maker) list(name string, s gjson.Result, depth int) []any {
 		count = max(count, 2)
 	}
 	for n := 1; n < min(count, maxItems); n++ {
-		later := maker{root: m.root, item: m.item + n, pick: n}
+		later := maker{root: m.root, full: m.full, item: m.item + n, pick: n}
 		if item := later.value(name, s.Get("items"), depth); !s.Get("uniqueItems").Bool() || !reflect.DeepEqual(item, items[0]) {
 			items = append(items, item)
 		}

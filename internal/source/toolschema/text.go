@@ -41,8 +41,7 @@ func text(name string, s gjson.Result, item int) string {
 	}
 	value = cmp.Or(value, "test"+strings.Repeat("s", item))
 	if pattern, err := regexp.Compile(s.Get("pattern").Str); err == nil && !pattern.MatchString(value) {
-		parsed, _ := syntax.Parse(pattern.String(), syntax.Perl) // It has just compiled.
-		value = matching(parsed)
+		value = Matching(pattern.String())
 	}
 	value += strings.Repeat(cmp.Or(value[max(0, len(value)-1):], "x"), max(0, min(int(s.Get("minLength").Int()), maxLength)-len(value)))
 	if limit := s.Get("maxLength"); limit.Exists() {
@@ -64,7 +63,15 @@ func quoted(s gjson.Result) (values []string) {
 	return values
 }
 
-// matching returns a short text that a pattern matches.
+// Matching returns a short text that a pattern matches, or "" if Go cannot read the pattern.
+func Matching(pattern string) string {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return ""
+	}
+	return matching(parsed)
+}
+
 func matching(re *syntax.Regexp) string {
 	switch re.Op {
 	case syntax.OpLiteral:
@@ -72,7 +79,7 @@ func matching(re *syntax.Regexp) string {
 	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
 		return "a"
 	case syntax.OpCharClass:
-		for _, plain := range "a1A" {
+		for _, plain := range "a1A " {
 			for bounds := range slices.Chunk(re.Rune, 2) {
 				if bounds[0] <= plain && plain <= bounds[1] {
 					return string(plain)

@@ -46,6 +46,9 @@ export async function openPi({ package: target = ".", pi, config, lcov, mask: ma
     run: (run, more) => play({ run, ...more }),
     do: (word, more) => play({ do: word, ...more }),
     activate: (activate, more) => play({ activate, ...more }),
+    fault: (fault, more) => play({ fault, ...more }),
+    cut: (cut, more) => play({ cut, ...more }),
+    visit: (visit, more) => play({ visit, ...more }),
     keys: (keys, more) => play({ keys, ...more }),
     wait: (wait, more) => play({ wait, ...more }),
     // A second close has nothing new to report.

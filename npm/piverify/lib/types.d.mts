@@ -62,6 +62,12 @@ export interface Pi extends AsyncDisposable {
   do(input: Word, more?: StepOptions): Promise<Seen>;
   /** A tool that is registered and inactive, to offer to the model. */
   activate(input: string, more?: StepOptions): Promise<Seen>;
+  /** Something that a user does to the session. */
+  fault(input: Word, more?: StepOptions): Promise<Seen>;
+  /** A file to cut in half, as a crash or a full disk leaves it. */
+  cut(input: string, more?: StepOptions): Promise<Seen>;
+  /** A path to request of each web server that the package has open. */
+  visit(input: string, more?: StepOptions): Promise<Seen>;
   /** Keys to press, in tui mode. */
   keys(input: Many<string>, more?: StepOptions): Promise<Seen>;
   /** A time to let pass, or expectations to wait for. */
@@ -81,6 +87,9 @@ export type Step = StepOptions & (
   | { run: string }
   | { do: Word }
   | { activate: string }
+  | { fault: Word }
+  | { cut: string }
+  | { visit: string }
   | { keys: Many<string> }
   | { wait: Duration | Expect }
 );

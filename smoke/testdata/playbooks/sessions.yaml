@@ -20,12 +20,12 @@ x-steps: &steps
 scenarios:
   - {name: over RPC, steps: *steps}
   - {name: in print mode, mode: print, steps: *steps}
-  - {name: in a terminal, mode: tui, steps: *steps}
+  - {name: in a terminal, mode: tui, steps: *steps} # warns: reports.ts:18: screen-noise
 
   - name: a prompt takes the place of a draft
     mode: tui
     steps:
-      - when: /draft Bug
+      - when: /draft Bug # warns: reports.ts:25: screen-noise
         expect: {events: {type: "tickets:drafted", data: {title: Bug}}}
       - keys: [" report"]
         expect: {editor: {equals: "Ticket: Bug report"}}

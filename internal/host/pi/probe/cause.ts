@@ -1,5 +1,6 @@
 // Describes an error by what can be known of its cause, so that nobody has to read its message.
 
+import { usesMemberNeverThere } from "./certain.ts";
 import type { Json } from "./types.ts";
 
 /** What of the package's an error came from. */
@@ -19,6 +20,8 @@ export interface Description extends Source {
   code?: string;
   /** The engine raised it: it is of one of the engine's classes, and no code constructed it. */
   engine?: boolean;
+  /** The engine raised it where it would for any input. */
+  certain?: boolean;
   /** It tells of a refusal by the system, the network or a program. */
   world?: boolean;
   /** The system call that failed, and its path or address. */
@@ -57,12 +60,14 @@ export function describe(error: unknown): Description {
   const chain = causes(own);
   const failed = chain.find(({ syscall }) => typeof syscall === "string");
   const name = text(own.name) ?? "";
+  const engine = engineClasses.some((known) => known === name) && !constructed.has(own);
   return {
     name,
     message: text(own.message) ?? String(error),
     stack: text(own.stack) ?? "",
     code: chain.map(({ code }) => text(code)).find(Boolean),
-    engine: (engineClasses.some((known) => known === name) && !constructed.has(own)) || undefined,
+    engine: engine || undefined,
+    certain: (engine && (name === "ReferenceError" || (name === "TypeError" && usesMemberNeverThere(text(own.stack) ?? "")))) || undefined,
     world: chain.some(tellsOfWorld) || undefined,
     syscall: text(failed?.syscall),
     target: typeof failed?.port === "number" ? `${String(failed.address)}:${failed.port}` : text(failed?.path),

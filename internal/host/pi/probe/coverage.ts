@@ -1,4 +1,4 @@
-// Asks V8 which of the package's functions have run.
+// Asks V8 which of the package's functions and blocks have run.
 
 import type { Profiler, Session } from "node:inspector";
 import { sep } from "node:path";
@@ -18,8 +18,8 @@ export async function measureCoverage(): Promise<void> {
     session = new (await import("node:inspector")).Session();
     session.connect();
     post(session, "Profiler.enable");
-    // With neither counts nor blocks, V8 goes on optimizing.
-    post(session, "Profiler.startPreciseCoverage", { callCount: false, detailed: false });
+    // With no counts, V8 tells of a function's call only once.
+    post(session, "Profiler.startPreciseCoverage", { callCount: false, detailed: true });
   } catch (error) {
     emit("coverage", { unavailable: describe(error).message });
     return;
@@ -47,6 +47,9 @@ function post(session: Session, method: string, params: object = {}): unknown {
 /** By V8's id. Only the first report on a script gives its length, by which it is found. */
 const scripts = new Map<string, Script | undefined>();
 
+/** The accounts of functions that piverify has had. */
+const told = new Set<string>();
+
 function describeScript({ scriptId, url, functions }: Profiler.ScriptCoverage, root: string): object[] {
   if (!url.startsWith("file:")) return [];
   let path = "";
@@ -55,7 +58,9 @@ function describeScript({ scriptId, url, functions }: Profiler.ScriptCoverage, r
     if (!path.startsWith(root + sep) || path.includes(`${sep}node_modules${sep}`, root.length)) return [];
     if (!scripts.has(scriptId)) scripts.set(scriptId, scriptOf(path, functions[0]?.ranges[0]?.endOffset ?? 0));
     const script = scripts.get(scriptId);
-    return [{ path, unplaced: !script, called: script && functions.map((f) => positionIfCalled(script, f)).filter(Boolean) }];
+    const ranges = functions.map((f) => f.ranges.map(({ startOffset, endOffset, count }) => [startOffset, endOffset, count]));
+    const untold = ranges.filter((account) => !told.has(path + String(account)) && told.add(path + String(account)));
+    return [{ path, unplaced: !script, called: script && functions.map((f) => positionIfCalled(script, f)).filter(Boolean), ranges: untold }];
   } catch {
     // The package has deleted the file, or made up the address.
     return [{ path, unplaced: true }];

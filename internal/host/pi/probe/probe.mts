@@ -2,12 +2,14 @@
 // It registers no tool, command or flag, so the package sees the Pi that users have.
 
 import { watchActions } from "./actions.ts";
+import { offerAnyJSON } from "./any_json.ts";
 import { prepareCaught } from "./caught.ts";
 import { describe, watchConstructors } from "./cause.ts";
 import { emit, handlers, open } from "./channel.ts";
 import { disposePlugins, offerMounting, startPlugins } from "./cordis.ts";
 import { measureCoverage } from "./coverage.ts";
 import { watchDrawing } from "./drawing.ts";
+import { watchEarlyActions } from "./early.ts";
 import { watchCrashes, watchHandles, watchLoadErrors } from "./errors.ts";
 import { watchPublicly } from "./fallback.ts";
 import { listExports } from "./exports.ts";
@@ -30,6 +32,7 @@ import { watchTerminal } from "./terminal.ts";
 import type { ExtensionAPI, Host, Importer, Setup } from "./types.ts";
 import { watchShortcuts } from "./ui.ts";
 import { watchUser } from "./user.ts";
+import { watchWebServers } from "./visit.ts";
 import { hookEvents, reportState, watchScenario } from "./watch.ts";
 import { watchWork } from "./work.ts";
 import { watchWrites } from "./writes.ts";
@@ -67,6 +70,8 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
       watchPrinters();
     }
     watchAsking();
+    watchWebServers();
+    if (setup.scenario.anyJSON) offerAnyJSON();
     redirectHosts();
     watchWrites();
     watchEarlyFlags();
@@ -78,6 +83,7 @@ async function start(setup: Setup, load: Importer): Promise<Attach> {
   try {
     const host = (await load("@mariozechner/pi-coding-agent")) as Host; // every Pi maps this name to itself
     watchLoaders(host, setup, load);
+    watchEarlyActions(host);
     watchSessions(host, setup, setup.scenario ? await prepareCaught() : undefined);
     if (setup.mode === "tui") {
       watchTerminal(host);

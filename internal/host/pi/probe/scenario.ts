@@ -15,6 +15,8 @@ export interface Scenario {
   /** The file of the session before the one that this process continues. */
   earlier?: string;
   requests?: number;
+  /** Some reply or file of its world is the JSON that takes any shape. */
+  anyJSON?: boolean;
 }
 
 type Stream = (model: Json, ...rest: unknown[]) => unknown;

@@ -1,6 +1,6 @@
 // Finds the author's line and column for a place in the code that V8 runs, which jiti may have compiled.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { SourceMap, type SourceMapPayload, type SourceMapping } from "node:module";
 import vm from "node:vm";
 import { real } from "./state.ts";
@@ -74,4 +74,9 @@ export function scriptOf(file: string, length: number): Script | undefined {
   const mark = Number(text.startsWith("\uFEFF"));
   if (text.length - mark === length) return new Script(text.slice(mark), 0);
   return text.length === length ? new Script(text, mark) : undefined;
+}
+
+/** Returns a file's code as V8 runs it, or undefined if it cannot be read. */
+export function codeOf(file: string): string | undefined {
+  return compiled.get(file)?.values().next().value ?? (existsSync(file) ? readFileSync(file, "utf8") : undefined);
 }

@@ -44,14 +44,20 @@ export function inPackage(realPath: string): boolean {
 
 const owners = new Map<string, boolean>();
 
+const framePlace = /(\/[^()\n]*|[A-Z]:\\[^()\n]*|node:[\w/]+):(\d+):(\d+)\)?$/gm;
+
+function realOf(fileOfFrame: string): string {
+  return real(decodeURI(fileOfFrame.replace(/^\/+/, "/")));
+}
+
 function isOwn(file: string): boolean {
-  if (!owners.has(file)) owners.set(file, inPackage(real(decodeURI(file.replace(/^\/+/, "/")))));
+  if (!owners.has(file)) owners.set(file, inPackage(realOf(file)));
   return owners.get(file) === true;
 }
 
 /** Returns the files of a stack's frames outside the probe, the innermost first. */
 function filesOf(stack = ""): string[] {
-  const frames = stack.replace(/^.*probe\.mjs.*$/gm, "").matchAll(/(\/[^()\n]*|[A-Z]:\\[^()\n]*|node:[\w/]+):\d+:\d+\)?$/gm);
+  const frames = stack.replace(/^.*probe\.mjs.*$/gm, "").matchAll(framePlace);
   return [...frames].map(([, file = ""]) => file);
 }
 
@@ -65,4 +71,10 @@ export function packageSite(where: "anywhere" | "caller"): string | undefined {
   const { stack } = new Error();
   const files = filesOf(stack).filter((file) => !file.startsWith("node:"));
   return files.slice(0, where === "caller" ? 1 : undefined).some(isOwn) ? stack : undefined;
+}
+
+/** Returns the innermost frame of a stack that is the package's. */
+export function callerInPackage(stack = ""): { file: string; line: number; column: number } | undefined {
+  const [, file, line, column] = [...stack.matchAll(framePlace)].find((frame) => isOwn(frame[1])) ?? [];
+  return file ? { file: realOf(file), line: Number(line), column: Number(column) } : undefined;
 }

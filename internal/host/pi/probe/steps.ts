@@ -20,9 +20,10 @@ import { newWrites } from "./writes.ts";
 handlers.look = () => {
   watchNextStep();
   const otherModel = current.session !== undefined && session().model?.provider !== "piverify";
-  const effects = { ...newWork(), ...newlyAsked(), drew: newDrawing(), askedSessionFile: newlyAskedForFile() };
+  const { wanted, fetched } = newlyAsked();
+  const effects = { ...newWork(), fetched, drew: newDrawing(), askedSessionFile: newlyAskedForFile() };
   checkSaved();
-  return { working: isBusy(), open: openDialogs() > 0, held: isHeld(), otherModel, effects, openedAt: newlyOpened(), written: newWrites(), lasting: listLasting() };
+  return { working: isBusy(), open: openDialogs() > 0, held: isHeld(), otherModel, effects, openedAt: newlyOpened(), wanted, written: newWrites(), lasting: listLasting() };
 };
 
 handlers.activate = async (tool: string) => {
