@@ -20,7 +20,7 @@ inputs:
   shard:
     description: Verify one share of the packages, as I/N.
   baseline:
-    description: The earlier release to compare with and to upgrade from, such as latest. By default the config decides.
+    description: The earlier release to compare with and to upgrade from, such as latest or git:origin/main. By default the config decides.
   html:
     description: The name of an artifact to upload the HTML report as. By default none is made.
   args:

@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"scenario", "host/npm"},
 	{"evidence", "host/toolchain", "fake", "pack"},
 	{"sandbox", "monorepo", "surface", "explore", "record"},
-	{"host/pi", "rules"},
+	{"host/pi", "rules", "behaviour"},
 	{"smoke", "verdict", "render"},
 	{"play", "config"},
 	{"inspect"},
@@ -73,7 +73,7 @@ func TestNoImportRunsUpward(t *testing.T) {
 
 func TestScenariosAndTheExplorerStartNoProcess(t *testing.T) {
 	dependencies := listed(t, "Deps")
-	for _, pkg := range []string{"scenario", "explore"} {
+	for _, pkg := range []string{"scenario", "explore", "behaviour"} {
 		if len(dependencies[pkg]) == 0 || slices.Contains(dependencies[pkg], "os/exec") {
 			t.Errorf("%s is gone, or depends on os/exec", pkg)
 		}

@@ -55,7 +55,7 @@ type Options struct {
 	Out string
 	// Timelines keeps what the HTML format shows beyond the others: each step with its screen, and the source.
 	Timelines bool
-	// Baseline is the earlier release to compare with and to upgrade from: a version, a dist-tag, a .tgz or a
+	// Baseline is the earlier release to compare with and to upgrade from: a version, a dist-tag, git:REF, a .tgz or a
 	// folder written as a path. "latest" is the dist-tag that users install, and "false" is none.
 	Baseline string
 	// Log, if set, is told of downloads and other slow or unusual work.

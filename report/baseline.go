@@ -14,6 +14,23 @@ type Baseline struct {
 	SuggestedBump Bump `json:"suggestedBump"`
 	// Upgrade says how the package fared on what the baseline had saved. A note says why it was skipped.
 	Upgrade Status `json:"upgrade"`
+	// StepsCompared says that the same steps were played on both releases. StepChanges has one entry for each cause.
+	StepsCompared bool         `json:"stepsCompared,omitempty"`
+	StepChanges   []StepChange `json:"stepChanges,omitempty"`
+}
+
+// A StepChange is a step whose outcome differs from the baseline's.
+type StepChange struct {
+	// Step says what was done, as in `count {"path":"a"}` or "/notes".
+	Step string `json:"step"`
+	// Before and After are the lines of the outcome that differ. "…" stands for what differs from run to run.
+	Before string `json:"before"`
+	After  string `json:"after"`
+	// Repeat is a scenario, in YAML, whose last step it is. A change in Pi's start has none.
+	Repeat string `json:"repeat,omitempty"`
+	// ScreenBefore and ScreenAfter are the terminal on each release, if what the package drew differs.
+	ScreenBefore string `json:"screenBefore,omitempty"`
+	ScreenAfter  string `json:"screenAfter,omitempty"`
 }
 
 // A Bump is a part of a version.

@@ -41,6 +41,7 @@ const (
 	PromptUnsteady     RuleID = "prompt-unsteady"
 	ProviderBroken     RuleID = "provider-broken"
 	ReadmeInstall      RuleID = "readme-install"
+	Regression         RuleID = "regression"
 	RequestInvalid     RuleID = "request-invalid"
 	ResourceDropped    RuleID = "resource-dropped"
 	ResourceMissing    RuleID = "resource-missing"

@@ -83,6 +83,7 @@ func (p *Player) answerHTTP(name string, w http.ResponseWriter, r *http.Request,
 func (p *Player) route(name string, r *http.Request, request match.Item) scenario.Route {
 	p.add(scenario.HTTP, name, request)
 	p.traced("http", map[string]any{"stub": name, "request": request.Value.Value()})
+	p.seeRequest(r.Method+" "+hostOf(r)+r.URL.Path, r.URL.RawQuery+"\n"+request.Value.Get("body").Str)
 	effects := &p.trace.Effects
 	if effects.AnsweredHosts = slicex.AppendNew(effects.AnsweredHosts, hostOf(r)); strings.Contains(request.Value.Raw, scenario.MadeUpKey) {
 		effects.KeySentTo = slicex.AppendNew(effects.KeySentTo, hostOf(r))

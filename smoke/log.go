@@ -47,6 +47,7 @@ func (p *Player) addText(subject scenario.Subject, text string) {
 
 func (p *Player) noteRequest(request model.Request) {
 	p.traced("request", request.Raw)
+	p.seeModelRequest(request)
 	subject := scenario.Requests
 	if request.Main {
 		p.notePrompt(request.System)

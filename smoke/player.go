@@ -87,6 +87,8 @@ type Player struct {
 	states map[evidence.EventKind]evidence.Event
 	// onBaseline says that the scenario has an upgrade still to come.
 	onBaseline bool
+	// witness is set if the steps are to be compared.
+	witness *witness
 }
 
 func (p *Player) locked(work func()) {
@@ -121,6 +123,10 @@ func newPlayer(ctx context.Context, install *sandbox.Install, s scenario.Scenari
 	p.piSetup.Events, p.piSetup.Entries, p.piSetup.AnyJSON = p.wantsEvents(), p.entries(s.Entries), s.HasAnyJSON()
 	for _, tool := range slices.Sorted(maps.Keys(s.Mocks)) {
 		p.activate(tool)
+	}
+	if options.Compared {
+		p.witness = &witness{contents: map[string]string{}}
+		p.changedFiles()
 	}
 	return p, nil
 }

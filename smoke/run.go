@@ -27,6 +27,8 @@ type Options struct {
 	TraceFile string
 	// Pictures adds the screen to each trace.
 	Pictures bool
+	// Compared adds to each trace what only a comparison of two releases looks at.
+	Compared bool
 	// Plain holds no call back and watches only errors, and so works on a Pi whose internals the probe cannot follow.
 	Plain bool
 	// Companions are the installs of the scenario's companions, for the same Pi.

@@ -39,6 +39,7 @@ func (p *Player) noteError(e evidence.Error) {
 
 func (p *Player) noteLook(look pi.Look) {
 	t := &p.trace
+	p.seeCommands(look.Commands)
 	t.Entered = slicex.AppendNew(t.Entered, look.Entered...)
 	t.Effects, t.Running, t.Open = t.Effects.Plus(look.Effects), look.Running, look.Handles
 	switch p.look = look; {
@@ -75,7 +76,7 @@ func (p *Player) cut(picture [][]report.Span) {
 	if p.trace = (evidence.Trace{}); reflect.ValueOf(t).IsZero() && picture == nil {
 		return
 	}
-	t.Step, t.Intent, t.Screen = p.number, p.step.Intent, picture
+	t.Step, t.Intent, t.Screen, t.Seen = p.number, p.step.Intent, picture, p.takeSeen()
 	t.Fault, t.CutFile, t.Effects.Marked = p.damage.fault, p.damage.cutFile, p.takeMarker()
 	p.markShown(&t)
 	// A recording is made of the whole texts.
@@ -168,13 +169,19 @@ func (p *Player) picture(session piSession) [][]report.Span {
 		return nil
 	}
 	screen := session.Picture()
-	// A secret may be wrapped over lines and split by styles, where no later masking would find it.
-	var joined strings.Builder
-	for _, line := range screen {
-		joined.WriteString(strings.Trim(strings.Join(slicex.Map(line, func(s report.Span) string { return s.Text }), ""), " │"))
-	}
-	if p.home.Mask(joined.String()) != joined.String() {
-		return [][]report.Span{{{Text: "The screen is left out, because it shows a secret."}}}
+	lines := slicex.Map(screen, func(line []report.Span) string {
+		return strings.Join(slicex.Map(line, func(s report.Span) string { return s.Text }), "")
+	})
+	if p.showsSecret(lines) {
+		return [][]report.Span{{{Text: hiddenScreen}}}
 	}
 	return screen
+}
+
+const hiddenScreen = "The screen is left out, because it shows a secret."
+
+// showsSecret joins the lines, since a secret may be wrapped over them, where no later masking would find it.
+func (p *Player) showsSecret(lines []string) bool {
+	joined := strings.Join(slicex.Map(lines, func(line string) string { return strings.Trim(line, " │") }), "")
+	return p.home.Mask(joined) != joined
 }

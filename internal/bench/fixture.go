@@ -92,3 +92,13 @@ func helperFile(n int) string {
 func (fixture) breakEntry(dir string) error {
 	return os.WriteFile(filepath.Join(dir, "index.ts"), []byte("export default function (pi: any): void { pi.registerGreeting(); }\n"), 0o644)
 }
+
+// changeAnswer makes the tool of a one-package fixture greet in other words.
+func (fixture) changeAnswer(dir string) error {
+	file := filepath.Join(dir, "index.ts")
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	return fsx.WriteFile(file, []byte(strings.Replace(string(text), `"Hello "`, `"Hi "`, 1)), 0o644)
+}

@@ -105,6 +105,7 @@ func (b *bench) comparisons() []comparison {
 		{"tools", "200 tools against 20", 10, b.piverify(fixture{name: "tools", packages: 1, tools: 19}), b.piverify(fixture{name: "tools", packages: 1, tools: 199})},
 		{"guards", "200 guard rows against 20", 3, b.piverify(fixture{name: "few", packages: 1, guards: 20}), b.piverify(fixture{name: "many", packages: 1, guards: 200})},
 		{"session", "a further session of `piverify/test`, against a bare start of Pi", 1.5, b.bareStart(small), b.session(small)},
+		{"baseline", "one-file package with `--baseline`, against its run without", 1.7, b.piverify(small), b.withBaseline(small)},
 		{"published", "`" + published + "`, against its run with `--no-tour`", 0, b.published("--no-tour"), b.published()},
 		{"first", "one-file package on empty caches, against full ones", 0, b.piverify(small), b.firstRun(small)},
 	}

@@ -59,6 +59,20 @@ func (b *bench) piverify(f fixture, flags ...string) task {
 	}
 }
 
+// withBaseline compares the package with a release whose tool gives another answer.
+func (b *bench) withBaseline(f fixture) task {
+	return func(ctx context.Context) (sample, error) {
+		old, err := f.write(filepath.Join(b.dir, "baseline"))
+		if err == nil {
+			err = f.changeAnswer(old)
+		}
+		if err != nil {
+			return sample{}, err
+		}
+		return b.piverify(f, "--baseline", old)(ctx)
+	}
+}
+
 // published has no loop to go with it, since that would run a stranger's code outside the sandbox.
 func (b *bench) published(flags ...string) task {
 	return func(ctx context.Context) (sample, error) {

@@ -81,7 +81,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.BoolVar(&watch, "watch", false, "verify again on each save, beginning with what failed last")
 	flags.StringVar(&run, "run", "", "play only the scenarios whose names match `REGEX`")
 	common.registerTour(command)
-	flags.StringVar(&options.Baseline, "baseline", "", "compare with, and upgrade from, the release `SPEC`: a dist-tag such as latest, a version, a range, a .tgz or a ./folder")
+	flags.StringVar(&options.Baseline, "baseline", "", "compare with, and upgrade from, the release `SPEC`: a dist-tag such as latest, a version, a range, git:REF, a .tgz or a ./folder")
 	flags.StringVar(&options.Live, "live", "", "play the live scenarios against the real `PROVIDER/MODEL`")
 	flags.StringVar(&options.TraceDir, "trace", "", "save each scenario's events and model requests in `DIR`")
 	flags.StringVar(&options.Out, "out", "", "if all pass, write the tarballs and their publish order to `DIR`")

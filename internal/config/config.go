@@ -58,7 +58,7 @@ type Package struct {
 	Ignore   []Ignore
 	Tour     Tour
 	Exercise Exercise
-	// Baseline is a version, a dist-tag or an absolute path, and "" for none.
+	// Baseline is a version, a dist-tag, git:REF or an absolute path, and "" for none.
 	Baseline   string
 	BaselineAt Place
 	// Route is "npm" or "git".

@@ -111,10 +111,14 @@ func (d *decoder) baseline(n *node) string {
 	return spec
 }
 
-// IsPath reports whether a baseline is a tarball or a folder, and not a version or a dist-tag.
+// IsPath reports whether a baseline is a tarball or a folder, and not a commit, a version or a dist-tag.
 func IsPath(baseline string) bool {
-	return strings.ContainsAny(baseline, `/\`) || strings.HasPrefix(baseline, ".") || pack.IsArchive(baseline)
+	_, isRef := GitRef(baseline)
+	return !isRef && (strings.ContainsAny(baseline, `/\`) || strings.HasPrefix(baseline, ".") || pack.IsArchive(baseline))
 }
+
+// GitRef returns the ref of a baseline that is a commit.
+func GitRef(baseline string) (ref string, isRef bool) { return strings.CutPrefix(baseline, "git:") }
 
 // userPath is HostPath with "~" standing for the real HOME.
 func (d *decoder) userPath(n *node, path string) string {

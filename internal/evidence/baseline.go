@@ -25,6 +25,9 @@ type Baseline struct {
 	Offer   Offer
 	// Upgrade is nil if none was tried.
 	Upgrade *Upgrade
+	// Compared says that steps were played on both releases.
+	Compared    bool
+	Differences []Difference
 }
 
 // An Offer is what one release gives its users, and what it asks of them.
@@ -70,6 +73,6 @@ func (i *Inspection) Offer(contents *Contents) Offer {
 		offer.Hosts = append(offer.Hosts, t.Effects.Hosts...)
 	}
 	slices.Sort(offer.Hosts)
-	offer.Hosts = slices.Compact(offer.Hosts)
+	offer.Hosts = slices.DeleteFunc(slices.Compact(offer.Hosts), IsMadeUpHost)
 	return offer
 }

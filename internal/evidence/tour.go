@@ -18,6 +18,8 @@ type Tour struct {
 	Untried []Unreached
 	// Corpus is for other Pis to play, and no evidence.
 	Corpus Corpus `json:"-"`
+	// Plays are for a comparison with another release, and no evidence either.
+	Plays []Play `json:"-"`
 }
 
 // A Corpus has the uses with which exploring reached new code or met a fault, world by world.

@@ -40,6 +40,8 @@ type Trace struct {
 	Ended *Process
 	// Screen is the terminal at the end, if pictures were asked for.
 	Screen [][]report.Span
+	// Seen is set if the step is to be compared with another release's.
+	Seen *Seen `json:"-"`
 }
 
 // An Outcome says how a step left Pi.

@@ -69,7 +69,9 @@ type Options struct {
 	Granted bool
 	// NoTerminal says that this system has none.
 	NoTerminal bool
-	Skips      []evidence.Skip
+	// KeepPlays has the tour say what each Pi was given, so that it can be played again.
+	KeepPlays bool
+	Skips     []evidence.Skip
 	// Suspect says which errors get a repeat. Those whose keys are Known do not.
 	Suspect func(evidence.Trace, evidence.Error) bool
 	Known   []string

@@ -113,7 +113,7 @@ func (p *fakePi) Play(_ context.Context, step scenario.Step, answer func(evidenc
 	if p.answer = answer; p.act != nil {
 		p.act(p, step, &trace)
 	}
-	if p.outcome, p.history = trace.Outcome, append(p.history, stepName(step, evidence.Claim{})); p.outcome == evidence.Gone {
+	if p.outcome, p.history = trace.Outcome, append(p.history, StepName(step, evidence.Claim{})); p.outcome == evidence.Gone {
 		trace.Ended = &evidence.Process{End: evidence.Died}
 	}
 	return evidence.Traces{trace}, nil

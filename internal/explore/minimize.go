@@ -31,15 +31,7 @@ func Minimize(s scenario.Scenario, holds func(scenario.Scenario) bool) scenario.
 		})
 	})
 	try(func(s *scenario.Scenario) { s.Files, s.Branch = nil, "" })
-	// Runs of steps are removed, each half as long as the last.
-	for size := len(s.Steps) - 1; size > 0; size = min(size/2, len(s.Steps)-1) {
-		for from := 0; from < len(s.Steps)-1; {
-			to := min(from+size, len(s.Steps)-1)
-			if !try(func(s *scenario.Scenario) { s.Steps = slices.Concat(s.Steps[:from], s.Steps[to:]) }) {
-				from = to
-			}
-		}
-	}
+	s = FewerSteps(s, holds)
 	try(func(s *scenario.Scenario) { s.Branch = "" })
 	if !try(func(s *scenario.Scenario) { s.Files = nil }) {
 		for _, name := range slices.Sorted(maps.Keys(s.Files)) {
@@ -61,6 +53,21 @@ func Minimize(s scenario.Scenario, holds func(scenario.Scenario) bool) scenario.
 			try(func(s *scenario.Scenario) {
 				s.Args = slicex.Filter(s.Args, func(arg string) bool { return arg != flag })
 			})
+		}
+	}
+	return s
+}
+
+// FewerSteps is the part of [Minimize] that removes steps. It removes runs of them, each half as long as the last.
+func FewerSteps(s scenario.Scenario, holds func(scenario.Scenario) bool) scenario.Scenario {
+	for size := len(s.Steps) - 1; size > 0; size = min(size/2, len(s.Steps)-1) {
+		for from := 0; from < len(s.Steps)-1; {
+			to, smaller := min(from+size, len(s.Steps)-1), s
+			if smaller.Steps = slices.Concat(s.Steps[:from], s.Steps[to:]); holds(smaller) {
+				s = smaller
+			} else {
+				from = to
+			}
 		}
 	}
 	return s

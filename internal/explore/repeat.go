@@ -101,7 +101,7 @@ func (s *search) waits() bool {
 // began reports whether a step is the one that the use of a tool, command or shortcut is about.
 func (res *result) began(step scenario.Step) bool {
 	return res.subject.Name != "" && slices.ContainsFunc(res.played, func(own scenario.Step) bool {
-		return own.Action != scenario.Do && stepName(own, res.subject) == stepName(step, res.subject) && reflect.DeepEqual(own, step)
+		return own.Action != scenario.Do && StepName(own, res.subject) == StepName(step, res.subject) && reflect.DeepEqual(own, step)
 	})
 }
 

@@ -42,7 +42,9 @@ type run struct {
 type result struct {
 	use
 	// played are the steps as a scenario must have them to do the same.
-	played  []scenario.Step
+	played []scenario.Step
+	// ofSteps are the traces of each of those.
+	ofSteps []evidence.Traces
 	dialogs []evidence.Dialog
 	given   []answer
 	traces  evidence.Traces
@@ -79,6 +81,9 @@ func (e *explorer) start(ctx context.Context, p pass) (*run, error) {
 func (r *run) close(ctx context.Context) (err error) {
 	if r.goesOn() && r.launch.Mode == scenario.TUI && ctx.Err() == nil && (!r.supplied || r.startedWork()) {
 		_, err = r.play(ctx, use{steps: outliveSession})
+	}
+	if r.KeepPlays {
+		r.keepPlay()
 	}
 	traces, closeErr := r.player.Close()
 	r.keep(r.results[len(r.results)-1], traces)
@@ -178,6 +183,8 @@ func (r *run) take(ctx context.Context, res *result, step scenario.Step) error {
 	// A step that Pi declined would stop a scenario, and has changed nothing.
 	if traces.Last().Declined != "" && step.Action != "" {
 		res.played = res.played[:len(res.played)-1]
+	} else if step.Action != "" {
+		res.ofSteps = append(res.ofSteps, traces)
 	}
 	return nil
 }

@@ -119,7 +119,7 @@ func (u use) describe(p pass) evidence.Use {
 func (u use) name() string {
 	var words []string
 	for _, step := range u.steps {
-		words = slicex.AppendNew(words, stepName(step, u.subject))
+		words = slicex.AppendNew(words, StepName(step, u.subject))
 	}
 	for _, a := range u.answers {
 		words = append(words, "answers "+cmp.Or(map[bool]string{true: "cancel"}[a.cancel], a.text, map[string]string{"select": "option " + strconv.Itoa(a.index+1)}[a.method], "yes"))
@@ -130,7 +130,8 @@ func (u use) name() string {
 	return strings.Join(words, ", ")
 }
 
-func stepName(step scenario.Step, subject evidence.Claim) string {
+// StepName says in a few words what a step of a use does.
+func StepName(step scenario.Step, subject evidence.Claim) string {
 	var tools []string
 	for _, reply := range step.Model {
 		switch {
@@ -152,6 +153,8 @@ func stepName(step scenario.Step, subject evidence.Claim) string {
 	switch {
 	case step.Action == "":
 		return "Pi starts"
+	case step.Action == scenario.CallTool:
+		return step.Input + " " + jsonx.String(step.With)
 	case step.Action == scenario.Keys && subject.Kind != evidence.Shortcuts:
 		return "keys"
 	case tools != nil:

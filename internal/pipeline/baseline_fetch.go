@@ -11,7 +11,9 @@ import (
 
 	"github.com/piverify/piverify/internal/config"
 	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/monorepo/sibling"
 	"github.com/piverify/piverify/internal/monorepo/workspace"
+	"github.com/piverify/piverify/internal/sys/memo"
 	"github.com/piverify/piverify/pack"
 	"github.com/piverify/piverify/report"
 )
@@ -44,36 +46,70 @@ func (j *job) baselineMistake(message, fix string) error {
 func (j *job) checkBaselinePath() error {
 	spec := j.baselineSpec()
 	if _, err := os.Stat(spec); config.IsPath(spec) && err != nil {
-		return j.baselineMistake("does not exist", "name a .tgz, the folder of an earlier release, a version or a dist-tag.")
+		return j.baselineMistake("does not exist", "name a .tgz, the folder of an earlier release, git:REF, a version or a dist-tag.")
 	}
 	return nil
 }
 
-// fetchBaseline gets the baseline's tarball into the package's sandbox.
-func (j *job) fetchBaseline(ctx context.Context) (tarball *pack.Tarball, err error) {
+// fetchBaseline gets the baseline's tarball into the package's sandbox, with those of its siblings that no registry has.
+func (j *job) fetchBaseline(ctx context.Context) (p Parcel, err error) {
 	_, err = j.work(ctx, rankPack, "get the baseline", "", func() (bool, error) {
-		find := j.downloadBaseline
-		if config.IsPath(j.baselineSpec()) {
-			find = j.localBaseline
-		}
-		member, err := find(ctx)
+		member, err := j.findBaseline(ctx)
 		if err != nil {
 			return errors.As(err, new(noBaseline)), err
 		}
+		resolver := j.baselineResolver(member)
 		var faults []report.Finding
-		if tarball, faults, err = j.packMember(ctx, member, config.Package{Pack: j.config.Pack}); tarball == nil && err == nil {
+		switch p.Tarball, faults, err = resolver.Pack(ctx, member); {
+		case err != nil:
+		case p.Tarball == nil:
 			err = noBaseline("it cannot be packed: " + faults[0].Message)
-		} else if err == nil && tarball.Manifest.Name != j.tarball.Manifest.Name {
-			err = j.otherPackage(tarball.Manifest.Name)
+		case p.Tarball.Manifest.Name != j.tarball.Manifest.Name:
+			err = j.otherPackage(p.Tarball.Manifest.Name)
+		default:
+			p.Siblings, err = resolver.Resolve(ctx, member, p.Tarball)
 		}
 		return true, err
 	})
-	return tarball, err
+	return p, err
 }
 
-// localBaseline finds the package in a tarball, in a folder, or among the members of an earlier checkout of its monorepo.
-func (j *job) localBaseline(context.Context) (*workspace.Member, error) {
-	members, err := workspace.Discover([]string{j.baselineSpec()}, workspace.Options{})
+// baselineResolver packs the members of the baseline's own monorepo, each as this package is packed.
+func (j *job) baselineResolver(member *workspace.Member) *sibling.Resolver {
+	type packed struct {
+		tarball *pack.Tarball
+		faults  []report.Finding
+	}
+	var all memo.Map[*workspace.Member, packed]
+	return &sibling.Resolver{
+		Released: cmp.Or(member.Workspace, &workspace.Workspace{}).Members, Offline: j.v.Offline,
+		Open: func(context.Context, *workspace.Member) (*npm.Settings, string, error) {
+			scratch, err := j.slot.Scratch()
+			return j.npm, scratch, err
+		},
+		Pack: func(ctx context.Context, m *workspace.Member) (*pack.Tarball, []report.Finding, error) {
+			p, err := all.Get(ctx, m, func() (p packed, err error) {
+				p.tarball, p.faults, err = j.packMember(ctx, m, config.Package{Pack: j.config.Pack})
+				return p, err
+			})
+			return p.tarball, p.faults, err
+		},
+	}
+}
+
+func (j *job) findBaseline(ctx context.Context) (*workspace.Member, error) {
+	spec := j.baselineSpec()
+	if ref, isRef := config.GitRef(spec); isRef {
+		return j.committedBaseline(ctx, ref)
+	} else if config.IsPath(spec) {
+		return j.baselineIn(spec)
+	}
+	return j.downloadBaseline(ctx)
+}
+
+// baselineIn finds the package in a tarball, in a folder, or among the members of an earlier checkout of its monorepo.
+func (j *job) baselineIn(path string) (*workspace.Member, error) {
+	members, err := workspace.Discover([]string{path}, workspace.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -98,9 +134,9 @@ func (j *job) downloadBaseline(ctx context.Context) (*workspace.Member, error) {
 	manifest, settings := j.tarball.Manifest, j.npm
 	switch {
 	case manifest.Private || j.contents.FromGit: // The registry may have a stranger's package of this name.
-		return nil, noBaseline("the package is not published to a registry. Give the baseline as a folder or a .tgz.")
+		return nil, noBaseline("the package is not published to a registry. Give the baseline as git:REF, a folder or a .tgz.")
 	case j.v.Offline:
-		return nil, noBaseline("--offline keeps piverify from the registry. Give the baseline as a folder or a .tgz.")
+		return nil, noBaseline("--offline keeps piverify from the registry. Give the baseline as git:REF, a folder or a .tgz.")
 	case j.member.Spec == "":
 		settings = settings.ForPublishing(manifest.Raw)
 	}

@@ -75,18 +75,24 @@ func guarded(task func() error) (err error) {
 
 // work runs one announced and timed piece of a package's work on the pool. The task says whether it went well.
 func (p *packing) work(ctx context.Context, rank rank, name, pi string, task func() (ok bool, err error)) (report.Phase, error) {
-	phase, label := report.Phase{Name: name}, p.member.Name+": "+name
-	if pi != "" {
-		label += " on Pi " + pi
-	}
+	phase := report.Phase{Name: name}
 	err := p.v.pool.do(ctx, p.priority, rank, func() (err error) {
-		started, done, ok := time.Now(), p.v.Progress(label), false
-		defer func() { done(ok && err == nil) }()
-		ok, err = task()
-		phase.DurationMS = time.Since(started).Milliseconds()
+		phase, err = p.timed(name, pi, task)
 		return err
 	})
 	return phase, err
+}
+
+// timed shows a task's progress, and measures it.
+func (p *packing) timed(name, pi string, task func() (ok bool, err error)) (_ report.Phase, err error) {
+	label := p.member.Name + ": " + name
+	if pi != "" {
+		label += " on Pi " + pi
+	}
+	started, done, ok := time.Now(), p.v.Progress(label), false
+	defer func() { done(ok && err == nil) }()
+	ok, err = task()
+	return report.Phase{Name: name, DurationMS: time.Since(started).Milliseconds()}, err
 }
 
 // each calls do for all items at once, and waits. The pool bounds the real work.

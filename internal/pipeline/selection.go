@@ -34,6 +34,9 @@ func (v *verifier) narrow(ctx context.Context) error {
 	case len(v.selected()) == 0:
 		v.note("Shard %s has no package: the other shards verify all %d.", v.shard, len(changed))
 	}
+	if err := v.checkBaselineRefs(ctx); err != nil {
+		return err
+	}
 	return v.checkPlayable()
 }
 

@@ -31,7 +31,7 @@ func (r *piRun) tourOptions(ctx context.Context) (play.TourOptions, error) {
 	played, err := r.scenarioOptions(ctx, scenario.Scenario{Shared: j.config.World})
 	return play.TourOptions{
 		Steps: j.config.Tour.Steps, Timeout: j.timeout(), TimeLimit: j.config.Tour.Budget, Skips: j.config.Skips(), Pictures: j.v.Timelines,
-		World: j.config.World, Companions: played.Companions,
+		World: j.config.World, Companions: played.Companions, Compared: j.baselineSpec() != "" && r == j.newest(),
 	}, err
 }
 

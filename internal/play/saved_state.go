@@ -18,33 +18,11 @@ import (
 // notPackageState matches the files that Pi, npm, Git and the tour's own calls write.
 var notPackageState = regexp.MustCompile(`^(~/\.pi/agent/(npm|git|sessions|bin|(auth|models|models-store|settings|trust)\.json)|~/\.npm(-global)?|\.git|dot\.png|src/(index\.js|new\.ts))$`)
 
-// A fileState changes when its file is written.
-type fileState struct{ size, modified int64 }
-
-// filesIn lists the files in the project, and after "~/" those in HOME, that a package may have written.
-func filesIn(home *sandbox.Home) map[string]fileState {
-	files := map[string]fileState{}
-	for prefix, dir := range map[string]string{"": home.Project, "~/": home.Dir} {
-		_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-			case notPackageState.MatchString(prefix + name):
-				if entry.IsDir() {
-					return fs.SkipDir
-				}
-			case entry.Type().IsRegular():
-				if info, err := entry.Info(); err == nil {
-					files[prefix+name] = fileState{info.Size(), info.ModTime().UnixNano()}
-				}
-			}
-			return nil
-		})
-	}
-	return files
-}
+// filesIn lists the files that a package may have written.
+func filesIn(home *sandbox.Home) map[string]sandbox.FileState { return home.Files(notPackageState) }
 
 // written returns the sorted names of the files that are new or have changed.
-func written(before, after map[string]fileState) []string {
+func written(before, after map[string]sandbox.FileState) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(after)), func(name string) bool { return before[name] == after[name] })
 }
 

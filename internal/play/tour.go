@@ -41,8 +41,8 @@ type TourOptions struct {
 	// World is the config's, or nil. Companions are the installs of its companions.
 	World      *scenario.Shared
 	Companions []*sandbox.Install
-	// Pictures keeps the screens.
-	Pictures bool
+	// Pictures keeps the screens, and Compared what a comparison with another release needs.
+	Pictures, Compared bool
 	// Exploring, if set, has the tour go on from what it has seen.
 	Exploring *explore.Exploring
 }
@@ -77,6 +77,7 @@ func Replay(ctx context.Context, r Release, options TourOptions, corpus evidence
 	exploring.Known = append(exploring.Known, rules.FaultKeys(r.Seen.Tour.Traces())...)
 	more, err := explore.Replay(ctx, r.stage(options, nil), r.known(), exploring, corpus)
 	r.Seen.Tour.Uses, r.Seen.Tour.Steps = withFewPictures(append(r.Seen.Tour.Uses, more.Uses...)), r.Seen.Tour.Steps+more.Steps
+	r.Seen.Tour.Plays = append(r.Seen.Tour.Plays, more.Plays...)
 	return err
 }
 
@@ -89,7 +90,7 @@ func (r Release) exploring(options TourOptions) explore.Options {
 	given := cmp.Or(options.World, &scenario.Shared{}).World
 	return explore.Options{
 		World: besides(world, given), Given: given, Budget: options.Steps, TimeLimit: options.TimeLimit, Timeout: options.Timeout, Granted: options.Granted, Skips: options.Skips,
-		Suspect: rules.IsFault, Compare: rules.Compare, Known: rules.FaultKeys(r.Seen.Traces),
+		KeepPlays: options.Compared, Suspect: rules.IsFault, Compare: rules.Compare, Known: rules.FaultKeys(r.Seen.Traces),
 	}
 }
 
@@ -165,7 +166,7 @@ func (r Release) codeMatches(pattern *regexp.Regexp) bool {
 // stage plays each scenario on a fresh HOME, or else on the one that used returns.
 func (r Release) stage(options TourOptions, used func() (*sandbox.Home, error)) explore.Stage {
 	prepare := func() (o smoke.Options, err error) {
-		if o.Timeout, o.Companions = options.Timeout, options.Companions; used != nil {
+		if o.Timeout, o.Companions, o.Compared = options.Timeout, options.Companions, options.Compared; used != nil {
 			o.Home, err = used()
 		}
 		return o, err

@@ -18,7 +18,7 @@ import (
 // Upgrade tours the baseline, has Pi upgrade it to next in that HOME, and tours again from the sessions that it saved.
 // Both tours are sealed. It adds to what was seen of each release, and returns nil with a note if it could not be tried.
 func Upgrade(ctx context.Context, baseline, next Release, options TourOptions) (*evidence.Upgrade, error) {
-	options.Granted = false
+	options.Granted, options.Compared = false, false
 	upgrade, err := tourUpgrade(ctx, baseline, next, options)
 	if errors.Is(err, sandbox.ErrCannotSeal) {
 		next.Seen.Note("The upgrade from the baseline was not tried: " + evidence.FirstLine(err.Error()) + ".")
@@ -76,7 +76,7 @@ func (r Release) tourUpgraded(ctx context.Context, home *sandbox.Home, upgrade *
 	if err != nil {
 		return evidence.Tour{}, fmt.Errorf("cannot prepare the sandbox: %w", err)
 	}
-	var restored map[string]fileState
+	var restored map[string]sandbox.FileState
 	stage := r.stage(options, func() (*sandbox.Home, error) {
 		if err := restore(); err != nil {
 			return nil, fmt.Errorf("cannot prepare the sandbox: %w", err)

@@ -20,6 +20,14 @@ func baselineSummary(b *report.Baseline) string {
 			summary += fmt.Sprintf(" (%d breaking)", breaks)
 		}
 	}
+	switch n := len(b.StepChanges); {
+	case n > 0 && len(b.Changes) == 0:
+		summary = count(n, "step") + " with another outcome"
+	case n > 0:
+		summary += ", and " + count(n, "step") + " with another outcome"
+	case len(b.Changes) == 0 && !b.StepsCompared:
+		summary = "no change in what it offers"
+	}
 	upgrade := map[report.Status]string{report.Passed: "the upgrade works", report.Failed: "the upgrade fails", report.Skipped: "the upgrade was not tried"}[b.Upgrade]
 	return fmt.Sprintf("%s; calls for a %s bump; %s", summary, b.SuggestedBump, upgrade)
 }
@@ -52,6 +60,7 @@ func (pg page) baseline(b *report.Baseline) []string {
 	if more := len(b.Changes) - len(shown); more > 0 {
 		lines = append(lines, pg.faint(fmt.Sprintf("and %d more, which --verbose lists", more)))
 	}
+	lines = append(lines, pg.stepChanges(b.StepChanges)...)
 	return append([]string{pg.faint("since "+Plain(b.Version)+":") + " " + baselineSummary(b)}, indent(lines)...)
 }
 
@@ -77,5 +86,5 @@ func markdownBaseline(b *report.Baseline) []string {
 			blocks = append(blocks, folded(count(len(rest), "more change"), []string{table(rest)}))
 		}
 	}
-	return blocks
+	return append(blocks, markdownStepChanges(b.StepChanges)...)
 }

@@ -205,9 +205,12 @@ func code(s string) string {
 func codeCell(s string) string { return code(strings.ReplaceAll(s, "|", `\x7c`)) }
 
 func fenced(lines []string) string {
-	body := shorten(strings.Join(lines, "\n"), blockLimit)
+	return fenceOf("text", shorten(strings.Join(lines, "\n"), blockLimit))
+}
+
+func fenceOf(language, body string) string {
 	fence := backticks(body, 3)
-	return fence + "text\n" + body + "\n" + fence
+	return fence + language + "\n" + body + "\n" + fence
 }
 
 // backticks returns a run of backticks longer than any in s.

@@ -52,7 +52,7 @@ func text(r *report.Report, opts Options) (string, error) {
 
 func needsSection(e *entry) bool {
 	passed := e.Status == report.Passed && !slices.ContainsFunc(e.Runs, func(run report.Run) bool { return run.Status != report.Passed })
-	return len(e.own) > 0 || e.Baseline != nil && len(e.Baseline.Changes) > 0 || len(leftovers(e.Package)) > 0 || !passed && !e.shares
+	return len(e.own) > 0 || e.Baseline != nil && len(e.Baseline.Changes)+len(e.Baseline.StepChanges) > 0 || len(leftovers(e.Package)) > 0 || !passed && !e.shares
 }
 
 func (pg page) overview(m matrix) []string {

@@ -17,7 +17,10 @@ func baseline(p *evidence.Package, judged []rules.Diagnostic, policy Policy) *re
 		}
 		changes := append([]report.Change{}, surface.Compare(r.Baseline.Offer, r.Offer(&p.Contents))...)
 		b := &report.Baseline{Version: r.Baseline.Version, Pi: r.Pi, Changes: changes, SuggestedBump: surface.Bump(r.Baseline.Version, changes), Upgrade: report.Passed}
-		if r.Baseline.Upgrade == nil {
+		for _, d := range r.Baseline.Differences {
+			b.StepChanges = append(b.StepChanges, surface.StepChange(d))
+		}
+		if b.StepsCompared = r.Baseline.Compared; r.Baseline.Upgrade == nil {
 			b.Upgrade = report.Skipped
 		} else if slices.ContainsFunc(judged, func(d rules.Diagnostic) bool { return d.Rule == report.UpgradeFailed && policy.counts(d) }) {
 			b.Upgrade = report.Failed

@@ -19,6 +19,8 @@ type Look struct {
 	Entered    []evidence.Claim
 	Running    evidence.Claim
 	Handles    []evidence.Handle
+	// Commands are the lines of the programs that the package has started.
+	Commands []string `json:",omitempty"`
 }
 
 // sited is what the probe adds to a Look with a stack in the place of each line.

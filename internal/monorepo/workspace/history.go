@@ -79,7 +79,7 @@ func (h history) changed(ctx context.Context, dir string) ([]change, error) {
 // base returns the commit where HEAD left the ref, so that others' later work does not count.
 func (h history) base(ctx context.Context, top string) (string, error) {
 	const fix = "check the name, and fetch its history: on GitHub Actions, give actions/checkout `fetch-depth: 0` and use origin/BRANCH."
-	commit, err := git.Run(ctx, top, "rev-parse", "--verify", "--end-of-options", h.ref+"^{commit}")
+	commit, err := git.Commit(ctx, top, h.ref)
 	if git.Refused(err) {
 		return "", &report.InputError{Message: fmt.Sprintf("--since %s: this repository has no such commit", h.ref), Fix: fix}
 	}

@@ -45,3 +45,12 @@ func AppendNew[T comparable](list []T, more ...T) []T {
 	}
 	return list
 }
+
+// Without returns a list less one of its items for each equal item of another.
+func Without[T comparable](list, other []T) []T {
+	counts := map[T]int{}
+	for _, item := range other {
+		counts[item]++
+	}
+	return Filter(list, func(item T) bool { counts[item]--; return counts[item] < 0 })
+}

@@ -12,7 +12,7 @@ import (
 )
 
 // uncompared are the fields that are saved to be shown, and that vary with Node, npm, the kernel or the order of events.
-var uncompared = []string{"Screen", "Detail", "detail", "Confined", "Notes", "Thrower"}
+var uncompared = []string{"Screen", "ScreenBefore", "ScreenAfter", "Detail", "detail", "Confined", "Notes", "Thrower"}
 
 // uncomparedInTraces vary with the timing of a step.
 var uncomparedInTraces = []string{"Effects", "Events", "Open", "PromptChange"}

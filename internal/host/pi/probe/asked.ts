@@ -24,6 +24,7 @@ interface Fetched {
 }
 
 const [wants, fetched] = [new Map<string, Want>(), new Map<string, Fetched>()];
+const commands = new Set<string>();
 const most = 50;
 let noting = false;
 
@@ -59,6 +60,7 @@ function watchPrograms(): void {
     wrap(programs as unknown as Functions, name, (proceed, _programs, program, args) => {
       const line = [program, ...(Array.isArray(args) ? (args as unknown[]) : [])].map(String).join(" ");
       const command = /^\s*(?:\S*sh -\w*c )?(?:which |command -v )?(\w[\w.-]*)(\s|$)/.exec(line)?.[1];
+      if (commands.size < most && packageSite("anywhere")) commands.add(line);
       if (command) note("program", command, "anywhere");
       return proceed();
     });
@@ -101,8 +103,8 @@ export function noteFetch(input: string | URL | Request, init?: RequestInit): vo
 }
 
 /** Returns what has been asked for since the last call. */
-export function newlyAsked(): { wanted: Want[]; fetched: Fetched[] } {
-  const asked = { wanted: [...wants.values()], fetched: [...fetched.values()] };
-  for (const list of [wants, fetched]) list.clear();
+export function newlyAsked(): { wanted: Want[]; fetched: Fetched[]; commands: string[] } {
+  const asked = { wanted: [...wants.values()], fetched: [...fetched.values()], commands: [...commands] };
+  for (const list of [wants, fetched, commands]) list.clear();
   return asked;
 }

@@ -20,10 +20,10 @@ import { newWrites } from "./writes.ts";
 handlers.look = () => {
   watchNextStep();
   const otherModel = current.session !== undefined && session().model?.provider !== "piverify";
-  const { wanted, fetched } = newlyAsked();
+  const { wanted, fetched, commands } = newlyAsked();
   const effects = { ...newWork(), fetched, drew: newDrawing(), askedSessionFile: newlyAskedForFile() };
   checkSaved();
-  return { working: isBusy(), open: openDialogs() > 0, held: isHeld(), otherModel, effects, openedAt: newlyOpened(), wanted, written: newWrites(), lasting: listLasting() };
+  return { working: isBusy(), open: openDialogs() > 0, held: isHeld(), otherModel, effects, openedAt: newlyOpened(), wanted, commands, written: newWrites(), lasting: listLasting() };
 };
 
 handlers.activate = async (tool: string) => {
