@@ -21,6 +21,11 @@ inputs:
     description: Verify one share of the packages, as I/N.
   baseline:
     description: The earlier release to compare with and to upgrade from, such as latest or git:origin/main. By default the config decides.
+  known:
+    description: An earlier JSON report, whose findings are listed and fail nothing. If the file does not exist, none is known.
+  comment:
+    description: Whether to keep one comment on the pull request up to date with the result. It needs the permission pull-requests write.
+    default: "false"
   html:
     description: The name of an artifact to upload the HTML report as. By default none is made.
   args:
@@ -42,6 +47,9 @@ outputs:
   junit:
     description: The path of the JUnit report. Empty when the verdict is invalid.
     value: ${{ steps.verify.outputs.junit }}
+  sarif:
+    description: The path of the SARIF report, for code scanning. Empty when the verdict is invalid.
+    value: ${{ steps.verify.outputs.sarif }}
   html:
     description: The path of the HTML report. Empty unless the input html is set.
     value: ${{ steps.verify.outputs.html }}
@@ -108,9 +116,21 @@ runs:
         INPUT_SINCE: ${{ inputs.since }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_KNOWN: ${{ inputs.known }}
+        INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_HTML: ${{ inputs.html }}
         INPUT_ARGS: ${{ inputs.args }}
       run: bash "$GITHUB_ACTION_PATH/action/verify.sh"
+
+    - id: comment
+      if: "!cancelled() && steps.verify.outputs.comment != '' && github.event.pull_request.number"
+      shell: bash
+      env:
+        SUMMARY: ${{ steps.verify.outputs.comment }}
+        PULL_REQUEST: ${{ github.event.pull_request.number }}
+        TOKEN: ${{ github.token }}
+        SCOPE: ${{ inputs.working-directory }} ${{ inputs.paths }} ${{ inputs.pi }} ${{ inputs.shard }}
+      run: node "$GITHUB_ACTION_PATH/action/comment.mjs"
 
     - if: "!cancelled() && steps.verify.outputs.html != ''"
       uses: actions/upload-artifact@v7

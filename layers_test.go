@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"play", "config"},
 	{"inspect"},
 	{"pipeline"},
-	{"watch", "serve", "."},
+	{"watch", "serve", "installed", "."},
 	{"cli", "testkit"},
 	{"cmd", "bench", "action", "npm"},
 }

@@ -58,6 +58,10 @@ type Options struct {
 	// Baseline is the earlier release to compare with and to upgrade from: a version, a dist-tag, git:REF, a .tgz or a
 	// folder written as a path. "latest" is the dist-tag that users install, and "false" is none.
 	Baseline string
+	// Known is the path of an earlier JSON report, whose findings are listed and fail nothing.
+	Known string
+	// Only is the id of a finding of an earlier run on this machine. Only what showed that finding is done again.
+	Only string
 	// Log, if set, is told of downloads and other slow or unusual work.
 	Log *slog.Logger
 	// Progress, if set, is called as each piece of work begins, and returns what to call at its end. Calls overlap.
@@ -73,7 +77,7 @@ func Verify(ctx context.Context, options Options) (*report.Report, error) {
 	return result.Report, err
 }
 
-// Render writes a report in a format of the piverify command: text, json, junit, markdown, github, lcov or html.
+// Render writes a report in a format of the piverify command: text, json, junit, markdown, github, lcov, html or sarif.
 func Render(w io.Writer, format string, r *report.Report) error {
 	return render.Write(w, format, r, render.Options{})
 }

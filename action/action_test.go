@@ -51,7 +51,7 @@ func TestInputsArriveAsTheyAre(t *testing.T) {
 }
 
 func TestBadInputsAreExplained(t *testing.T) {
-	for input, value := range map[string]string{"strict": "yes\n::warning::forged", "args": "--run 'open"} {
+	for input, value := range map[string]string{"strict": "yes\n::warning::forged", "comment": "on", "args": "--run 'open"} {
 		j := newJob(t, map[string]string{input: value})
 		j.runWith("exit 0")
 		commands := j.commands()
@@ -159,7 +159,8 @@ func TestBuildsAndVerifies(t *testing.T) {
 		len(commands) != 1 || !strings.HasPrefix(commands[0], "::error file=js/it's $(here)/piverify.yaml,line=2,") {
 		t.Errorf("exit %d, verdict %q, commands %q, summary:\n%s", j.exitCode, j.output("verdict"), commands, j.summary)
 	}
-	if !strings.Contains(read(t, j.output("report")), `"status": "failed"`) || !strings.Contains(read(t, j.output("junit")), "<failure") {
+	if !strings.Contains(read(t, j.output("report")), `"status": "failed"`) || !strings.Contains(read(t, j.output("junit")), "<failure") ||
+		!strings.Contains(read(t, j.output("sarif")), `"ruleId": "expect-failed"`) {
 		t.Error("the reports do not show the failure")
 	}
 
@@ -168,6 +169,19 @@ func TestBuildsAndVerifies(t *testing.T) {
 	j.run("verify")
 	if j.exitCode != 2 || j.output("verdict") != "invalid" || j.output("report") != "" || !strings.Contains(j.summary, `did you mean "expect"`) {
 		t.Errorf("exit %d, verdict %q, summary:\n%s", j.exitCode, j.output("verdict"), j.summary)
+	}
+}
+
+func TestAKnownReportMayBeAbsent(t *testing.T) {
+	for _, exists := range []bool{true, false} {
+		j := newJob(t, map[string]string{"known": "last night.json"})
+		if exists {
+			write(t, filepath.Join(j.workspace, "last night.json"), "{}")
+		}
+		j.runWith(`printf '%s\n' "$@"`)
+		if strings.Contains(j.log, "\n--known=last night.json\n") != exists || strings.Contains(j.log, "no finding is known") == exists {
+			t.Errorf("with the file there: %t, got\n%s", exists, j.log)
+		}
 	}
 }
 

@@ -33,20 +33,31 @@ add_words() {
   done <"$results/words"
 }
 
+is_on() {
+  [[ $1 == true || $1 == True || $1 == TRUE ]]
+}
+
+# check_switch NAME VALUE refuses what is neither true nor false.
+check_switch() {
+  is_on "$2" || [[ $2 == false || $2 == False || $2 == FALSE || -z $2 ]] && return 0
+  printf 'The input %s is "%s".\n  fix: make it true or false.\n' "$1" "$2"
+  return 2
+}
+
 read_inputs() {
   args=(
     "--report=json=$results/report.json" "--report=junit=$results/junit.xml"
     "--report=markdown=$results/summary.md" "--report=github=$results/annotations"
-    "--out=$tarballs"
+    "--report=sarif=$results/piverify.sarif" "--out=$tarballs"
   )
-  case $INPUT_STRICT in
-    true | True | TRUE) args+=(--strict) ;;
-    false | False | FALSE | "") ;;
-    *)
-      printf 'The input strict is "%s".\n  fix: make it true or false.\n' "$INPUT_STRICT"
-      return 2
-      ;;
-  esac
+  check_switch strict "$INPUT_STRICT" || return
+  check_switch comment "$INPUT_COMMENT" || return
+  ! is_on "$INPUT_STRICT" || args+=(--strict)
+  if [[ -e $INPUT_KNOWN ]]; then
+    args+=("--known=$INPUT_KNOWN")
+  elif [[ -n $INPUT_KNOWN ]]; then
+    printf 'There is no report at %s, so no finding is known.\n' "$INPUT_KNOWN"
+  fi
   [[ -z $INPUT_HTML ]] || args+=("--report=html=$results/piverify.html")
   add_lines --pi= "$INPUT_PI"
   add_lines --config= "$INPUT_CONFIG"
@@ -70,7 +81,7 @@ report_log() {
   local text
   text=$(tail -n 20 "$results/log" | tr -d '\000-\010\013-\037' | cut -b1-2000)
   text=${text:-piverify ended with code $status and no message.}
-  printf '## piverify did not run\n\n    %s\n' "${text//$'\n'/$'\n'    }" >>"$GITHUB_STEP_SUMMARY"
+  printf '## piverify did not run\n\n    %s\n' "${text//$'\n'/$'\n'    }" >"$results/summary.md"
   text=${text//'%'/%25}
   printf '::error title=piverify::%s\n' "${text//$'\n'/%0A}"
 }
@@ -80,6 +91,7 @@ token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 echo "::stop-commands::$token"
 status=0
 if read_inputs >"$results/log"; then
+  cat "$results/log"
   piverify "${args[@]}" 2>&1 </dev/null | tee "$results/log" || status=${PIPESTATUS[0]}
 else
   status=$?
@@ -96,11 +108,15 @@ esac
 if [[ -s $results/report.json ]]; then
   output report "$results/report.json"
   output junit "$results/junit.xml"
+  output sarif "$results/piverify.sarif"
   [[ ! -s $results/piverify.html ]] || output html "$results/piverify.html"
-  cat "$results/summary.md" >>"$GITHUB_STEP_SUMMARY"
   grep '^::' "$results/annotations" || true # most runs have none
 elif ((status != 0)); then
   report_log
+fi
+if [[ -s $results/summary.md ]]; then
+  cat "$results/summary.md" >>"$GITHUB_STEP_SUMMARY"
+  ! is_on "$INPUT_COMMENT" || output comment "$results/summary.md"
 fi
 if ((status == 0)) && [[ -n $(find "$tarballs" -name '*.tgz' 2>/dev/null) ]]; then
   # npm reads a relative release/x.tgz as a Git repository, and a later step may run in another folder.

@@ -40,10 +40,10 @@ func (h apiHistory) describe(ctx context.Context, found []apiuse.Mismatch) ([]ev
 			return described, err
 		}
 		for i, m := range found {
-			described[i].Removed = oldest.Has(m.Use)
+			described[i].Removed = oldest.HasByAnyName(m.Use)
 		}
 	}
-	if slices.ContainsFunc(found, func(m apiuse.Mismatch) bool { return m.Kind == apiuse.NoMember && !m.Throws }) {
+	if slices.ContainsFunc(found, func(m apiuse.Mismatch) bool { return m.Kind == apiuse.NoMember && !m.Throws && !m.Hidden }) {
 		newest, err := h.indexAt(ctx, slices.MaxFunc)
 		if err != nil {
 			return described, err
@@ -60,12 +60,21 @@ func (h apiHistory) need(ctx context.Context, uses []apiuse.Use) (*apiuse.Need, 
 	if len(uses) == 0 {
 		return nil, nil
 	}
+	versions, err := h.versions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return piapi.FindNeed(versions, uses, func(version string) (piapi.Index, error) { return h.index(ctx, version) })
+}
+
+// versions returns the releases up to this Pi, oldest first.
+func (h apiHistory) versions(ctx context.Context) ([]string, error) {
 	versions, err := h.cache.KnownVersions(ctx, h.version())
 	if err != nil {
 		return nil, err
 	}
 	versions = slices.DeleteFunc(versions, func(version string) bool { return evidence.ComparePi(version, h.version()) >= 0 })
-	return piapi.FindNeed(append(versions, h.version()), uses, func(version string) (piapi.Index, error) { return h.index(ctx, version) })
+	return append(versions, h.version()), nil
 }
 
 // version returns this Pi's version without a label such as +bun.

@@ -3,6 +3,7 @@ package npm_test
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -92,7 +93,7 @@ func install(t *testing.T, binary string) (project string) {
 	return project
 }
 
-func TestNpxVerifiesTheExample(t *testing.T) {
+func TestNpxVerifiesTheExampleAndItself(t *testing.T) {
 	if testing.Short() {
 		t.Skip("needs npm and Pi")
 	}
@@ -106,6 +107,18 @@ func TestNpxVerifiesTheExample(t *testing.T) {
 	}
 	if lines := must(t, project, "npx", "--no", "--", "piverify", "greeter", "--pi", "1.10.0"); !strings.HasPrefix(lines[len(lines)-1], "✓ verified") {
 		t.Errorf("got %q", lines)
+	}
+	// The binary's package is in no registry yet, so the two are verified as a monorepo.
+	if err := errors.Join(
+		os.CopyFS(filepath.Join(project, "own", "launcher"), os.DirFS(filepath.Join(project, "node_modules", "piverify"))),
+		os.CopyFS(filepath.Join(project, "own"), os.DirFS(filepath.Join(project, "node_modules", "@piverify"))),
+	); err != nil {
+		t.Fatal(err)
+	}
+	write(t, filepath.Join(project, "own", "package.json"), []byte(`{"private": true, "workspaces": ["*"]}`))
+	own := strings.Join(must(t, project, "npx", "--no", "--", "piverify", "own", "--pi", "1.10.0", "--strict"), "\n")
+	if !strings.Contains(own, "1 skill") {
+		t.Errorf("piverify's own package gives:\n%s", own)
 	}
 	if result := run(t, project, "npx", "--offline", "piverify", "no such folder"); result.ExitCode != 2 || !strings.Contains(result.Stderr, "no such folder") {
 		t.Errorf("got %+v, want exit 2", result)

@@ -69,7 +69,7 @@ func (p packing) withPacker(ctx context.Context, folder string, manifest *Manife
 	if findings := manifest.identityFaults(); len(findings) > 0 {
 		return nil, findings, nil
 	}
-	tool, note, err := p.choosePacker(folder, manifest)
+	tool, err := p.choosePacker(folder, manifest)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -87,11 +87,7 @@ func (p packing) withPacker(ctx context.Context, folder string, manifest *Manife
 	if len(written) != 1 {
 		return nil, nil, fmt.Errorf("%s ended well but wrote %d tarballs; set pack.command in piverify.yaml to the command that packs this package", tool.label(), len(written))
 	}
-	tarball, findings, err := p.collect(ctx, written[0], tool.program)
-	if tarball != nil && note != "" {
-		tarball.Notes = append(tarball.Notes, note)
-	}
-	return tarball, findings, err
+	return p.collect(ctx, written[0], tool.program)
 }
 
 // run runs a packer or the author's command, and decides whose fault a failure is.

@@ -67,22 +67,22 @@ func (p packer) label() string {
 }
 
 // choosePacker returns the project's packer. When that is not installed and
-// would change nothing in the manifest, npm stands in, and the note says so.
-func (p packing) choosePacker(dir string, manifest *Manifest) (tool packer, note string, err error) {
+// would change nothing in the manifest, npm stands in.
+func (p packing) choosePacker(dir string, manifest *Manifest) (packer, error) {
 	tool, evidence := detectPacker(dir, p.Root)
 	if p.publisher != nil {
 		tool, evidence = *p.publisher, "a publish under way with it"
 	}
 	if _, err := exec.LookPath(tool.program); err == nil {
-		return tool, "", nil
+		return tool, nil
 	}
 	if tool.program != npmPacker.program && needsOwnPacker(manifest, tool.program) {
-		return tool, "", fmt.Errorf("this project packs with %[1]s (it has %[2]s), and %[1]s is not on PATH; install it, or set pack.command in piverify.yaml", tool.program, evidence)
+		return tool, fmt.Errorf("this project packs with %[1]s (it has %[2]s), and %[1]s is not on PATH; install it, or set pack.command in piverify.yaml", tool.program, evidence)
 	}
 	if _, err := npm.Find(); err != nil {
-		return tool, "", err
+		return tool, err
 	}
-	return npmPacker, fmt.Sprintf("packed with npm, because %s is not on PATH (the project has %s)", tool.program, evidence), nil
+	return npmPacker, nil
 }
 
 // detectPacker asks the monorepo's root, where there is one, and then the folder itself.

@@ -16,6 +16,8 @@ const (
 
 // A Finding is one fault.
 type Finding struct {
+	// ID stays the same when lines move, and on another Pi or machine. Reports of early releases have none.
+	ID       string   `json:"id,omitempty"`
 	Rule     RuleID   `json:"rule"`
 	Severity Severity `json:"severity"`
 	// Message gives the cause. It names no Pi version, so that one fault merges across versions.
@@ -40,7 +42,9 @@ type Finding struct {
 	Pi []string `json:"pi"`
 	// Advisory says that only advisory versions have the fault.
 	Advisory bool `json:"advisory"`
-	// Reason says why the config silences the finding. Only an ignored finding has one.
+	// Known says that the report given to --known has the finding, so that it fails nothing.
+	Known bool `json:"known,omitempty"`
+	// Reason says why the config or a comment silences the finding. Only an ignored finding has one.
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -50,7 +54,7 @@ func (f Finding) Fails(strict bool) bool {
 }
 
 func (f Finding) counts(strict bool) bool {
-	return strict || f.Severity == Error
+	return !f.Known && (strict || f.Severity == Error)
 }
 
 // Merge joins the findings that describe one fault on several Pi versions,
@@ -88,6 +92,8 @@ func Merge(findings []Finding) []Finding {
 
 func (f Finding) rank() int {
 	switch {
+	case f.Known:
+		return 3
 	case f.Advisory:
 		return 2
 	case f.Severity == Warning:

@@ -23,12 +23,16 @@ type Report struct {
 	Reason        string `json:"reason,omitempty"`
 	// Strict says that warnings count as failures.
 	Strict bool `json:"strict,omitempty"`
+	// Only is the id of the one finding that was checked again. Such a report is no full verdict.
+	Only string `json:"only,omitempty"`
 	// Confined says that the kernel limited what package code could read and write.
 	Confined bool `json:"confined"`
 	// Findings concern several packages.
 	Findings []Finding `json:"findings"`
 	// Ignored holds the findings about several packages that the config silenced.
-	Ignored  []Finding `json:"ignored,omitempty"`
+	Ignored []Finding `json:"ignored,omitempty"`
+	// Gone holds the known findings about several packages that were looked for and not found.
+	Gone     []Finding `json:"gone,omitempty"`
 	Packages []Package `json:"packages"`
 	// Notes are facts that the reader should know and that are no fault.
 	Notes []string `json:"notes,omitempty"`
@@ -52,7 +56,11 @@ type Package struct {
 	Findings []Finding `json:"findings"`
 	// Ignored holds the findings that the config silenced, by an ignore or by turning their rule off.
 	Ignored []Finding `json:"ignored,omitempty"`
-	Runs    []Run     `json:"runs"`
+	// Gone holds the known findings that were looked for and not found, as the earlier report has them.
+	Gone []Finding `json:"gone,omitempty"`
+	Runs []Run     `json:"runs"`
+	// Newer is set by `piverify installed`, for a package that breaks and has a later release.
+	Newer *Newer `json:"newer,omitempty"`
 	// Coverage is nil if Pi loaded none of its code.
 	Coverage  *Coverage `json:"coverage,omitempty"`
 	Unreached Unreached `json:"unreached,omitzero"`
@@ -64,6 +72,13 @@ type Package struct {
 	Source map[string]string `json:"-"`
 	Notes  []string          `json:"notes,omitempty"`
 	Phases []Phase           `json:"phases,omitempty"`
+}
+
+// Newer says how the latest release of an installed package fares on the Pi that breaks it.
+type Newer struct {
+	// Version is a commit for a package from Git.
+	Version string `json:"version"`
+	Status  Status `json:"status"`
 }
 
 // A Tarball describes the bytes that were verified.

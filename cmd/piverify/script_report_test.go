@@ -131,6 +131,11 @@ func cmdJSON(ts *testscript.TestScript, negate bool, args []string) {
 	}
 }
 
+func cmdRemember(ts *testscript.TestScript, negate bool, args []string) {
+	need(ts, !negate && len(args) == 2 && lastReport(ts).Get(args[1]).Exists(), "remember NAME PATH, with a path that the report has")
+	ts.Setenv(args[0], textOf(lastReport(ts).Get(args[1])))
+}
+
 func cmdOmits(ts *testscript.TestScript, negate bool, args []string) {
 	need(ts, !negate && len(args) == 1 && canHave(reflect.TypeFor[report.Report](), args[0]), "omits PATH, with a path that a report can have")
 	last := lastReport(ts)

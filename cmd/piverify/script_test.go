@@ -15,6 +15,7 @@ package main
 //	inventory KIND=A,B        the exact names, in every run
 //	verified A,B              the exact packages that were not skipped
 //	json PATH VALUE           the last report has this value at a gjson path; a list is joined with commas
+//	remember NAME PATH        sets a variable to a value of the last report
 //	omits PATH                the last report lacks this optional field
 //	[!] output TEXT           the last verify or exits wrote TEXT, to stdout or stderr
 //	paste-repeats             writes piverify.yaml, with the scenario of each finding of the last report
@@ -83,7 +84,7 @@ type command = func(ts *testscript.TestScript, negate bool, args []string)
 var commands = map[string]command{
 	"replay": cmdReplay, "tour": cmdTour, "verify": cmdVerify, "exits": cmdExits, "output": cmdOutput, "expand": cmdExpand, "registry": cmdRegistry,
 	"paste-repeats": cmdPasteRepeats, "open-kept": cmdOpenKept, "kept-lacks": cmdKeptLacks,
-	"finding": cmdFinding, "clean": cmdClean, "inventory": cmdInventory, "verified": cmdVerified, "json": cmdJSON, "omits": cmdOmits,
+	"finding": cmdFinding, "clean": cmdClean, "inventory": cmdInventory, "verified": cmdVerified, "json": cmdJSON, "omits": cmdOmits, "remember": cmdRemember,
 }
 
 // state is what a script's commands remember.

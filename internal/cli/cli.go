@@ -97,6 +97,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.initCommand(),
 		a.tryCommand(),
 		a.compatCommand(),
+		a.installedCommand(),
 		a.cacheCommand(),
 		a.explainCommand(),
 		a.serveCommand(),

@@ -25,7 +25,7 @@ func withdrawEarlier(outputs *outputFlags, out string) {
 func (o *outputFlags) removeEarlier() {
 	for _, file := range o.files {
 		_, path, _ := strings.Cut(file, "=")
-		if !isReplaceable(path) || !isReport(path) {
+		if !isReplaceable(path) || !isReport(path) || o.isKnown(path) {
 			continue
 		}
 		// What cannot be removed cannot be replaced, which is reported then.
@@ -53,12 +53,13 @@ func flagValues(args []string, flag string) (values []string) {
 // maxRecognized is how much of a file isReport reads.
 const maxRecognized = 64 << 20
 
-// reportShapes recognize each format but JSON, in this order: JUnit, Markdown, HTML, lcov, and the verdict's
+// reportShapes recognize each format but JSON, in this order: JUnit, Markdown, HTML, SARIF, lcov, and the verdict's
 // line that ends the text and the annotations.
 var reportShapes = []string{
 	`\A<\?xml .*\n<testsuites name="piverify"`,
 	`\A## \S+ piverify: `,
 	`\A\s*<!doctype html>\n(.*\n){0,12}<title>piverify: `,
+	`\A\{\n(.*\n){0,8} *"driver": \{\n *"name": "piverify"`,
 	`\A(TN:\nSF:.*\n(FN(DA)?:\d+,.*:\d+(#\d+)?\n|(FNF|FNH|DA|LF|LH):.*\n)*end_of_record\n)+\z`,
 	`(\A|\n)[✓✗?–] .*(verif|error|warning|fail).* in [\d.]+ m?s\b.*\n(  .*\n)*\z`,
 }

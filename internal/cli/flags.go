@@ -24,14 +24,18 @@ type runFlags struct {
 }
 
 func (f *runFlags) register(command *cobra.Command) {
+	command.Flags().StringVar(&f.options.Config, "config", "", "read `FILE` in place of piverify.yaml")
+	_ = command.MarkFlagFilename("config", "yaml", "yml")
+	f.registerMachine(command)
+}
+
+func (f *runFlags) registerMachine(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&f.options.Config, "config", "", "read `FILE` in place of piverify.yaml")
 	flags.IntVar(&f.options.Jobs, "jobs", 0, "run at most `N` things at once (default: the number of CPUs, and at least 2)")
 	flags.DurationVar(&f.options.Timeout, "timeout", 0, "allow Pi's start and each step this `DURATION` (default 60s)")
 	flags.BoolVar(&f.options.Offline, "offline", false, "use only what is cached")
 	flags.StringVar(&f.options.Node, "node", "", "run Pi with the Node at `PATH`")
 	flags.BoolVar(&f.verbose, "verbose", false, "show every scenario and the time of each phase")
-	_ = command.MarkFlagFilename("config", "yaml", "yml")
 }
 
 func (f *runFlags) registerPi(command *cobra.Command) {
@@ -56,6 +60,8 @@ func (f *runFlags) check(command *cobra.Command) error {
 		return &report.InputError{Message: "--timeout 0s allows no time", Fix: "give a duration such as 60s."}
 	case flags.Changed("baseline") && f.options.Baseline == "":
 		return &report.InputError{Message: `--baseline "" names no release`, Fix: "give latest, a version or a path, or false for none."}
+	case flags.Changed("only") && f.options.Only == "":
+		return &report.InputError{Message: `--only "" names no finding`, Fix: "give an id from the last report."}
 	case flags.Changed("live") && f.options.Live == "":
 		return &report.InputError{Message: `--live "" is not PROVIDER/MODEL`, Fix: "name both, as in --live openai/gpt-5."}
 	}
@@ -91,12 +97,15 @@ var notRerun = []string{
 	"out", // One package on one Pi must not replace a release.
 }
 
-// rerunFlags returns the flags that were given and that bear on the verdict, as shell words.
-func rerunFlags(command *cobra.Command) string {
+// notRechecked are the further flags that an --only command leaves out. What it needs of them is kept with the finding.
+var notRechecked = []string{"only", "known", "no-tour", "explore", "seed", "baseline"}
+
+// flagWords returns the flags that were given, but for some, as shell words.
+func flagWords(command *cobra.Command, except []string) string {
 	var words []string
 	command.Flags().Visit(func(flag *pflag.Flag) {
 		switch value := flag.Value.String(); {
-		case slices.Contains(notRerun, flag.Name):
+		case slices.Contains(except, flag.Name):
 		case flag.Value.Type() != "bool":
 			words = append(words, "--"+flag.Name, render.ShellQuote(value))
 		case value == "true":

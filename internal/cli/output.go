@@ -23,9 +23,12 @@ import (
 
 // outputFlags say where a report goes, and in which formats.
 type outputFlags struct {
-	run    string // --run, for the rerun commands
 	format string
 	files  []string
+	// run is --run, for the rerun commands, and recheck has the flags of an --only command.
+	run, recheck string
+	// known is the one earlier report that the run reads.
+	known string
 }
 
 func (o *outputFlags) register(command *cobra.Command) {
@@ -69,6 +72,12 @@ func (o *outputFlags) checkInputs(options piverify.Options) error {
 		if options.Out != "" && fsx.Destination(path) == fsx.Real(filepath.Join(options.Out, gate.ListFile)) {
 			return &report.InputError{Message: "--report and --out would both write " + path, Fix: "give the report another name."}
 		}
+		if o.isKnown(path) {
+			return &report.InputError{
+				Message: fmt.Sprintf("--report %s would replace the report that --known reads, and so accept each new finding", file),
+				Fix:     "name another file, and move it there once you accept what it has.",
+			}
+		}
 		if info, err := os.Stat(path); err != nil || info.Size() == 0 || !isReplaceable(path) || isReport(path) {
 			continue
 		}
@@ -83,6 +92,8 @@ func (o *outputFlags) checkInputs(options piverify.Options) error {
 	return nil
 }
 
+func (o *outputFlags) isKnown(path string) bool { return fsx.IsAmong(path, []string{o.known}) }
+
 // liesIn reports whether a real path is one of the places, or below one.
 func liesIn(path string, places []string) bool {
 	parent := filepath.Dir(path)
@@ -95,7 +106,7 @@ func isReplaceable(path string) bool {
 }
 
 func (o *outputFlags) write(stdout io.Writer, result *report.Report, verbose bool, rerun string) error {
-	options := render.Options{Verbose: verbose, RerunFlags: rerun, RerunPattern: o.run, RepoPrefix: repoPrefix()}
+	options := render.Options{Verbose: verbose, RerunFlags: rerun, RerunPattern: o.run, RecheckFlags: o.recheck, RepoPrefix: repoPrefix()}
 	var failures error
 	for _, file := range o.files {
 		format, path, _ := strings.Cut(file, "=")

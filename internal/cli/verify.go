@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -43,6 +44,7 @@ func (a *app) verifyCommand() *cobra.Command {
 				_, _ = fmt.Fprintln(a.stderr, "piverify: this script was started by piverify's own packing, so there is nothing to do here")
 				return nil
 			}
+			outputs.known = options.Known
 			withdrawEarlier(&outputs, options.Out)
 			if options.Run, err = compileRun(run); err != nil {
 				return err
@@ -51,14 +53,14 @@ func (a *app) verifyCommand() *cobra.Command {
 				return err
 			}
 			options.Targets, options.Timelines = targets, outputs.wants("html")
-			outputs.run = run
+			outputs.run, outputs.recheck = run, flagWords(command, slices.Concat(notRerun, notRechecked))
 			if err := outputs.checkInputs(*options); err != nil {
 				return err
 			}
 			if watch {
-				return a.watch(command.Context(), &common, &outputs, rerunFlags(command))
+				return a.watch(command.Context(), &common, &outputs, flagWords(command, notRerun))
 			}
-			return a.verify(command.Context(), &common, &outputs, rerunFlags(command))
+			return a.verify(command.Context(), &common, &outputs, flagWords(command, notRerun))
 		},
 	}
 	command.SetFlagErrorFunc(func(failed *cobra.Command, err error) error {
@@ -67,6 +69,9 @@ func (a *app) verifyCommand() *cobra.Command {
 			outputs.files = flagValues(a.args, "--report")
 			for _, out := range flagValues(a.args, "--out") {
 				options.Out = out
+			}
+			for _, known := range flagValues(a.args, "--known") {
+				outputs.known = known
 			}
 			withdrawEarlier(&outputs, options.Out)
 		}
@@ -82,6 +87,8 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.StringVar(&run, "run", "", "play only the scenarios whose names match `REGEX`")
 	common.registerTour(command)
 	flags.StringVar(&options.Baseline, "baseline", "", "compare with, and upgrade from, the release `SPEC`: a dist-tag such as latest, a version, a range, git:REF, a .tgz or a ./folder")
+	flags.StringVar(&options.Known, "known", "", "list the findings that the earlier JSON `REPORT` has, and fail only on others")
+	flags.StringVar(&options.Only, "only", "", "check only the finding with this `ID` again, which is quick and no full verdict")
 	flags.StringVar(&options.Live, "live", "", "play the live scenarios against the real `PROVIDER/MODEL`")
 	flags.StringVar(&options.TraceDir, "trace", "", "save each scenario's events and model requests in `DIR`")
 	flags.StringVar(&options.Out, "out", "", "if all pass, write the tarballs and their publish order to `DIR`")

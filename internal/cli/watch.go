@@ -36,8 +36,8 @@ type watchLoop struct {
 // watch runs until ctx ends.
 func (a *app) watch(ctx context.Context, common *runFlags, outputs *outputFlags, rerun string) error {
 	paths, err := watchedAtFirst(common.options.Targets, common.options.Config)
-	if common.options.Out != "" || common.options.Keep {
-		err = &report.InputError{Message: "--watch goes with neither --out nor --keep", Fix: "use those in a run of their own."}
+	if common.options.Out != "" || common.options.Keep || common.options.Only != "" {
+		err = &report.InputError{Message: "--watch goes with none of --out, --keep and --only", Fix: "use those in a run of their own."}
 	}
 	if err = cmp.Or(err, outputs.check()); err != nil {
 		return err

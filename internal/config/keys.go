@@ -20,7 +20,7 @@ var knownKeys = map[string][]string{
 	"config":       slices.Concat(memberKeys, []string{"workspace"}),
 	"member":       memberKeys,
 	"workspace":    {"exclude", "together", "packages"},
-	"ignore":       {"rule", "file", "name", "reason"},
+	"ignore":       {"id", "rule", "file", "name", "reason"},
 	"tour":         {"skip", "steps", "budget"},
 	"exercise":     {"skip"},
 	"pack":         {"command", "dir"},

@@ -164,15 +164,26 @@ func (d *decoder) ruleID(n *node, id string) report.RuleID {
 
 func (d *decoder) ignore(n *node) Ignore {
 	d.Object(n, "ignore")
-	rule := d.OneOf(n, "an ignore", "rule")
+	if n.Get("id") == nil {
+		d.OneOf(n, "an ignore", "rule", "id")
+	}
 	if n.Get("reason") == nil {
 		d.Fail(n, "an ignore needs a reason", "add `reason:` and say why the finding does not apply.")
 	}
-	return Ignore{
-		Rule: d.ruleID(rule, d.NonBlank(rule)), File: d.glob(n.Get("file")), Name: d.NonBlank(n.Get("name")),
+	ignore := Ignore{
+		ID: strings.ToLower(d.NonBlank(n.Get("id"))), File: d.glob(n.Get("file")), Name: d.NonBlank(n.Get("name")),
 		Reason: d.NonBlank(n.Get("reason")), In: d.Rel, Line: n.Line,
 	}
+	if ignore.ID != "" && !findingID.MatchString(ignore.ID) {
+		d.Fail(n.Get("id"), fmt.Sprintf("%q is not the id of a finding", ignore.ID), "copy the eight characters after `id` in the report. A rule's name goes under `rule`.")
+	}
+	if rule := n.Get("rule"); rule != nil {
+		ignore.Rule = d.ruleID(rule, d.NonBlank(rule))
+	}
+	return ignore
 }
+
+var findingID = regexp.MustCompile(`^[0-9a-f]{8}$`)
 
 func (d *decoder) glob(n *node) string {
 	glob := strings.TrimPrefix(d.NonBlank(n), "./")

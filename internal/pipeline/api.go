@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/report"
 )
 
@@ -11,7 +12,7 @@ import (
 // It takes one Pi at a time, so that the install never waits for it.
 func (j *job) checkAPIAhead(ctx context.Context) {
 	for _, r := range append([]*piRun{j.first.run}, j.runs...) {
-		if r == nil {
+		if r == nil || j.v.recheck.skipsAPI() {
 			continue
 		} else if r != j.first.run {
 			j.first.await(ctx)
@@ -26,11 +27,16 @@ func (j *job) checkAPIAhead(ctx context.Context) {
 // checkAPI adds the comparison with Pi's declarations to the run's inspection.
 func (r *piRun) checkAPI(ctx context.Context) error {
 	j, inspection := r.job, &r.inspection
-	newest := r == j.newest() // It has the most of what the package uses.
+	// The newest Pi has the most of what the package uses.
+	seekNeed := r == j.newest() && !j.v.recheck.isPart()
 	return j.v.pool.do(ctx, j.priority, rankInspect, func() error {
 		started := time.Now()
-		api, notes := j.api.Check(ctx, r.install, inspection.Loaded, newest)
+		api, notes := evidence.API{Partial: true}, []string(nil)
+		if !j.v.recheck.skipsAPI() {
+			api, notes = j.api.Check(ctx, r.install, inspection.Loaded, seekNeed)
+		}
 		inspection.API, inspection.Notes = api, append(inspection.Notes, notes...)
+		inspection.API.Changes = j.api.Changes(ctx, r.install.Runtime, inspection)
 		inspection.Phases = append(inspection.Phases, report.Phase{Name: "api", DurationMS: time.Since(started).Milliseconds()})
 		return context.Cause(ctx)
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/piverify/piverify/internal/config"
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/explore"
+	"github.com/piverify/piverify/internal/monorepo/sibling"
 	"github.com/piverify/piverify/internal/play"
 	"github.com/piverify/piverify/internal/surface"
 	"github.com/piverify/piverify/internal/sys/slicex"
@@ -26,6 +27,8 @@ type baseline struct {
 	play.Release
 	tarball  *pack.Tarball
 	contents evidence.Contents
+	// same says that it has the package's own files and siblings, so that any difference in a run would be noise.
+	same bool
 }
 
 // newest returns the run on the newest Pi that the package is meant for, or nil.
@@ -57,6 +60,7 @@ func (j *job) baseline(ctx context.Context) (*baseline, error) {
 			return nil, noBaseline(tarball.Manifest.Version + " does not install. " + result.fault.Message)
 		}
 		b := &baseline{tarball: tarball, contents: inspect.Contents(tarball, "")}
+		b.same = sibling.SameFiles(tarball, j.tarball) && parcel.Siblings.SameFiles(j.siblings)
 		j.slot.AddSecrets(b.contents.SecretValues()...)
 		// Nothing checks afterwards whether the baseline wrote to its folder, so it is never shared.
 		b.Contents, b.Install = &b.contents, result.install.For(ready.runtime).Unshared()
@@ -100,15 +104,19 @@ func (j *job) compareWithBaseline(ctx context.Context) {
 		j.notes = append(j.notes, fmt.Sprintf("No user upgrades from %s to %s, so that was not tried. "+
 			"For an older line of releases, give a range as the baseline.", r.baseline.Version, version))
 	} else {
-		r.err = r.playAgainst(ctx, b.Release)
+		r.err = r.playAgainst(ctx, b.Release, b.same)
 	}
-	if r.baseline.Offer = b.Seen.Offer(&b.contents); r.err != nil {
+	seen := b.Seen
+	if b.same {
+		seen, j.notes = &r.inspection, append(j.notes, "The baseline has the very same files, so no step was compared.")
+	}
+	if r.baseline.Offer = seen.Offer(&b.contents); r.err != nil {
 		r.baseline.Upgrade = nil
 	}
 }
 
-// playAgainst tries the upgrade from the baseline, and meanwhile compares what the two releases do.
-func (r *piRun) playAgainst(ctx context.Context, old play.Release) error {
+// playAgainst tries the upgrade from the baseline, and meanwhile compares what the two releases do, unless they are the same.
+func (r *piRun) playAgainst(ctx context.Context, old play.Release, same bool) error {
 	j := r.job
 	options, err := r.tourOptions(ctx)
 	if err != nil {
@@ -121,7 +129,9 @@ func (r *piRun) playAgainst(ctx context.Context, old play.Release) error {
 	var compared, upgraded report.Phase
 	var compareErr error
 	var group conc.WaitGroup
-	group.Go(func() { compared, compareErr = r.compareSteps(ctx, before, after, options) })
+	if !same {
+		group.Go(func() { compared, compareErr = r.compareSteps(ctx, before, after, options) })
+	}
 	if j.tours() {
 		upgraded, err = j.work(ctx, rankInspect, "upgrade", r.release.Version, func() (ok bool, err error) {
 			r.baseline.Upgrade, err = play.Upgrade(ctx, old, r.installedRelease(), options)

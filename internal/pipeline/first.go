@@ -67,7 +67,7 @@ func (r *piRun) judgeAlone(seen evidence.Inspection, scenarios ...evidence.Scena
 	pkg.Contents, pkg.Authored = j.contents, inspect.Authored(j.member.Dir, j.authoredFiles()...)
 	result := Result{
 		Evidence: &evidence.Set{Packages: []*evidence.Package{pkg}, Credentials: slices.Concat(j.v.observed.Credentials, j.credentials)},
-		Policy:   verdict.Policy{Packages: map[string]verdict.Settings{pkg.Target: {Rules: j.config.Rules, Ignore: j.config.Ignore}}},
+		Policy:   verdict.Policy{Packages: map[string]verdict.Settings{pkg.Target: {Rules: j.config.Rules, Ignore: j.config.Ignore}}, Known: j.v.known},
 	}
 	result.decide()
 	return result.Report

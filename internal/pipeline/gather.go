@@ -16,7 +16,10 @@ import (
 
 // gather collects the evidence and the policy once the work is over. A failure is why it ended early.
 func (v *verifier) gather(failure error) Result {
-	set, policy := &v.observed, verdict.Policy{Strict: v.Strict, Source: v.Timelines, Packages: map[string]verdict.Settings{}}
+	set, policy := &v.observed, verdict.Policy{Strict: v.Strict, Source: v.Timelines, Packages: map[string]verdict.Settings{}, Known: v.known}
+	if v.recheck != nil {
+		policy.Only = v.Only
+	}
 	set.Packages, set.Shipped, set.Trouble, set.Confined = nil, nil, trouble(failure), proc.CanConfine() == nil
 	if gaps := sandbox.SealGaps(); gaps != "" {
 		v.note("%s", gaps)
@@ -119,12 +122,13 @@ func (j *job) leftOut() (kinds []evidence.Kind) {
 		otherPis = otherPis || strings.Contains(name, "/pi-") && versions != "*"
 	}
 	for kind, partial := range map[evidence.Kind]bool{
-		evidence.OfCheckout: j.member.Dir == "",
-		evidence.OfSiblings: j.v.Offline || len(j.siblings.Unpublished) > 0,
-		evidence.OfLoad:     len(j.v.Pi) > 0 && otherPis,
-		evidence.OfAPI:      slices.ContainsFunc(j.runs, func(r *piRun) bool { return r.inspection.API.Partial }),
-		evidence.OfTour:     !j.tours() || len(j.config.Skips()) > 0,
-		evidence.OfGroups:   j.member.Workspace != nil && !j.grouped,
+		evidence.OfCheckout:  j.member.Dir == "",
+		evidence.OfSiblings:  j.v.Offline || len(j.siblings.Unpublished) > 0,
+		evidence.OfLoad:      len(j.v.Pi) > 0 && otherPis,
+		evidence.OfAPI:       slices.ContainsFunc(j.runs, func(r *piRun) bool { return r.inspection.API.Partial }),
+		evidence.OfTour:      !j.tours() || len(j.config.Skips()) > 0,
+		evidence.OfScenarios: j.v.recheck.isPart(),
+		evidence.OfGroups:    j.member.Workspace != nil && !j.grouped,
 	} {
 		if partial {
 			kinds = append(kinds, kind)

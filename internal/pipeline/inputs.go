@@ -18,7 +18,7 @@ func Inputs(options Options) []string {
 
 // inputs returns paths that no output may replace. Some are versions or specs, which name no file.
 func (v *verifier) inputs() []string {
-	paths := slices.Concat(v.Targets, v.Pi, []string{v.Config, v.Node})
+	paths := slices.Concat(v.Targets, v.Pi, []string{v.Config, v.Node, v.Known})
 	if len(v.Targets) == 0 {
 		paths = append(paths, ".")
 	}

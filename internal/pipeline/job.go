@@ -69,6 +69,9 @@ func (j *job) verify(ctx context.Context) {
 		}
 		j.runAll(ctx, inspector)
 		j.replayCorpus(ctx)
+		if j.v.recheck.isSteps() {
+			return nil
+		}
 		j.tryBins(ctx)
 		j.compareWithBaseline(ctx)
 		if j.tryOtherInstalls(ctx, inspector); j.awaitsSkips() {

@@ -48,6 +48,7 @@ type Options struct {
 	Since, Shard, Out    string
 	Timelines            bool
 	Baseline             string
+	Known, Only          string
 	Log                  *slog.Logger
 	Progress             func(label string) (done func(ok bool))
 }
@@ -62,6 +63,11 @@ func (o Options) check() error {
 		return &report.InputError{Message: fmt.Sprintf("--explore %s allows no time", o.Explore), Fix: "give a duration such as 10m."}
 	case o.Explore > 0 && (o.NoTour || o.Run != nil && !o.Exercise):
 		return &report.InputError{Message: "--explore goes on from the tour, which --no-tour and --run leave out", Fix: "give one of the two."}
+	case o.Only != "" && (o.Run != nil || o.NoTour || o.Explore > 0 || o.Known+o.Since+o.Shard+o.Out != ""):
+		return &report.InputError{
+			Message: "--only chooses what runs and gives no full verdict, so it goes with none of --run, --no-tour, --explore, --known, --since, --shard and --out",
+			Fix:     "use those in a run of their own.",
+		}
 	case o.Timeout < 0:
 		return &report.InputError{Message: fmt.Sprintf("--timeout %s allows no time", o.Timeout), Fix: "give a duration such as 60s."}
 	case o.Live != "" && (provider == "" || model == ""):
@@ -95,6 +101,10 @@ type verifier struct {
 	checkout sync.RWMutex
 	// observed is the evidence that belongs to no one package.
 	observed evidence.Set
+	// known is the report whose findings fail nothing, or nil.
+	known *report.Report
+	// recheck is set by --only.
+	recheck *recheck
 	// draft is set by RunDraft.
 	draft *config.File
 	// testRun is the same in the processes of one test run, which share their packing and installing. Otherwise it is "".
@@ -135,6 +145,7 @@ func (v *verifier) verify(ctx context.Context) (Result, error) {
 		}
 		result.decide()
 	}
+	v.keepRechecks(ctx, result)
 	result.Report.DurationMS = time.Since(started).Milliseconds()
 	return result, nil
 }
@@ -153,6 +164,9 @@ func newVerifier(options Options) *verifier {
 
 func (v *verifier) run(ctx context.Context) error {
 	if err := v.planWithOut(ctx); err != nil {
+		return err
+	}
+	if err := v.planRecheck(ctx); err != nil {
 		return err
 	}
 	if v.series != nil {

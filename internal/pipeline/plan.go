@@ -56,6 +56,9 @@ func (v *verifier) makeJobs() (err error) {
 	if v.shard, err = workspace.ParseShard(v.Shard); err != nil {
 		return err
 	}
+	if v.known, err = readKnown(v.Known); err != nil {
+		return err
+	}
 	v.configs = &configs{named: v.Config, targets: v.Targets, draft: v.draft}
 	members, err := v.configs.discover()
 	if err != nil {

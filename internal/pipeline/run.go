@@ -115,10 +115,11 @@ func (r *piRun) observe(ctx context.Context, inspector *inspect.Inspector) {
 			}
 		})
 	}
-	_, r.err = j.work(ctx, rankInspect, "inspect", r.release.Version, func() (ok bool, err error) {
-		r.inspection, err = inspector.Inspect(ctx, r.install, j.timeout())
-		return r.inspection.Started, err
-	})
+	if j.v.recheck.isSteps() {
+		r.err = r.loadForRecheck(ctx, inspector)
+	} else {
+		r.err = r.inspect(ctx, inspector)
+	}
 	if r.err == nil && !r.inspection.Started {
 		callOff(errNotLoaded)
 	}
@@ -144,9 +145,17 @@ func (r *piRun) observe(ctx context.Context, inspector *inspect.Inspector) {
 	}
 }
 
+func (r *piRun) inspect(ctx context.Context, inspector *inspect.Inspector) error {
+	_, err := r.job.work(ctx, rankInspect, "inspect", r.release.Version, func() (ok bool, err error) {
+		r.inspection, err = inspector.Inspect(ctx, r.install, r.job.timeout())
+		return r.inspection.Started, err
+	})
+	return err
+}
+
 func (r *piRun) sumCoverage(ctx context.Context, inspector *inspect.Inspector) {
 	r.inspection.Coverage = inspector.Coverage(ctx, r.install.Dir, &r.inspection, r.scenarios)
-	r.inspection.Coverage.Selective = r.job.v.Run != nil
+	r.inspection.Coverage.Selective = r.job.v.Run != nil || r.job.v.recheck.isPart()
 }
 
 // playScenario plays one scenario until playing ends. Its companions, which other runs share, depend on ctx alone.

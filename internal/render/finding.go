@@ -18,6 +18,27 @@ func (p palette) finding(f report.Finding) []string {
 	return append([]string{p.heading(f, place(f))}, indent(p.findingBody(f))...)
 }
 
+// maxPlaces is how many places of one fault the text shows whole.
+const maxPlaces = 3
+
+// findings returns a group of lines for each. Unless verbose, a known finding or a further place of one fault has only its heading.
+func (pg page) findings(findings []report.Finding) (groups [][]string) {
+	var brief []string
+	places := map[string]int{}
+	for _, f := range findings {
+		fault := fmt.Sprint(f.Rule, f.Severity, f.Known, f.Pi, f.Message, f.Fix)
+		switch places[fault]++; {
+		case pg.Verbose || !f.Known && (places[fault] <= maxPlaces || f.Repeat != ""):
+			groups = append(groups, pg.finding(f))
+		case f.Known:
+			brief = append(brief, pg.heading(f, place(f)), "  "+ansi.Truncate(Plain(f.Message), sourceWidth, "…"))
+		default:
+			brief = append(brief, pg.heading(f, place(f))+"   "+pg.faint(strings.TrimSpace(Plain(f.Name)+" again")))
+		}
+	}
+	return append(groups, brief)
+}
+
 func (p palette) sharedFinding(s sharedFinding) []string {
 	return append([]string{p.heading(s.Finding, s.subject())}, indent(p.sharedBody(s))...)
 }
@@ -31,6 +52,8 @@ func (p palette) heading(f report.Finding, at string) string {
 	switch {
 	case f.Reason != "":
 		paint, kind = p.faint, ignoredLabel+" "+kind
+	case f.Known:
+		paint, kind = p.faint, knownLabel+" "+kind
 	case f.Severity == report.Error && !f.Advisory:
 		paint = p.bad
 	}
@@ -40,6 +63,9 @@ func (p palette) heading(f report.Finding, at string) string {
 	}
 	if on := affected(f); on != "" {
 		heading += "   " + p.faint(on)
+	}
+	if f.ID != "" {
+		heading += "   " + p.faint(idOf(f))
 	}
 	return heading
 }
@@ -86,6 +112,8 @@ func place(f report.Finding) string {
 	}
 	return Plain(fmt.Sprintf("%s:%d", f.File, f.Line))
 }
+
+func idOf(f report.Finding) string { return "id " + Plain(f.ID) }
 
 // affected names the Pi versions that have a finding, or is "" when the tarball itself has it.
 func affected(f report.Finding) string {

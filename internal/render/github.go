@@ -29,7 +29,7 @@ type annotation struct {
 }
 
 // annotations writes GitHub's workflow commands. What fails the run is an
-// error and the rest are warnings, so that no red mark stands on a green check.
+// error, what is known a notice and the rest are warnings, so that no red mark stands on a green check.
 func annotations(r *report.Report, opts Options) (string, error) {
 	d := newDigest(r, false)
 	all := obstacles(r)
@@ -63,6 +63,9 @@ func annotations(r *report.Report, opts Options) (string, error) {
 
 func annotate(f located, strict bool, opts Options) annotation {
 	a := newAnnotation(f, cmp.Or(packageName(f.in), plainList(f.Packages)), strict, opts)
+	if f.ID != "" {
+		a.title += ", " + idOf(f.Finding)
+	}
 	var where string
 	if a.file == "" && f.File != "" {
 		where = place(f.Finding)
@@ -79,6 +82,8 @@ func newAnnotation(f located, subject string, strict bool, opts Options) annotat
 	a := annotation{level: "warning", title: Plain(string(f.Rule)), file: repoPath(opts, f.in, cmp.Or(f.File, "package.json")), line: f.Line}
 	if f.Fails(strict) {
 		a.level = "error"
+	} else if f.Known {
+		a.level, a.title = "notice", knownLabel+" "+a.title
 	}
 	if subject != "" {
 		a.title += " in " + subject

@@ -141,7 +141,7 @@ const detailLines = 8
 
 func newHTMLFinding(f report.Finding, source map[string]string) htmlFinding {
 	class := "warning"
-	if f.Severity == report.Error && !f.Advisory {
+	if f.Fails(false) {
 		class = "failed"
 	}
 	shown := htmlFinding{Finding: f, Class: class, Place: place(f), Affected: affected(f), Excerpt: excerpt(f, source[f.File])}

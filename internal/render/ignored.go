@@ -67,7 +67,7 @@ func ignoredNotices(r *report.Report) []annotation {
 	}
 	var text strings.Builder
 	for _, f := range ignored {
-		at := strings.TrimSpace(packageName(f.in) + " " + place(f.Finding))
+		at := strings.TrimSpace(packageName(f.in) + " " + placeAndID(f.Finding))
 		fmt.Fprintf(&text, "%s in %s: %s\n", f.Rule, at, Plain(f.Reason))
 	}
 	notice := annotation{level: "notice", title: count(len(ignored), "ignored finding")}

@@ -102,7 +102,7 @@ func (c check) testCase(strict bool, inRepo func(file string) string) junitCase 
 	}
 	result := &junitResult{Message: strings.Join(plainLines(c.reason), " "), Text: strings.Join(paragraphs(groups...), "\n")}
 	status := c.status
-	if i := slices.IndexFunc(c.findings, func(f report.Finding) bool { return strict || f.Severity == report.Error }); i >= 0 {
+	if i := slices.IndexFunc(c.findings, func(f report.Finding) bool { return !f.Known && (strict || f.Severity == report.Error) }); i >= 0 {
 		f := c.findings[i]
 		status, result.Message, result.Type = report.Failed, Plain(f.Message), Plain(string(f.Rule))
 		if tc.File = inRepo(f.File); tc.File != "" {

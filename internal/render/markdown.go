@@ -124,11 +124,17 @@ type findingList struct{ failing, others []string }
 
 func (l *findingList) add(f report.Finding, strict bool, at string, body []string) {
 	heading := fmt.Sprintf("**%s** %s", prose(Plain(string(f.Severity))), code(Plain(string(f.Rule))))
+	if f.Known {
+		heading = knownLabel + " " + heading
+	}
 	if at != "" {
 		heading += " in " + at
 	}
 	if on := affected(f); on != "" {
 		heading += " on " + prose(on)
+	}
+	if f.ID != "" {
+		heading += ", id " + code(Plain(f.ID))
 	}
 	if block := heading + "\n\n" + fenced(body); f.Fails(strict) {
 		l.failing = append(l.failing, block)

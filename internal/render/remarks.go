@@ -15,6 +15,9 @@ const (
 	scenarioLabel = "scenario"
 )
 
+// firstUnderItsName is the first Pi under its present name on npm, which nearly every package needs.
+const firstUnderItsName = "0.74.0"
+
 // A remark is something to know about a package that is not a finding.
 type remark struct {
 	label string
@@ -81,8 +84,8 @@ func remarks(p report.Package, verbose bool) []remark {
 	if p.Reason != "" && !said {
 		all = append(all, remark{label: noVerdict(p.Status), text: p.Reason})
 	}
-	all = append(all, ignoredRemarks(p.Ignored)...)
-	if need := p.NeedsPi; need != nil {
+	all = slices.Concat(all, newerRemarks(p), ignoredRemarks(p.Ignored), goneRemarks(p.Gone))
+	if need := p.NeedsPi; need != nil && (verbose || need.Version != firstUnderItsName) {
 		all = append(all, remark{label: "note", text: need.String(), general: "needs Pi ≥ " + need.Version})
 	}
 	for _, note := range p.Notes {
@@ -169,7 +172,7 @@ func (p palette) remarks(all []remark) []string {
 
 // reportRemarks returns the remarks that concern no single package.
 func reportRemarks(r *report.Report, verbose bool) []remark {
-	all := ignoredRemarks(r.Ignored)
+	all := append(ignoredRemarks(r.Ignored), goneRemarks(r.Gone)...)
 	for _, note := range r.Notes {
 		all = append(all, remark{label: "note", text: note})
 	}

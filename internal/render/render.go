@@ -23,6 +23,10 @@ type Options struct {
 	RerunFlags string
 	// RerunPattern is the value of --run, for the rerun commands of the packages in which it matches.
 	RerunPattern string
+	// RecheckFlags ends the --only command as RerunFlags does the others.
+	RecheckFlags string
+	// NoCommands leaves out both, for a report on copies that no command names.
+	NoCommands bool
 }
 
 var formats = []struct {
@@ -36,6 +40,7 @@ var formats = []struct {
 	{"github", annotations},
 	{"lcov", lcov},
 	{"html", htmlPage},
+	{"sarif", sarif},
 }
 
 // Formats returns the names that Write accepts, the default first.

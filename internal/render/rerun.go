@@ -6,12 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
 
 // reruns returns the commands that repeat the failures: one for each failed
 // package, but for those whose every fault an earlier command repeats.
 func reruns(r *report.Report, opts Options) []string {
+	if r.Only != "" || opts.NoCommands {
+		return nil
+	}
 	var commands []string
 	d := newDigest(r, false)
 	for _, e := range d.packages {
@@ -41,6 +45,22 @@ func reruns(r *report.Report, opts Options) []string {
 		commands = append(commands, Plain(strings.Join(words, " ")))
 	}
 	return commands
+}
+
+// recheck returns the command that checks the first failing finding again, or "".
+func recheck(r *report.Report, opts Options) string {
+	f := slicex.First(allFindings(r), func(f located) bool { return f.Fails(r.Strict) })
+	if f.ID == "" || opts.NoCommands {
+		return ""
+	}
+	words := []string{"piverify"}
+	for _, p := range r.Packages {
+		concerned := p.Name == f.in.Name && p.Dir == f.in.Dir && len(f.Packages) == 0 || slices.Contains(f.Packages, p.Name)
+		if target := cmp.Or(p.Target, p.Dir, "."); concerned && (target != "." || len(f.Packages) > 0) {
+			words = append(words, ShellQuote(target))
+		}
+	}
+	return Plain(strings.TrimSpace(strings.Join(append(words, "--only", ShellQuote(f.ID), opts.RecheckFlags), " ")))
 }
 
 func playedAScenario(p report.Package) bool {

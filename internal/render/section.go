@@ -20,9 +20,7 @@ func (pg page) section(e *entry, withDir bool) []string {
 		title += "   " + pg.faint(count(len(t.Files), "file")+", "+size(t.Size))
 	}
 	groups := [][]string{{title}, indent(pg.stages(p))}
-	for _, f := range e.own {
-		groups = append(groups, pg.finding(f))
-	}
+	groups = append(groups, pg.findings(e.own)...)
 	groups = append(groups, pg.ignored(p.Ignored)...)
 	notes := slices.Concat(e.remarks, coverageRemarks(p, pg.Verbose), leftovers(p))
 	if pg.Verbose {

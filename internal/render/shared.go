@@ -27,7 +27,7 @@ type entry struct {
 	shares bool
 }
 
-// A sharedFinding is one cause in several packages. Its own File and Line are empty.
+// A sharedFinding is one cause in several packages. Its own ID, File and Line are empty.
 type sharedFinding struct {
 	report.Finding
 	places []located
@@ -72,6 +72,9 @@ func (d *digest) shareFindings() {
 	}
 	groups := groupAlike(all, func(o owned[report.Finding]) (string, string) {
 		f := o.value
+		if f.Known {
+			return o.by.Target + f.ID, o.by.Target + f.ID // It takes two lines, so sharing would save none.
+		}
 		cause := fmt.Sprint(f.Rule, f.Severity, f.Advisory, f.Pi, []string{f.Message, f.Fix, f.Expected, f.Actual})
 		return cause, anonymous(cause, o.by.Package)
 	})
@@ -100,7 +103,7 @@ func shareFinding(places []located) sharedFinding {
 		}
 		return field(places[0])
 	}
-	f.File, f.Line, f.Source, f.Detail = "", 0, "", ""
+	f.ID, f.File, f.Line, f.Source, f.Detail = "", "", 0, "", ""
 	f.Message = common(places, func(l located) string { return l.Message })
 	f.Fix = common(places, func(l located) string { return l.Fix })
 	f.Expected = common(places, func(l located) string { return l.Expected })
@@ -134,8 +137,8 @@ func (s sharedFinding) where() []string {
 	var items []string
 	for _, l := range s.places {
 		item := packageName(l.in)
-		if l.File != "" {
-			item += " (" + place(l.Finding) + ")"
+		if inside := placeAndID(l.Finding); inside != "" {
+			item += " (" + inside + ")"
 		}
 		items = append(items, item)
 	}

@@ -35,9 +35,7 @@ func text(r *report.Report, opts Options) (string, error) {
 	for _, s := range d.findings {
 		groups = append(groups, pg.sharedFinding(s))
 	}
-	for _, f := range r.Findings {
-		groups = append(groups, pg.finding(f))
-	}
+	groups = append(groups, pg.findings(r.Findings)...)
 	groups = append(groups, pg.ignored(r.Ignored)...)
 	closing = append(closing, d.remarks...)
 	if several {
@@ -76,8 +74,12 @@ func (pg page) conclusion(r *report.Report) []string {
 	line := pg.paint(r.Status, mark(r.Status)+" "+verdict(r))
 	label := pg.faint("rerun:") + " "
 	commands := reruns(r, pg.Options)
+	lines := append([]string{line}, indent(hanging(label, commands))...)
 	if len(commands) == 1 {
-		return []string{line + "   " + label + commands[0]}
+		lines = []string{line + "   " + label + commands[0]}
 	}
-	return append([]string{line}, indent(hanging(label, commands))...)
+	if command := recheck(r, pg.Options); command != "" {
+		lines = append(lines, "  "+pg.faint("after a fix, check one finding:")+" "+command)
+	}
+	return lines
 }

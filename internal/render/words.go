@@ -106,6 +106,8 @@ func verdict(r *report.Report) string {
 		parts = tally{"could not verify"}
 	case r.Status != report.Failed && attempted == 0:
 		parts = tally{"nothing verified"}
+	case r.Status != report.Failed && r.Only != "":
+		parts = tally{"verified only " + Plain(r.Only)}
 	case r.Status != report.Failed && attempted == 1:
 		parts = tally{"verified"}
 	case r.Status != report.Failed:
@@ -123,9 +125,11 @@ func verdict(r *report.Report) string {
 }
 
 func findingCounts(r *report.Report) tally {
-	var errors, warnings, advisory int
+	var errors, warnings, advisory, known int
 	for _, f := range allFindings(r) {
 		switch {
+		case f.Known:
+			known++
 		case f.Advisory:
 			advisory++
 		case f.Severity == report.Error:
@@ -138,7 +142,11 @@ func findingCounts(r *report.Report) tally {
 	if r.Strict && warnings > 0 {
 		parts[len(parts)-1] += " (--strict)"
 	}
-	return parts.and(advisory, "advisory finding").and(len(allIgnored(r)), "ignored finding")
+	parts = parts.and(advisory, "advisory finding").and(known, "known finding").and(len(allIgnored(r)), "ignored finding")
+	if n := goneCount(r); n > 0 {
+		parts = append(parts, fmt.Sprintf("%d gone", n))
+	}
+	return parts
 }
 
 // A located finding knows its package, which is the zero value for a top-level finding.

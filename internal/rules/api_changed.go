@@ -32,14 +32,15 @@ func checkAPICalls(r run) (found []Diagnostic) {
 		if m.Kind.IsOfMember() || wasHit(r, m) {
 			continue
 		}
-		d := diagnostic(describeCall(m)).about(m.Member).at(m.File, m.Line)
+		message, fix := describeCall(m)
+		d := diagnostic(message, mismatchFix(r, m, fix)).about(m.Member).at(m.File, m.Line)
 		if m.Throws && !m.Caught {
 			d.Severity = report.Error
 		}
 		d.Explains = doubtedEffects(r, m)
 		found = append(found, d)
 	}
-	return foldRepeats(found)
+	return found
 }
 
 func describeCall(m evidence.Mismatch) (message, fix string) {

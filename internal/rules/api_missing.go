@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -21,9 +22,9 @@ func init() {
 				"It is an error where the use throws, and a warning where it reads `undefined` or only some forms of an object have the member. " +
 				"A member of some forms may be compared, and may be read unless every form once had it. " +
 				"A use that is guarded by `?.`, `typeof`, `in`, a fallback, an early return or `try` is not a fault. The exception is a member " +
-				"that Pi has removed, in a `try` that holds other work: that work is always lost, which is a warning.",
+				"that Pi has removed, behind `?.` with no other path or in a `try` that holds other work: that work is always lost, which is a warning.",
 			Example: `pi.on("turn_end", (event, ctx) => ctx.modelRegistry.authStorage.get("demo"));`,
-			Fix:     "Correct the name, test for the member first, or narrow the peer range. `piverify compat` finds the range.",
+			Fix:     "Correct the name, or do as the entry of Pi's changelog says that the finding quotes. For a member that is too new, test for it first or narrow the peer range, which `piverify compat` finds.",
 		},
 		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfAPI},
 		CheckRun: checkAPIMembers,
@@ -35,7 +36,7 @@ func checkAPIMembers(r run) (found []Diagnostic) {
 		if !isMissing(m) || wasHit(r, m) {
 			continue
 		}
-		d := diagnostic(describeMissing(m), missingFix(m)).about(m.Member).at(m.File, m.Line)
+		d := diagnostic(describeMissing(m), mismatchFix(r, m, missingFix(m))).about(m.Member).at(m.File, m.Line)
 		if !m.Throws || m.Caught || m.Kind == apiuse.PartialMember {
 			d = d.asWarning()
 		}
@@ -45,7 +46,7 @@ func checkAPIMembers(r run) (found []Diagnostic) {
 		d.Explains = doubtedEffects(r, m)
 		found = append(found, d)
 	}
-	return foldRepeats(found)
+	return found
 }
 
 func readsUndefined(m evidence.Mismatch) Effect {
@@ -53,8 +54,8 @@ func readsUndefined(m evidence.Mismatch) Effect {
 }
 
 func isMissing(m evidence.Mismatch) bool {
-	// Around a member that is too new, a try is the author's way to serve older Pis.
-	if m.Caught && !m.Removed {
+	// Around a member that is too new, a try or a `?.` is the author's way to serve older Pis.
+	if (m.Caught || m.Hidden) && !m.Removed {
 		return false
 	}
 	switch m.Kind {
@@ -81,6 +82,8 @@ func describeMissing(m evidence.Mismatch) string {
 		cause = fmt.Sprintf("%s is not a function in these Pi versions", m.Name)
 	}
 	switch {
+	case m.Hidden:
+		return cause + ". The `?.` keeps that from throwing, but the code has no other path, so its work is never done."
 	case m.Caught:
 		return cause + ". The use throws every time, and the rest of the try around it never runs."
 	case m.Throws:
@@ -139,7 +142,7 @@ func withAPICause(r run, f fault, d Diagnostic) Diagnostic {
 		if !m.Kind.IsOfMember() {
 			cause, fix = describeCall(m)
 		}
-		if d.Detail, d.Fix = strings.TrimSpace(cause+"\n"+d.Detail), fix; f.Line == 0 && m.Lines != nil {
+		if d.Detail, d.Fix = strings.TrimSpace(cause+"\n"+d.Detail), mismatchFix(r, m, fix); f.Line == 0 && m.Lines != nil {
 			return d.at(m.File, m.Line)
 		}
 		break
@@ -160,5 +163,11 @@ func comesOf(r run, f fault, m evidence.Mismatch) bool {
 		return f.File == m.File && f.Line == m.Line
 	}
 	named := regexp.MustCompile(`\b` + regexp.QuoteMeta(m.Member) + `\)? is not `).MatchString(f.Message)
+	// Where the fault is at one use of the member, the others are faults of their own.
+	if slices.ContainsFunc(r.API.Mismatches, func(use evidence.Mismatch) bool {
+		return use.Member == m.Member && use.File == f.File && use.Line == f.Line
+	}) {
+		return m.Throws && f.File == m.File && f.Line == m.Line
+	}
 	return m.Throws && (named || f.File == m.File && (f.Line == m.Line || hasWord(r.SourceLine(f.File, f.Line), m.Member)))
 }

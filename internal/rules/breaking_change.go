@@ -26,6 +26,9 @@ func init() {
 	})
 }
 
+// maxAlone is how many names of one kind get a finding each when they go.
+const maxAlone = 3
+
 func checkBreaks(r run) (found []Diagnostic) {
 	if r.Baseline == nil || !surface.PromisesNoBreak(r.Baseline.Version, r.Version) {
 		return nil
@@ -37,7 +40,7 @@ func checkBreaks(r run) (found []Diagnostic) {
 		for n < len(breaks) && c.Change == report.Removed && c.Kind != evidence.Arguments && breaks[n].Kind == c.Kind && breaks[n].Change == c.Change {
 			n++
 		}
-		if n <= maxPlaces {
+		if n <= maxAlone {
 			n = 1
 		}
 		found, breaks = append(found, describeBreak(r, breaks[:n])), breaks[n:]

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -13,15 +14,17 @@ func init() {
 	register(Rule{
 		Rule: report.Rule{
 			ID: "config-ineffective", Severity: report.Warning,
-			Summary: "A part of piverify.yaml does not do what it seems to.",
-			Explanation: "An `ignore` that matches nothing will hide a future fault for no reason. A mock of the package's own tool means " +
+			Summary: "A part of piverify.yaml, or a piverify-ignore comment, does not do what it seems to.",
+			Explanation: "An `ignore` that matches nothing will hide a future fault for no reason, and a comment with no reason silences nothing. A mock of the package's own tool means " +
 				"that the scenario does not test that tool. A `skip` that matches nothing protects nothing, so the tour stays sealed until it is fixed. " +
 				"An expectation that cannot fail tests nothing, and an `exclude` glob is not read as a line of .npmignore is.",
 			Example: `ignore: [{rule: tool-schema, name: gone, reason: Anthropic only}]`,
 			Fix:     "Remove the entry, or correct its name.",
 		},
-		Needs:    []evidence.Kind{evidence.OfLoad, evidence.OfScenarios},
-		Check:    func(p *evidence.Package) []Diagnostic { return append(checkSkips(p), checkExcludes(p)...) },
+		Needs: []evidence.Kind{evidence.OfLoad, evidence.OfScenarios},
+		Check: func(p *evidence.Package) []Diagnostic {
+			return slices.Concat(checkSkips(p), checkExcludes(p), checkComments(p))
+		},
 		CheckRun: checkPlaybook,
 	})
 }
@@ -79,8 +82,8 @@ func checkPlaybook(r run) (found []Diagnostic) {
 	return found
 }
 
-// UnusedIgnore returns the diagnostic for an ignore that matched nothing. Only the verdict can know that.
-func UnusedIgnore(p *evidence.Package, rule report.RuleID, file string, line int) Diagnostic {
-	finding := report.ConfigIneffective.Finding(fmt.Sprintf("This ignore of %s matches no finding.", rule), "remove it, or correct its name or file.")
-	return Diagnostic{Finding: finding, Targets: []string{p.Target}}.about(string(rule)).at(file, line)
+// UnusedIgnore returns the diagnostic for an ignore of a rule or an id that matched nothing. Only the verdict can know that.
+func UnusedIgnore(p *evidence.Package, of, file string, line int) Diagnostic {
+	finding := report.ConfigIneffective.Finding(fmt.Sprintf("This ignore of %s matches no finding.", of), "remove it, or correct what it names.")
+	return Diagnostic{Finding: finding, Targets: []string{p.Target}}.about(of).at(file, line)
 }

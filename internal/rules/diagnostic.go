@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -16,6 +15,10 @@ type Diagnostic struct {
 	Targets []string
 	// Scenario counts from 1 in its run. It is 0 for a fault that needed no scenario.
 	Scenario int
+	// Steps is the repeat that the tour played for it, if any.
+	Steps *evidence.Repeat
+	// Identity tells it from the others of its rule, file and name. Empty means its line's text and its message.
+	Identity string
 	// Halted says that the fault kept later checks from running.
 	Halted bool
 	// Effect is what went wrong, if another fault may be the cause. Explains lists the effects of this fault.
@@ -81,25 +84,4 @@ func (d Diagnostic) among(group evidence.Group, members []evidence.Member) Diagn
 		return d.asWarning()
 	}
 	return d
-}
-
-// maxPlaces is how many lines get a finding each for one fault.
-const maxPlaces = 3
-
-// foldRepeats lists the further places of a fault under its first, which takes over their effects.
-func foldRepeats(found []Diagnostic) (kept []Diagnostic) {
-	first, places := map[[2]string]int{}, map[[2]string][]string{}
-	for _, d := range found {
-		key := [2]string{string(d.Severity), d.Message}
-		if places[key] = append(places[key], fmt.Sprintf("%s:%d", d.File, d.Line)); len(places[key]) == 1 {
-			first[key] = len(kept)
-		}
-		if len(places[key]) <= maxPlaces {
-			kept = append(kept, d)
-			continue
-		}
-		head := &kept[first[key]]
-		head.Detail, head.Explains = "Also at "+evidence.List(places[key][maxPlaces:]), append(head.Explains, d.Explains...)
-	}
-	return kept
 }

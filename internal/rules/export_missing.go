@@ -18,7 +18,7 @@ func init() {
 				"is at most a warning.",
 			Example: `import { AuthStorage } from "@earendil-works/pi-coding-agent";
 AuthStorage.create();`,
-			Fix: "Stop using the name, test for it first, or narrow the peer range. `piverify compat` finds the range.",
+			Fix: "Do as the entry of Pi's changelog says that the finding quotes. For a name that is too new, test for it first or narrow the peer range, which `piverify compat` finds.",
 		},
 		Needs:    []evidence.Kind{evidence.OfLoad},
 		CheckRun: checkExports,
@@ -37,10 +37,11 @@ func checkExports(r run) (found []Diagnostic) {
 		}
 		d := diagnostic(
 			fmt.Sprintf("%s does not export %s in these Pi versions. The name is undefined, and the code throws where it is used.", bad.Specifier, bad.Name),
-			"stop using it, test for it before use, or narrow the peer range to the versions that have it.")
+			changeFix(r, bad.Specifier, bad.Name, "stop using it, test for it before use, or narrow the peer range to the versions that have it."))
+		d.Fix = withUses(d.Fix, exportUses(r, bad))
 		found = append(found, atImport(d.about(bad.Name), bad).causing(effectsOf(r, func(f fault) bool {
 			return f.mayComeOfUndefined() && (hasWord(f.Message, bad.Name) || hasWord(r.SourceLine(f.File, f.Line), bad.Local))
 		})))
 	}
-	return foldRepeats(found)
+	return found
 }

@@ -45,7 +45,7 @@ func checkImports(r run) (found []Diagnostic) {
 		d.Effect = moduleAbsent(imports.PackageName(bad.Specifier))
 		found = append(found, atImport(d, bad).causing(caused))
 	}
-	return foldRepeats(found)
+	return found
 }
 
 // piReported reports whether Pi itself has complained of a file, which is the better account.

@@ -44,7 +44,7 @@ func checkNames(r run) (found []Diagnostic) {
 		}
 		found = append(found, d.about(u.Name).at(u.File, u.Line))
 	}
-	return foldRepeats(found)
+	return found
 }
 
 // hitName reports whether a run has a finding for the use: a sure fault, or a scenario that failed where a tool threw.

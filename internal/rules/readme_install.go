@@ -44,5 +44,5 @@ func checkReadmeInstalls(p *evidence.Package) (found []Diagnostic) {
 			found = append(found, d.about(m.Source).at(file, m.Line))
 		}
 	}
-	return foldRepeats(found)
+	return found
 }

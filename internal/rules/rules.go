@@ -61,6 +61,7 @@ func Check(set *evidence.Set) (found []Diagnostic) {
 			found = append(found, d)
 		}
 	}
+	Identify(set, found)
 	return found
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
+	"github.com/piverify/piverify/internal/source/apiuse"
 	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/report"
 )
@@ -36,7 +37,7 @@ func checkEventNames(r run) (found []Diagnostic) {
 			fix = fmt.Sprintf("did you mean %q? If not, %s", meant, fix)
 		}
 		message := fmt.Sprintf("These Pi versions never emit %q, so the hook never runs.", hook.Name)
-		found = append(found, diagnostic(message, fix).about(hook.Name).at(declaration(r, hook)))
+		found = append(found, diagnostic(message, changeFix(r, apiuse.Events, hook.Name, fix)).about(hook.Name).at(declaration(r, hook)))
 	}
 	return found
 }

@@ -29,11 +29,18 @@ func decidePackage(p *evidence.Package, found []rules.Diagnostic, policy Policy)
 		result.Tarball = &report.Tarball{Integrity: p.Integrity, Size: p.Size, Files: p.Files}
 	}
 	judged, silenced, overruled := applyPolicy(found, policy)
+	earlier := policy.earlier(p.Name)
+	earlier.Findings = withFolded(earlier.Findings, found)
+	if markKnown(judged, policy.noNews(earlier.Findings)) {
+		result.Notes = append(result.Notes, knownStandsNote)
+	}
 	shown := DropConsequences(judged, isError)
 	result.Baseline = baseline(p, judged, policy)
 	for _, d := range shown {
 		result.Findings = append(result.Findings, d.Finding)
 	}
+	gone, notes := gone(p, earlier, found)
+	result.Gone, result.Notes = gone, append(result.Notes, notes...)
 	// One fault is one finding among the ignored too.
 	for _, d := range slices.DeleteFunc(silenced, isConsequence(slices.Concat(judged, silenced), isError)) {
 		result.Ignored = append(result.Ignored, d.Finding)

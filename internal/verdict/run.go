@@ -37,7 +37,7 @@ func decideRun(r *evidence.Run, judged, shown []rules.Diagnostic, policy Policy)
 	}
 	for i, s := range r.Scenarios {
 		failures := slices.DeleteFunc(slices.Clone(judged), func(d rules.Diagnostic) bool {
-			return d.Scenario != i+1 || !isError(d) && (d.Rule != report.SmokeFailed || !policy.counts(d))
+			return d.Scenario != i+1 || d.Known || !isError(d) && (d.Rule != report.SmokeFailed || !policy.counts(d))
 		})
 		result.Scenarios = append(result.Scenarios, decideScenario(s, failures))
 		if policy.Source {

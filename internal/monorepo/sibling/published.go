@@ -157,3 +157,9 @@ func (r *Resolver) packument(ctx context.Context, m *workspace.Member, manifest 
 		return packument, err
 	})
 }
+
+// SameFiles reports whether users get the same from two tarballs. A file that cannot be read counts as different.
+func SameFiles(a, b *pack.Tarball) bool {
+	found, err := differences(a, b)
+	return err == nil && len(found) == 0 && a.Manifest.Version == b.Manifest.Version
+}

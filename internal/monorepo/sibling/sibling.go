@@ -47,6 +47,11 @@ type Set struct {
 // Blocked reports whether a sibling makes an install pointless.
 func (s Set) Blocked() bool { return slices.ContainsFunc(s.Seen, evidence.Sibling.Blocks) }
 
+// SameFiles reports whether two sets serve siblings with the same files.
+func (s Set) SameFiles(other Set) bool {
+	return slices.EqualFunc(s.Unpublished, other.Unpublished, func(a, b Sibling) bool { return SameFiles(a.Tarball, b.Tarball) })
+}
+
 // A Sibling is a member with its tarball.
 type Sibling struct {
 	Member  *workspace.Member

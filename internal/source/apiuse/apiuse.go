@@ -14,11 +14,14 @@ type Use struct {
 	Line int    `json:"line"`
 	// Name is what the author wrote, as in ctx.ui.notify.
 	Name string `json:"name"`
-	// Owner is the type that has the Member, or the module that exports it, or "events".
+	// Owner is the type that has the Member, or the module that exports it, or Events.
 	// It is empty for a PartialMember of a union that has no name of its own.
 	Owner  string `json:"owner"`
 	Member string `json:"member"`
 }
+
+// Events is the owner of each event.
+const Events = "events"
 
 // A Kind is the way in which a use differs from the declarations.
 type Kind string
@@ -47,6 +50,8 @@ type Mismatch struct {
 	Throws bool `json:"throws,omitempty"`
 	// Caught says that a try around several statements catches that, so that the rest of them is lost.
 	Caught bool `json:"caught,omitempty"`
+	// Hidden says that a `?.` keeps the use from throwing, and that the code has no other way to do its work.
+	Hidden bool `json:"hidden,omitempty"`
 	// Cast says that the author cast the object to any, and so may know of a member that is not declared.
 	Cast bool `json:"cast,omitempty"`
 	// Unnarrowed says that the union is a parameter as Pi passes it, with no test of which side it is.

@@ -84,9 +84,9 @@ func describe(m apiuse.Mismatch) string {
 	if m.Kind == apiuse.MissingOption || m.Kind == apiuse.NullValue || m.Kind == apiuse.WrongParameters {
 		text += ": " + m.Member
 	}
-	for i, set := range []bool{m.Throws, m.Caught, m.Cast, m.Unnarrowed, m.OldOrder} {
+	for i, set := range []bool{m.Throws, m.Caught, m.Hidden, m.Cast, m.Unnarrowed, m.OldOrder} {
 		if set {
-			text += []string{" throws", " caught", " cast", " unnarrowed", " old"}[i]
+			text += []string{" throws", " caught", " hidden", " cast", " unnarrowed", " old"}[i]
 		}
 	}
 	return text

@@ -27,6 +27,13 @@ func (x Index) Has(use apiuse.Use) bool {
 	return found
 }
 
+// HasByAnyName is Has, but also knows a module by the scope that Pi had before 0.74.
+func (x Index) HasByAnyName(use apiuse.Use) bool {
+	former := use
+	former.Owner = strings.Replace(use.Owner, "@earendil-works/", "@mariozechner/", 1)
+	return x.Has(use) || x.Has(former)
+}
+
 // Lacks reports whether the release is known not to have what a use relies on.
 // A type that it does not have may only have had another name.
 func (x Index) Lacks(use apiuse.Use) bool {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"os"
 )
@@ -23,4 +24,22 @@ func Checkout(ctx context.Context, top, commit, to string) error {
 		}
 	}
 	return nil
+}
+
+// CloneNewer fills the empty folder to with the default branch of a clone's origin, and returns its short commit.
+// That is "" if the clone, which it only reads, is at the same one.
+func CloneNewer(ctx context.Context, clone, to string) (string, error) {
+	origin, errOrigin := Run(ctx, clone, "config", "--get", "remote.origin.url")
+	own, err := Commit(ctx, clone, "HEAD")
+	if err = cmp.Or(errOrigin, err); err != nil {
+		return "", err
+	}
+	if _, err := Run(ctx, to, "clone", "--quiet", "--depth=1", "--template=", "--", origin, "."); err != nil {
+		return "", err
+	}
+	latest, err := Commit(ctx, to, "HEAD")
+	if err != nil || latest == own {
+		return "", err
+	}
+	return latest[:7], nil
 }

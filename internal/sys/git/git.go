@@ -32,7 +32,7 @@ func Run(ctx context.Context, dir string, args ...string) (string, error) {
 		Path:   "git",
 		Args:   append(trust(dir), args...),
 		Dir:    dir,
-		Env:    append(slices.DeleteFunc(os.Environ(), hookState.MatchString), "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C"),
+		Env:    append(slices.DeleteFunc(os.Environ(), hookState.MatchString), "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"),
 		Stdout: &output,
 	})
 	switch {

@@ -1,8 +1,9 @@
-// Lists the values that the code imports from Pi and relies on.
+// Lists the values that the code imports from Pi and relies on, and those that Pi lacks and a `?.` hides.
 
 import * as ts from "typescript/ast";
 import type { Code, File } from "./code.ts";
 import type { Guards } from "./guards.ts";
+import { isHidden } from "./hidden.ts";
 import type { Result } from "./protocol.ts";
 import { asAccess, bare, literalName, siteOf, wrapped } from "./syntax.ts";
 
@@ -15,9 +16,11 @@ export function listImports(file: File, code: Code, guards: Guards, result: Resu
     if (!declarations) continue;
     const list = (name: ts.Node, uses: ts.Node[]) => {
       const member = literalName(name);
-      const relied = uses.some((use) => guards.consequence(use, member)?.caught === false);
-      if (relied && code.pi.exports(declarations).some((symbol) => symbol.name === member)) {
-        result.uses.push({ ...siteOf(name), name: member, owner: module, member });
+      const at = (node: ts.Node) => ({ ...siteOf(node), name: member, owner: module, member });
+      if (code.pi.exports(declarations).some((symbol) => symbol.name === member)) {
+        if (uses.some((use) => guards.consequence(use, member)?.caught === false)) result.uses.push(at(name));
+      } else if (uses.every((use) => isHidden(use, member, code) && guards.of(use, member, false) === "none")) {
+        for (const use of uses) result.mismatches.push({ ...at(use), kind: "member", hidden: true });
       }
     };
     const bindings = bindingsOf(node);

@@ -4,6 +4,7 @@ import * as ts from "typescript/ast";
 import { type Type, TypeFlags } from "typescript/sync";
 import type { Code, File } from "./code.ts";
 import type { Guards } from "./guards.ts";
+import { isHidden } from "./hidden.ts";
 import { outcomes } from "./outcome.ts";
 import type { Mismatch, Result, Use } from "./protocol.ts";
 import { type Access, asAccess, bare, isCall, label, siteOf, wrapped } from "./syntax.ts";
@@ -23,6 +24,7 @@ export function checkMembers(file: File, code: Code, guards: Guards, result: Res
       const consequence = guards.consequence(node, member, kind.kind === "partial");
       // An author who casts in order to read a member knows that it may be absent.
       if (consequence && (consequence.throws || !kind.cast)) result.mismatches.push({ ...use(), ...consequence, ...kind });
+      else if (kind.kind === "member" && isHidden(node, member, code) && guards.of(node, member, false) === "none") result.mismatches.push({ ...use(), ...kind, hidden: true });
     } else if (!listed.has(`${owner}.${member}`) && isRequired(type, member, code)) {
       const consequence = guards.consequence(node, member);
       if (!consequence || consequence.caught) continue;

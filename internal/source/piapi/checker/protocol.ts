@@ -34,6 +34,7 @@ export interface Mismatch extends Use {
   kind: "member" | "partial" | "uncallable" | "option" | "arguments" | "required" | "null" | "unbound" | "parameters";
   throws?: boolean;
   caught?: boolean;
+  hidden?: boolean;
   cast?: boolean;
   unnarrowed?: boolean;
   callee?: string;
