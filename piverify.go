@@ -53,7 +53,7 @@ type Options struct {
 	Since, Shard string
 	// Out is where to write the tarballs and their publish order, if all pass.
 	Out string
-	// Timelines keeps what the HTML format shows beyond the others: each step with its screen, and the source.
+	// Timelines keeps what the HTML format shows beyond the others: each step with its screen and requests, and the source.
 	Timelines bool
 	// Baseline is the earlier release to compare with and to upgrade from: a version, a dist-tag, git:REF, a .tgz or a
 	// folder written as a path. "latest" is the dist-tag that users install, and "false" is none.

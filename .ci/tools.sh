@@ -50,6 +50,11 @@ from_system() {
   apt-get install -qq --yes "$1"
 }
 
-need_chromium() {
+need_browsers() {
   command -v chromium chromium-browser google-chrome >/dev/null || from_system chromium
+  command -v firefox-esr firefox >/dev/null || from_system firefox-esr
+}
+
+need_js_tools() {
+  npm ci --prefix .ci/js --ignore-scripts --no-audit --no-fund
 }

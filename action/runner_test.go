@@ -23,9 +23,9 @@ type metadata struct {
 }
 
 type step struct {
-	ID, Run string
-	Dir     string `yaml:"working-directory"`
-	Env     map[string]string
+	ID, Run   string
+	Dir       string `yaml:"working-directory"`
+	Env, With map[string]string
 }
 
 // A job is one use of the Action. Steps that use other actions are left out.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/source/functions"
 	"github.com/piverify/piverify/internal/source/syntax"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // maxCounted is the size of the largest file whose functions are listed, which takes some fifty times that in memory.
@@ -57,6 +59,7 @@ func (in *Inspector) Coverage(ctx context.Context, dir string, seen *evidence.In
 		}
 		if c.Measured && !slices.Contains(c.Uncounted, file) {
 			addFile(c.Functions, listed, called[file])
+			c.Placed = append(c.Placed, placedIn(os.DirFS(dir), file, listed, all)...)
 		}
 	}
 	slices.Sort(c.Uncounted)
@@ -99,6 +102,34 @@ func addFile(files map[string][]evidence.Function, listed listing, called []evid
 	for file, more := range added {
 		files[file] = evidence.AddFunctions(files[file], more...)
 	}
+}
+
+// placedIn returns the accounts of one loaded file, each once, in the author's files.
+func placedIn(pkg fs.FS, file string, listed listing, all []*evidence.Calls) (placed []evidence.Placed) {
+	seen := map[string]bool{}
+	for _, calls := range all {
+		for _, account := range slicex.Filter(calls.Placed, func(a evidence.Placed) bool { return a.File == file }) {
+			if key := fmt.Sprint(account.Ranges); !seen[key] {
+				seen[key], placed = true, append(placed, account)
+			}
+		}
+	}
+	if len(placed) == 0 || len(listed.functions) == 0 || listed.functions[0].File == file {
+		return placed
+	}
+	code, _ := fs.ReadFile(pkg, file) // It has just been listed.
+	origin := functions.Origins(pkg, file, string(code))
+	return slicex.Filter(slicex.Map(placed, func(built evidence.Placed) (authored evidence.Placed) {
+		authored.File, _ = origin(built.Ranges[0].Start)
+		for i, r := range built.Ranges {
+			startsIn, start := origin(r.Start)
+			endsIn, end := origin(evidence.Position{r.End[0], r.End[1] - 1})
+			if end[1]++; startsIn == authored.File && endsIn == authored.File && len(authored.Ranges) >= min(i, 1) {
+				authored.Ranges = append(authored.Ranges, evidence.PlacedRange{Start: start, End: end, Ran: r.Ran})
+			}
+		}
+		return authored
+	}), func(authored evidence.Placed) bool { return len(authored.Ranges) > 0 })
 }
 
 func (in *Inspector) list(ctx context.Context, pkg fs.FS, file string) (listing, error) {

@@ -34,7 +34,12 @@ type FileCoverage struct {
 	Functions Count      `json:"functions"`
 	NotRun    []Function `json:"notRun"`
 	Run       []Function `json:"run"`
+	// Unrun is the code that never ran, in order, down to the block. Like the source, it is only for the HTML format.
+	Unrun []Stretch `json:"-"`
 }
+
+// A Stretch is some code, up to and without its end. A place is a line from 1, and a column from 0 in UTF-16 units.
+type Stretch struct{ Start, End [2]int }
 
 // A Function is a function at the author's line. One with no name is called [Anonymous].
 type Function struct {

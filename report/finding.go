@@ -34,6 +34,8 @@ type Finding struct {
 	Actual   string `json:"actual,omitempty"`
 	// Detail is evidence of several lines, such as a program's output or the last screen.
 	Detail string `json:"detail,omitempty"`
+	// Whole is all that Detail has a part of. It is only for the HTML format.
+	Whole string `json:"-"`
 	// Repeat is a scenario, as YAML, that brings about a fault that the tour found.
 	Repeat string `json:"repeat,omitempty"`
 	// Packages names the packages of a top-level finding.

@@ -11,15 +11,25 @@ type Stop struct {
 	Timeline []Moment
 }
 
-// A Moment is one thing that happened in a scenario or at a stop. Long texts are cut short.
+// A Moment is one thing that happened in a scenario or at a stop.
 type Moment struct {
 	Kind MomentKind
 	// Title is such as a tool's name or a dialog's question, and Text the prompt, the result or the answer.
 	Title, Text string
-	Failed      bool
+	// Failed says that it ended in an error, which may well be a refusal. Only a moment with a Finding is a fault.
+	Failed bool
+	// Step numbers the steps of its timeline from 0.
+	Step int
+	// Finding is the id of the one that it shows, if any.
+	Finding string
+	// Parts are what a reader opens on request, such as the system prompt of a request.
+	Parts []Part
 	// Screen has the terminal's lines, for a moment of the kind [Drawn].
 	Screen [][]Span
 }
+
+// A Part is a long text with its title.
+type Part struct{ Title, Text string }
 
 // A MomentKind says who or what a moment is about.
 type MomentKind string
@@ -27,6 +37,7 @@ type MomentKind string
 // The kinds of moment.
 const (
 	Acted   MomentKind = "user"
+	Sent    MomentKind = "request"
 	Replied MomentKind = "model"
 	Called  MomentKind = "tool"
 	Asked   MomentKind = "dialog"

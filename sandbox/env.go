@@ -51,6 +51,7 @@ func (s *Slot) baseEnv(passed []string, home, temp string, bin ...string) enviro
 	env := environ{"TERM": "xterm-256color"}
 	env.pass(allowedEnv)
 	env.pass(passed)
+	env.add(s.options.Set...)
 	maps.Copy(env, homeEnv(home, temp))
 	env.add(
 		s.mark,

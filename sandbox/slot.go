@@ -51,6 +51,8 @@ type Options struct {
 	Env []string
 	// Hosts lists what it may reach: HOST, HOST:PORT, a pattern such as *.example.com, * for any host, or unix:PATH.
 	Hosts []string
+	// Set has entries of the form NAME=VALUE for every process.
+	Set []string
 	// Keep leaves the sandbox on disk, with Secrets and the values of Env masked.
 	Keep    bool
 	Secrets []string

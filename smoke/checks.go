@@ -81,6 +81,7 @@ func (p *Player) expect(line int, written match.Matcher, s sample) {
 		}
 		miss.Expected = matcher.String()
 		miss.Actual, miss.Detail = matcher.Actual(s.items)
+		miss.Whole = p.pictureItems(miss, matcher, s.items)
 		return miss
 	})
 }

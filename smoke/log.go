@@ -48,6 +48,7 @@ func (p *Player) addText(subject scenario.Subject, text string) {
 func (p *Player) noteRequest(request model.Request) {
 	p.traced("request", request.Raw)
 	p.seeModelRequest(request)
+	p.pictureRequest(request)
 	subject := scenario.Requests
 	if request.Main {
 		p.notePrompt(request.System)
@@ -75,7 +76,10 @@ func (p *Player) note(event evidence.Event) {
 	case evidence.KindRequest:
 		p.result.Usage.Turns++
 		if event.Data != nil {
-			p.keep(observation{subject: scenario.Requests, request: new(model.ParseRequest(event.Data))}, len(event.Data))
+			request := model.ParseRequest(event.Data)
+			request.Main = true
+			p.pictureRequest(request)
+			p.keep(observation{subject: scenario.Requests, request: &request}, len(event.Data))
 		}
 	case evidence.KindCall:
 		p.result.Usage.Calls++

@@ -83,6 +83,9 @@ type Player struct {
 	sessionFile string
 	// system is the system prompt of the main agent's last request.
 	system string
+	// conversation is that whole request, and pictured the size of all that was offered for a reader. Both are for pictures.
+	conversation *evidence.Conversation
+	pictured     int
 	// states has the last event of each kind that tells of a state.
 	states map[evidence.EventKind]evidence.Event
 	// onBaseline says that the scenario has an upgrade still to come.

@@ -25,7 +25,7 @@ type Options struct {
 	Live string
 	// TraceFile, when set, receives the events and model requests as JSON lines.
 	TraceFile string
-	// Pictures adds the screen to each trace.
+	// Pictures adds to each trace what a reader may want: the screen, the requests and the uncut texts.
 	Pictures bool
 	// Compared adds to each trace what only a comparison of two releases looks at.
 	Compared bool

@@ -140,14 +140,17 @@ func lastEntered(t *evidence.Trace) (as evidence.Error) {
 	return as
 }
 
-// shorten cuts the long parts of an event. Secrets are hidden first, since a cut could leave a part of one.
+// shorten cuts the long parts of an event.
 func (p *Player) shorten(e evidence.Event) evidence.Event {
-	text := func(text string) string {
-		if text = p.home.Mask(text); len(text) > maxText {
-			return strings.ToValidUTF8(text[:maxText], "") + " …"
-		}
-		return text
+	short, call := p.cutEvent(e, maxText), cmp.Or(e.Call, &evidence.Call{})
+	if size := max(len(e.Text), len(e.Data), len(call.Text), len(call.Arguments)); size > maxText && p.roomFor(min(size, maxWholeText)) {
+		short.Whole = new(p.cutEvent(e, maxWholeText))
 	}
+	return short
+}
+
+func (p *Player) cutEvent(e evidence.Event, limit int) evidence.Event {
+	text := func(text string) string { return p.cutText(text, limit) }
 	data := func(raw json.RawMessage) json.RawMessage {
 		if short := text(string(raw)); short != string(raw) {
 			return json.RawMessage(jsonx.String(short))
@@ -163,25 +166,10 @@ func (p *Player) shorten(e evidence.Event) evidence.Event {
 	return e
 }
 
-// picture returns the screen if pictures are wanted, unless it shows a secret.
-func (p *Player) picture(session piSession) [][]report.Span {
-	if !p.options.Pictures || session == nil {
-		return nil
+// cutText hides the secrets first, since a cut could leave a part of one.
+func (p *Player) cutText(text string, limit int) string {
+	if text = p.home.Mask(text); len(text) > limit {
+		return strings.ToValidUTF8(text[:limit], "") + " …"
 	}
-	screen := session.Picture()
-	lines := slicex.Map(screen, func(line []report.Span) string {
-		return strings.Join(slicex.Map(line, func(s report.Span) string { return s.Text }), "")
-	})
-	if p.showsSecret(lines) {
-		return [][]report.Span{{{Text: hiddenScreen}}}
-	}
-	return screen
-}
-
-const hiddenScreen = "The screen is left out, because it shows a secret."
-
-// showsSecret joins the lines, since a secret may be wrapped over them, where no later masking would find it.
-func (p *Player) showsSecret(lines []string) bool {
-	joined := strings.Join(slicex.Map(lines, func(line string) string { return strings.Trim(line, " │") }), "")
-	return p.home.Mask(joined) != joined
+	return text
 }

@@ -15,8 +15,8 @@ export default defineConfig(
     rules: { "no-undef": "off" },
   },
   {
-    // The examples import Pi's types, which only a Pi supplies.
-    files: ["examples/**"],
+    // The examples import Pi's types, which only a Pi supplies. Tests have no types.
+    files: ["examples/**", "**/*.test.mjs"],
     extends: [tseslint.configs.disableTypeChecked],
   },
   {

@@ -24,6 +24,8 @@ type Coverage struct {
 	Functions map[string][]Function `json:",omitempty"`
 	// Blocks counts those that V8 has named.
 	Blocks report.Count `json:",omitzero"`
+	// Placed has V8's accounts at the author's lines, if they were asked for.
+	Placed []Placed `json:"-"`
 	// Uncounted are the files whose functions could not be listed, or matched with what V8 ran.
 	Uncounted []string `json:",omitempty"`
 	// Selective says that --run chose what to play, so the figures say little of the package.
@@ -54,6 +56,7 @@ type Calls struct {
 	// Functions has the called functions of each file that was loaded. It is nil if V8 gave no account.
 	Functions map[string][]Position
 	Blocks    []Account
+	Placed    []Placed
 	// Unplaced are the loaded files whose code could not be matched with the author's.
 	Unplaced []string
 }

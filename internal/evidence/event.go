@@ -63,6 +63,8 @@ type Event struct {
 	Data    json.RawMessage `json:"data,omitempty"`
 	Call    *Call           `json:"call,omitempty"`
 	Dialog  *Dialog         `json:"dialog,omitempty"`
+	// Whole is the event with its texts uncut, if one was cut and pictures were asked for. No rule reads it.
+	Whole *Event `json:"-"`
 }
 
 // A CallOutcome says how a tool call ended. Pi itself shows all but the first as one kind of error.

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/piverify/piverify/report"
@@ -56,6 +57,8 @@ type Miss struct {
 	// What completes a sentence about the scenario. For a row of guards, Guard has the row's name instead.
 	What, Guard                   string
 	Expected, Actual, Detail, Fix string
+	// Whole is all that Detail has a part of, if pictures were asked for.
+	Whole string `json:"-"`
 	// Credit is the share of the expectation's parts that held all the same.
 	Credit float64
 	// Screen is the terminal as it was then.
@@ -152,3 +155,6 @@ type Item struct {
 	Text string
 	Line int
 }
+
+// Key is the same for the misses of one expectation.
+func (m Miss) Key() string { return fmt.Sprint(m.Line, m.What, m.Guard) }

@@ -40,6 +40,8 @@ type Trace struct {
 	Ended *Process
 	// Screen is the terminal at the end, if pictures were asked for.
 	Screen [][]report.Span
+	// Sent are the requests to the model, if pictures were asked for.
+	Sent []Sent `json:"-"`
 	// Seen is set if the step is to be compared with another release's.
 	Seen *Seen `json:"-"`
 }

@@ -88,6 +88,9 @@ func (p *packing) passedVariables() []string {
 func (p *packing) sandboxOptions() sandbox.Options {
 	allowed := p.config.Sandbox
 	options := sandbox.Options{Read: allowed.Read, Env: allowed.Env, Hosts: allowed.Hosts, Keep: p.v.Keep, Secrets: p.credentials}
+	if p.v.Timelines {
+		options.Set = []string{pi.PlaceBlocks}
+	}
 	if allowed.AnyHost {
 		options.Hosts = []string{"*"}
 	}

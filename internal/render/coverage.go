@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,23 +16,16 @@ const (
 
 // coverageRemarks say how much of a package ran, and what did not. In full, they give every reason and function.
 func coverageRemarks(p report.Package, full bool) (all []remark) {
-	var files []report.FileCoverage
-	if c := p.Coverage; c != nil {
-		files, all = c.Files, nonEmpty(coverageLabel, ranCounts(*c))
-		if c.NotMeasured != "" {
-			all = append(all, remark{label: "functions not measured", text: c.NotMeasured})
-		}
-	}
-	all = append(all, onlyRefused(p.Unreached.Reasons)...)
+	all = append(ranRemarks(p), onlyRefused(p.Unreached.Reasons)...)
 	parts := unreachedNames(p.Unreached)
 	if !full {
 		return slices.Concat(all, nonEmpty(unreachedLabel, strings.Join(append(parts, unblocked(p.Unreached.Blockers)...), "; ")), blocked(p.Unreached.Blockers, 3))
 	}
 	all = slices.Concat(all, nonEmpty(unreachedLabel, strings.Join(parts, "; ")), blocked(p.Unreached.Blockers, len(p.Unreached.Blockers)))
 	for _, r := range p.Unreached.Reasons {
-		all = append(all, remark{label: "why", text: strings.TrimSpace(kindNouns.Replace(strings.TrimSuffix(r.Kind, "s"))+" "+r.Name) + ": " + r.Reason})
+		all = append(all, remark{label: "why", text: entryPoint(r) + ": " + r.Reason})
 	}
-	for _, file := range files {
+	for _, file := range cmp.Or(p.Coverage, &report.Coverage{}).Files {
 		var names []string
 		for _, f := range file.NotRun {
 			names = append(names, fmt.Sprintf("%s:%d", f.Name, f.Line))
@@ -39,6 +33,19 @@ func coverageRemarks(p report.Package, full bool) (all []remark) {
 		all = append(all, nonEmpty("not run in "+Plain(file.File), plainList(names))...)
 	}
 	return all
+}
+
+// ranRemarks give the counts of what ran.
+func ranRemarks(p report.Package) []remark {
+	if p.Coverage == nil {
+		return nil
+	}
+	return append(nonEmpty(coverageLabel, ranCounts(*p.Coverage)), nonEmpty("functions not measured", p.Coverage.NotMeasured)...)
+}
+
+// entryPoint names what a reason is about, as in "tool search".
+func entryPoint(r report.UnreachedReason) string {
+	return strings.TrimSpace(kindNouns.Replace(strings.TrimSuffix(r.Kind, "s")) + " " + r.Name)
 }
 
 // onlyRefused counts what was called and never ran to a good end, and gives the commonest reason.

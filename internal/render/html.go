@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"html/template"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,87 +19,114 @@ import (
 var (
 	//go:embed page/page.html.tmpl
 	pageTemplate string
+	//go:embed page/package.html.tmpl
+	packageTemplate string
 	//go:embed page/page.css
 	pageStyle string
 	//go:embed page/page.js
 	pageScript string
 )
 
+// maxSections is the room for all packages, in bytes, which keeps the page under 10 MB.
+const maxSections = 9_000_000
+
 // A document is what the HTML template shows. The template escapes every text in it.
 type document struct {
 	*report.Report
-	Verdict  string
-	Versions []string
-	Sections []htmlSection
-	Together []htmlFinding
-	Ignored  []htmlFinding
-	Remarks  []htmlRemark
-	Reruns   []string
-	Style    template.CSS
-	Script   template.JS
+	Verdict           string
+	Versions          []string
+	Advisory          bool
+	Sections          []*htmlSection
+	Together, Ignored []htmlFinding
+	Remarks           []htmlRemark
+	Commands          []string
+	Style             template.CSS
+	Script            template.JS
 	// ScriptHash lets the page's policy allow its own script and no other.
 	ScriptHash string
-}
-
-// An htmlSection is one package.
-type htmlSection struct {
-	report.Package
-	ID, Title, Loaded, Size string
-	Mark                    htmlMark
-	Cells                   []htmlMark
-	Open                    bool
-	Findings, Ignored       []htmlFinding
-	Remarks                 []htmlRemark
-	// Failures are the timelines that ended badly, on any Pi. Each Pi's Runs have the others.
-	Failures []htmlTimeline
-	Runs     []htmlRun
-	Files    []htmlFile
 }
 
 type htmlMark struct{ Class, Sign, Word string }
 
 type htmlRemark struct{ Label, Text string }
 
-type htmlFinding struct {
-	report.Finding
-	Class, Place, Affected string
-	Excerpt                htmlCode
-	// Folded is the first line of a long detail, which is shown on request.
-	Folded string
-}
-
 // htmlPage writes one page that needs no server and no network. What failed comes first.
 func htmlPage(r *report.Report, opts Options) (string, error) {
 	m, styles := newMatrix(r), screenStyles{}
+	page, err := template.New("page").Funcs(template.FuncMap{
+		"text": visible, "fold": fold, "styleClass": styles.class, "count": count, "changeNote": changeNote, "baselineSummary": baselineSummary,
+		"markOf": func(s report.Status) htmlMark { return htmlMarkOf(s, false) },
+	}).Parse(packageTemplate + pageTemplate)
+	if err != nil {
+		return "", err
+	}
 	script := sha256.Sum256([]byte(pageScript))
 	doc := document{
-		Report: r, Verdict: verdict(r), Versions: m.versions, Reruns: reruns(r, opts),
-		Remarks: htmlRemarks(slices.Concat(newDigest(r, false).skipped, reportRemarks(r, false))),
-		Script:  template.JS(pageScript), ScriptHash: base64.StdEncoding.EncodeToString(script[:]), //nolint:gosec // the script is embedded
+		Report: r, Verdict: verdict(r), Versions: m.versions, Advisory: m.advisory,
+		Commands: reruns(r, opts),
+		Remarks:  htmlRemarks(slices.Concat(newDigest(r, false).skipped, reportRemarks(r, false))),
+		Script:   template.JS(pageScript), ScriptHash: base64.StdEncoding.EncodeToString(script[:]), //nolint:gosec // the script is embedded
 	}
-	doc.Together, doc.Ignored = htmlFindings(r.Findings, nil), htmlFindings(r.Ignored, nil)
-	packages := slices.Clone(m.packages)
-	slices.SortStableFunc(packages, func(a, b report.Package) int { return cmp.Compare(urgency(a), urgency(b)) })
-	for i, p := range packages {
-		section := newHTMLSection(p, m, maxScreens/max(1, len(packages)*len(m.versions)))
-		section.ID, section.Open = fmt.Sprint("p", i), len(packages) == 1 || p.Status != report.Passed
-		doc.Sections = append(doc.Sections, section)
-		styles.add(p)
+	outside := newHTMLSection(report.Package{Findings: r.Findings, Ignored: r.Ignored}, m, "all", everything)
+	doc.Together, doc.Ignored = append(outside.Findings, outside.Known...), outside.Ignored
+	if doc.Sections, err = fitSections(page, m); err != nil {
+		return "", err
 	}
 	doc.Style = template.CSS(pageStyle + styles.css()) //nolint:gosec // the rules are embedded, or made from numbers
-	page, err := template.New("page").Funcs(template.FuncMap{
-		"text": visible, "styleClass": styles.class, "count": count, "markOf": func(s report.Status) htmlMark { return htmlMarkOf(s, false) },
-		"changeNote": changeNote, "baselineSummary": baselineSummary,
-	}).Parse(pageTemplate)
 	var out strings.Builder
-	if err == nil {
-		err = page.Execute(&out, doc)
-	}
+	err = page.Execute(&out, doc)
 	// The page may be written to a CI log, whose runner obeys these wherever a package's text has them.
 	return commandStart.ReplaceAllString(strings.ReplaceAll(out.String(), "##[", "##&#91;"), "$1&#58;:"), err
 }
 
 var commandStart = regexp.MustCompile(`(?m)^([\s\pZ]*)::`)
+
+// fitSections writes each package with as much detail as its share of the room allows. One that did not pass gets more.
+func fitSections(page *template.Template, m matrix) ([]*htmlSection, error) {
+	var sections []*htmlSection
+	packages := slices.SortedStableFunc(slices.Values(m.packages), func(a, b report.Package) int { return cmp.Compare(urgency(a), urgency(b)) })
+	weight := func(p report.Package) int { return 4 - min(urgency(p), 3) }
+	room, weights := maxSections, 0
+	for _, p := range packages {
+		weights += weight(p)
+	}
+	for i, p := range packages {
+		section, err := fitSection(page, m, p, fmt.Sprint("p", i), room*weight(p)/weights)
+		if err != nil {
+			return nil, err
+		}
+		sections, room, weights = append(sections, section), room-len(section.HTML), weights-weight(p)
+	}
+	return sections, nil
+}
+
+func fitSection(page *template.Template, m matrix, p report.Package, id string, room int) (*htmlSection, error) {
+	for level := everything; ; level++ {
+		section, out := newHTMLSection(p, m, id, level), &boundedText{room: room}
+		if section.Open = len(m.packages) == 1 || p.Status != report.Passed; level == onlyFindings {
+			out.room = math.MaxInt // No finding is ever left out.
+		}
+		if err := page.ExecuteTemplate(out, "package", section); !errors.Is(err, errNoRoom) {
+			section.HTML = template.HTML(out.text) //nolint:gosec // the template has escaped it
+			return section, err
+		}
+	}
+}
+
+var errNoRoom = errors.New("the section is too large")
+
+// A boundedText ends the writing of a section as soon as that is too large.
+type boundedText struct {
+	text []byte
+	room int
+}
+
+func (b *boundedText) Write(more []byte) (int, error) {
+	if b.text = append(b.text, more...); len(b.text) > b.room {
+		return 0, errNoRoom
+	}
+	return len(more), nil
+}
 
 func urgency(p report.Package) int {
 	if p.Status == report.Passed {
@@ -113,42 +142,12 @@ func htmlMarkOf(status report.Status, warned bool) htmlMark {
 	return htmlMark{string(status), mark(status), cmp.Or(map[report.Status]string{report.Errored: obstacleLabel}[status], string(status))}
 }
 
-func newHTMLSection(p report.Package, m matrix, screens int) htmlSection {
-	s := htmlSection{
-		Package: p, Title: packageTitle(p), Loaded: loaded(p), Mark: htmlMarkOf(p.Status, m.warned(p)), Cells: make([]htmlMark, len(m.versions)),
-		Remarks: htmlRemarks(slices.Concat(remarks(p, false), coverageRemarks(p, false))), Files: htmlFiles(p),
+// htmlMarkIn is htmlMarkOf for a part of a run. Nothing on an advisory Pi is a failure.
+func htmlMarkIn(run report.Run, status report.Status, warned bool) htmlMark {
+	if run.Advisory && (status == report.Failed || status == report.Errored) {
+		return htmlMark{"advisory", "i", "has findings, on an advisory Pi"}
 	}
-	if t := p.Tarball; t != nil {
-		s.Size = count(len(t.Files), "file") + ", " + size(t.Size)
-	}
-	s.Findings, s.Ignored = htmlFindings(p.Findings, p.Source), htmlFindings(p.Ignored, p.Source)
-	for _, run := range slices.Backward(p.Runs) {
-		s.addRun(run, screens)
-		s.Cells[slices.Index(m.versions, run.Pi)] = htmlMarkOf(run.Status, warned(p, run))
-	}
-	return s
-}
-
-func htmlFindings(findings []report.Finding, source map[string]string) (shown []htmlFinding) {
-	for _, f := range findings {
-		shown = append(shown, newHTMLFinding(f, source))
-	}
-	return shown
-}
-
-// detailLines is how long a finding's detail may be before it is folded.
-const detailLines = 8
-
-func newHTMLFinding(f report.Finding, source map[string]string) htmlFinding {
-	class := "warning"
-	if f.Fails(false) {
-		class = "failed"
-	}
-	shown := htmlFinding{Finding: f, Class: class, Place: place(f), Affected: affected(f), Excerpt: excerpt(f, source[f.File])}
-	if first, rest, _ := strings.Cut(strings.TrimSpace(f.Detail), "\n"); strings.Count(rest, "\n") > detailLines {
-		shown.Folded, shown.Detail = first, strings.Trim(rest, "\n")
-	}
-	return shown
+	return htmlMarkOf(status, warned)
 }
 
 func htmlRemarks(all []remark) (shown []htmlRemark) {
@@ -164,4 +163,27 @@ func htmlRemarks(all []remark) (shown []htmlRemark) {
 // visible spells out the characters that would hide or reorder text.
 func visible(s string) string {
 	return strings.Join(mapLines(s, escapeControls), "\n")
+}
+
+// A foldedText is a text of which only the start shows until the reader asks for the Rest.
+type foldedText struct{ Start, Rest, Label string }
+
+// The most of a text that shows at first.
+const (
+	shownTextLines = 12
+	shownTextBytes = 1200
+)
+
+func fold(text string) foldedText {
+	text = visible(text)
+	lines := strings.SplitAfter(text, "\n")
+	start := strings.Join(lines[:min(len(lines), shownTextLines)], "")
+	if start = strings.ToValidUTF8(start[:min(len(start), shownTextBytes)], ""); len(text)-len(start) < shownTextBytes/10 {
+		return foldedText{Start: text}
+	}
+	label := size(int64(len(text)-len(start))) + " more"
+	if strings.HasSuffix(start, "\n") {
+		label = count(len(lines)-strings.Count(start, "\n"), "more line")
+	}
+	return foldedText{strings.TrimSuffix(start, "\n"), text[len(start):], label}
 }

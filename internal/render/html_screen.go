@@ -17,32 +17,12 @@ const (
 // screenStyles numbers the styles of a page's screens from 1, so that each is written once.
 type screenStyles map[report.Style]int
 
-func (styles screenStyles) add(p report.Package) {
-	addAll := func(timeline []report.Moment) {
-		for _, moment := range timeline {
-			for _, line := range moment.Screen {
-				for _, span := range line {
-					if styles[span.Style] == 0 && span.Style != (report.Style{}) {
-						styles[span.Style] = len(styles) + 1
-					}
-				}
-			}
-		}
-	}
-	for _, run := range p.Runs {
-		for _, scenario := range run.Scenarios {
-			addAll(scenario.Timeline)
-		}
-		for _, stop := range run.Tour {
-			addAll(stop.Timeline)
-		}
-	}
-}
-
 // class returns "" for plain text.
 func (styles screenStyles) class(style report.Style) string {
-	if styles[style] == 0 {
+	if style == (report.Style{}) {
 		return ""
+	} else if styles[style] == 0 {
+		styles[style] = len(styles) + 1
 	}
 	return fmt.Sprint("s", styles[style])
 }

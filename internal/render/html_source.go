@@ -1,32 +1,31 @@
 package render
 
 import (
-	"regexp"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+	"unicode/utf16"
 
-	"github.com/charmbracelet/x/ansi"
-
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
 
 const (
 	// contextLines are shown on each side of a finding's line.
 	contextLines = 3
-	// A page stays quick if it has no bundle in it. These count bytes, of one file and of one package.
-	maxFileSource, maxPackageSource = 300 << 10, 1 << 20
-	// maxLineWidth cuts a minified line.
+	// maxFileSource keeps a bundle out of the page, in bytes.
+	maxFileSource = 300 << 10
+	// maxLineWidth cuts a minified line, in UTF-16 units.
 	maxLineWidth = 400
 )
 
-// An htmlCode is lines of a file, in few elements: one for all the numbers, and one for each run of marked or plain lines.
+// An htmlCode is lines of a file from the number First. Each line is pieces that are in turn plain and marked.
 type htmlCode struct {
-	Numbers string
-	Runs    []codeRun
+	First int
+	Lines [][]codePiece
 }
 
-type codeRun struct {
+type codePiece struct {
 	Text   string
 	Marked bool
 }
@@ -34,87 +33,82 @@ type codeRun struct {
 // An htmlFile has no Code if its text is too large, or is not in the tarball.
 type htmlFile struct {
 	report.FileCoverage
+	ID   string
 	Code htmlCode
 }
 
-// newCode takes lines that begin at the number first.
-func newCode(lines []string, first int, marked func(number int) bool) (code htmlCode) {
-	numbers := make([]string, len(lines))
-	for start, i := 0, 0; i < len(lines); i++ {
-		numbers[i], lines[i] = strconv.Itoa(first+i), ansi.Truncate(lines[i], maxLineWidth, "…")
-		if i+1 == len(lines) || marked(first+i) != marked(first+i+1) {
-			code.Runs, start = append(code.Runs, codeRun{strings.Join(lines[start:i+1], "\n") + "\n", marked(first + i)}), i+1
+func linesOf(text string) []string {
+	return strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
+}
+
+// newCode takes lines that begin at the number first, and the stretches to mark, in order.
+func newCode(lines []string, first int, marked []report.Stretch) htmlCode {
+	code := htmlCode{First: first}
+	for i, line := range lines {
+		for len(marked) > 0 && marked[0].End[0] < first+i {
+			marked = marked[1:]
 		}
+		code.Lines = append(code.Lines, pieces(line, first+i, marked))
 	}
-	code.Numbers = strings.Join(numbers, "\n")
 	return code
 }
 
+func pieces(line string, number int, marked []report.Stretch) (all []codePiece) {
+	units, done := utf16.Encode([]rune(line)), 0
+	if len(units) > maxLineWidth {
+		units = append(units[:maxLineWidth], '…')
+	}
+	add := func(end int, marked bool) {
+		if end = min(end, len(units)); end > done {
+			text := escapeControls(strings.ReplaceAll(string(utf16.Decode(units[done:end])), "\t", "    "))
+			all, done = append(all, codePiece{text, marked && strings.TrimSpace(text) != ""}), end
+		}
+	}
+	for _, stretch := range marked {
+		if stretch.Start[0] > number {
+			break
+		}
+		if stretch.Start[0] == number {
+			add(stretch.Start[1], false)
+		}
+		if stretch.End[0] > number {
+			add(len(units), true)
+		}
+		add(stretch.End[1], true)
+	}
+	add(len(units), false)
+	return all
+}
+
 func excerpt(f report.Finding, text string) htmlCode {
-	isOwn := func(number int) bool { return number == f.Line }
-	if lines := mapLines(text, escapeControls); text != "" && f.Line >= 1 && f.Line <= len(lines) {
+	own := []report.Stretch{{Start: [2]int{f.Line, 0}, End: [2]int{f.Line + 1, 0}}}
+	if lines := linesOf(text); text != "" && f.Line >= 1 && f.Line <= len(lines) {
 		first := max(1, f.Line-contextLines)
-		return newCode(lines[first-1:min(len(lines), f.Line+contextLines)], first, isOwn)
+		return newCode(lines[first-1:min(len(lines), f.Line+contextLines)], first, own)
 	} else if f.Source == "" {
 		return htmlCode{}
 	}
-	return newCode([]string{escapeControls(f.Source)}, f.Line, isOwn)
+	return newCode([]string{f.Source}, f.Line, own)
 }
 
-// htmlFiles puts first the files with most functions that never ran.
-func htmlFiles(p report.Package) (files []htmlFile) {
-	if p.Coverage == nil {
-		return nil
+// addFiles lists the files that have functions or findings, first those with most functions that never ran.
+func (s *htmlSection) addFiles() {
+	var files []report.FileCoverage
+	if s.Coverage != nil {
+		files = slices.SortedStableFunc(slices.Values(s.Coverage.Files), func(a, b report.FileCoverage) int { return len(b.NotRun) - len(a.NotRun) })
 	}
-	for _, file := range p.Coverage.Files {
-		files = append(files, htmlFile{FileCoverage: file})
+	faulty := slicex.Map(slices.Concat(s.Package.Findings, s.Package.Ignored), func(f report.Finding) string { return f.File })
+	for _, name := range faulty {
+		if s.Source[name] != "" && !slices.ContainsFunc(files, func(file report.FileCoverage) bool { return file.File == name }) {
+			files = append(files, report.FileCoverage{File: name})
+		}
 	}
-	slices.SortStableFunc(files, func(a, b htmlFile) int { return len(b.NotRun) - len(a.NotRun) })
-	room := maxPackageSource
 	for i, file := range files {
-		if text := p.Source[file.File]; text != "" && len(text) <= min(room, maxFileSource) {
-			lines := mapLines(text, escapeControls)
-			unrun := linesNotRun(lines, file.FileCoverage)
-			files[i].Code, room = newCode(lines, 1, func(number int) bool { return unrun[number] }), room-len(text)
+		shown, text := htmlFile{FileCoverage: file, ID: fmt.Sprint(s.ID, "f", i)}, s.Source[file.File]
+		wanted := s.level < littleSource || s.level == littleSource && slices.Contains(faulty, file.File)
+		if wanted && text != "" && len(text) <= maxFileSource {
+			shown.Code = newCode(linesOf(text), 1, file.Unrun)
 		}
+		s.Files = append(s.Files, shown)
 	}
-	return files
-}
-
-var (
-	closesBlock = regexp.MustCompile(`^\s*[)}\]]`)
-	opensBlock  = regexp.MustCompile(`[({\[]\s*$`)
-)
-
-// linesNotRun returns the numbers of the lines in functions that never ran. A report
-// has only the line on which each begins, so its end is taken from the indentation.
-func linesNotRun(lines []string, file report.FileCoverage) map[int]bool {
-	unrun, ran := map[int]bool{}, map[int]bool{}
-	for _, f := range file.Run {
-		ran[f.Line] = true
-	}
-	depth := func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
-	for _, f := range file.NotRun {
-		if f.Line < 1 || f.Line > len(lines) {
-			continue
-		}
-		last, own := f.Line, depth(lines[f.Line-1])
-		for n := f.Line + 1; n <= len(lines) && !ran[n] && !ran[f.Line]; n++ {
-			line := lines[n-1]
-			if strings.TrimSpace(line) == "" {
-				continue
-			}
-			closes := depth(line) == own && closesBlock.MatchString(line)
-			if depth(line) > own || closes {
-				last = n
-			}
-			if depth(line) <= own && (!closes || !opensBlock.MatchString(line)) {
-				break
-			}
-		}
-		for n := f.Line; n <= last; n++ {
-			unrun[n] = true
-		}
-	}
-	return unrun
 }

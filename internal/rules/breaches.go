@@ -80,8 +80,8 @@ func Compare(traces evidence.Traces) (found []evidence.Error) {
 	return found
 }
 
-// compared returns the traces of a scenario with what Compare adds to each.
-func compared(traces evidence.Traces) evidence.Traces {
+// Compared returns the traces of a scenario with what Compare adds to each.
+func Compared(traces evidence.Traces) evidence.Traces {
 	traces = slices.Clone(traces)
 	for i := range traces {
 		traces[i].Errors = slices.Concat(traces[i].Errors, Compare(traces[:i+1]))

@@ -17,6 +17,8 @@ type Diagnostic struct {
 	Scenario int
 	// Steps is the repeat that the tour played for it, if any.
 	Steps *evidence.Repeat
+	// Key is that of the error or the miss which shows it in a trace, if any.
+	Key string
 	// Identity tells it from the others of its rule, file and name. Empty means its line's text and its message.
 	Identity string
 	// Halted says that the fault kept later checks from running.

@@ -19,7 +19,7 @@ func fromFault(r run, f fault, message, fix string) Diagnostic {
 	if d = withAPICause(r, f, d); f.scenario > 0 {
 		d.Detail = strings.TrimSpace(fmt.Sprintf("In the scenario %q.\n%s", r.Scenarios[f.scenario-1].Name, withScreen(d.Detail, f.end().Screen)))
 	}
-	if d.Identity = f.identity(r, d); f.use != nil {
+	if d.Key, d.Identity = f.Key(), f.identity(r, d); f.use != nil {
 		d.Steps, d.Repeat = f.Repeat, strings.Join(f.Repeat.Scenario.Print(), "\n")
 		when, change := condition(f)
 		d.Detail, d.Fix = strings.TrimSpace(cmp.Or(unplayed[f.Repeat.Result], when)+"\n"+d.Detail), cmp.Or(change, d.Fix)

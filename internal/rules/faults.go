@@ -56,7 +56,7 @@ func ownFaults(r run) []fault {
 		}
 	}
 	for i, s := range r.Scenarios {
-		found = append(found, faultsIn(compared(s.Traces), i+1)...)
+		found = append(found, faultsIn(Compared(s.Traces), i+1)...)
 	}
 	return found
 }

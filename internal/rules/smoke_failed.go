@@ -32,7 +32,7 @@ func checkScenarios(r run) (found []Diagnostic) {
 				d = diagnostic(fmt.Sprintf("The guard %q did not hold.", miss.Guard), miss.Fix).about(miss.Guard)
 			}
 			d.Expected, d.Actual, d.Detail, d.Scenario = miss.Expected, miss.Actual, withScreen(miss.Detail, miss.Screen), i+1
-			if miss.Console != "" {
+			if d.Key, d.Whole = miss.Key(), miss.Whole; miss.Console != "" {
 				d.Detail = strings.TrimSpace(d.Detail + "\nThe package printed:\n" + miss.Console)
 			}
 			// If Pi died, that is what cut the scenario short.

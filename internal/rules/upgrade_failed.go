@@ -53,7 +53,7 @@ func checkUpgrade(r run) (found []Diagnostic) {
 			continue
 		}
 		d := failure(message, doubt(f)+"\n"+f.Detail).about(f.Name).at(placeOf(r, f))
-		if d.Identity = f.identity(r, d); doubt(f) != "" {
+		if d.Key, d.Identity = f.Key(), f.identity(r, d); doubt(f) != "" {
 			d = d.asWarning()
 		}
 		found = append(found, softenThrow(f, d))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -33,8 +34,18 @@ func coverage(p *evidence.Package) *report.Coverage {
 	if most := slices.MaxFunc(p.Runs, func(a, b *evidence.Run) int { return a.Coverage.Blocks.Ran - b.Coverage.Blocks.Ran }); most.Coverage.Blocks.Total > 0 {
 		c.Blocks = new(most.Coverage.Blocks)
 	}
+	accounts := map[string][][]evidence.PlacedRange{}
+	for _, r := range p.Runs {
+		for _, placed := range r.Coverage.Placed {
+			accounts[placed.File] = append(accounts[placed.File], placed.Ranges)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		file := fileCoverage(name, files[name])
+		// V8 has no account of a file that was never loaded.
+		if file.Unrun = evidence.Unrun(accounts[name]); len(accounts) > 0 && accounts[name] == nil && file.Functions.Ran == 0 {
+			file.Unrun = []report.Stretch{{Start: [2]int{1, 0}, End: [2]int{math.MaxInt32, 0}}}
+		}
 		c.Files, *c.Functions = append(c.Files, file), c.Functions.Plus(file.Functions)
 	}
 	return c

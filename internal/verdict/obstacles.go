@@ -108,6 +108,6 @@ func budgetNotes(p *evidence.Package) []string {
 	if labels == nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("The tour's budget of %d steps left out %d uses, of: %s. The coverage lacks what those would have run; raise tour.steps to go further.",
-		budget, len(leftOut(p)), evidence.List(labels))}
+	return []string{fmt.Sprintf("The tour's budget of %d steps left out %s, of: %s. The coverage lacks what those would have run; raise tour.steps to go further.",
+		budget, counted(len(leftOut(p)), "use"), evidence.List(labels))}
 }

@@ -14,7 +14,7 @@ import (
 func decideRun(r *evidence.Run, judged, shown []rules.Diagnostic, policy Policy) report.Run {
 	result := report.Run{Pi: r.Pi, Node: r.Node, Bun: r.Bun, Path: r.Path, NPM: r.NPM, Advisory: r.Advisory, Resolved: r.Resolved, Inventory: r.Inventory(), Phases: r.Phases, Open: r.Open}
 	if policy.Source {
-		result.Tour = stops(r)
+		result.Tour = stops(r, findingsByKey(judged, shown, 0))
 	}
 	// stop is the status of work that did not end.
 	stop, reason := report.Failed, ""
@@ -41,7 +41,7 @@ func decideRun(r *evidence.Run, judged, shown []rules.Diagnostic, policy Policy)
 		})
 		result.Scenarios = append(result.Scenarios, decideScenario(s, failures))
 		if policy.Source {
-			result.Scenarios[i].Timeline = timeline(s.Traces, s.Misses)
+			result.Scenarios[i].Timeline = newChronicle(findingsByKey(judged, shown, i+1)).timeline(rules.Compared(s.Traces), s.Misses)
 		}
 	}
 	return result

@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,129 +10,121 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/rules"
-	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
 
-// A timeline is for reading, so it is bounded.
-const (
-	maxMoments = 300
-	maxLines   = 12
-)
+// maxMoments bounds one step, since a package can loop. Its faults and its screen come on top.
+const maxMoments = 300
 
-// stops returns the uses of a run's tour, and those after an upgrade that failed, as a page shows them.
-func stops(r *evidence.Run) (all []report.Stop) {
-	stopOf := func(use evidence.Use) report.Stop {
-		return report.Stop{
-			Subject: use.Label(), Name: use.Name, Launch: use.Launch, Timeline: timeline(use.Traces, nil),
-			Failed: len(rules.FaultKeys(use.Traces)) > 0,
-		}
+// findingsByKey returns the id of the finding that each error or miss shows, in a scenario or else outside all. An effect shows its cause.
+func findingsByKey(judged, shown []rules.Diagnostic, scenario int) map[string]string {
+	ids := map[string]string{}
+	for _, d := range slicex.Filter(judged, func(d rules.Diagnostic) bool { return d.Key != "" && d.Scenario == scenario }) {
+		finding := slicex.First(shown, func(other rules.Diagnostic) bool { return other.ID == d.ID || explains(other, d) })
+		ids[d.Key] = cmp.Or(ids[d.Key], finding.ID)
 	}
-	all = slicex.Map(r.Tour.Uses, stopOf)
+	return ids
+}
+
+// stops returns the uses of a run's tour, Pi's life cycle, and the uses after an upgrade that failed, as a page shows them.
+func stops(r *evidence.Run, findings map[string]string) (all []report.Stop) {
+	c := newChronicle(findings)
+	stopOf := func(use evidence.Use) report.Stop {
+		stop := report.Stop{Subject: use.Label(), Name: use.Name, Launch: use.Launch, Timeline: c.timeline(use.Traces, nil)}
+		stop.Failed = slices.ContainsFunc(stop.Timeline, func(m report.Moment) bool { return m.Finding != "" })
+		return stop
+	}
+	// The life cycle has no pictures, so it comes after the uses that may show the same fault.
+	if all = slicex.Map(r.Tour.Uses, stopOf); len(r.Traces) > 0 {
+		all = append(all, stopOf(evidence.Use{Name: "the life cycle", Launch: "with no terminal", Traces: r.Traces}))
+	}
 	if r.Baseline == nil || r.Baseline.Upgrade == nil {
 		return all
 	}
-	for _, use := range r.Baseline.Upgrade.Tour.Uses {
-		if slices.ContainsFunc(use.Traces.Errors(), func(e evidence.Error) bool { return e.Repeat != nil && !e.Repeat.Anyway }) {
-			stop := stopOf(use)
-			stop.Launch, stop.Failed = strings.TrimSpace("after the upgrade "+stop.Launch), true
+	for _, stop := range slicex.Map(r.Baseline.Upgrade.Tour.Uses, stopOf) {
+		if stop.Launch = strings.TrimSpace("after the upgrade " + stop.Launch); stop.Failed {
 			all = append(all, stop)
 		}
 	}
 	return all
 }
 
+// A chronicle makes the timelines of uses that follow each other.
+type chronicle struct {
+	findings map[string]string
+	// sent is the main agent's last request, and shown the last that the reader has seen, or nil.
+	sent  evidence.Conversation
+	shown *evidence.Conversation
+}
+
+func newChronicle(findings map[string]string) *chronicle { return &chronicle{findings: findings} }
+
 // timeline returns what a user or an author would notice of some steps.
-func timeline(traces evidence.Traces, misses []evidence.Miss) (moments []report.Moment) {
-	add := func(m report.Moment) {
-		switch m.Title, m.Text = clip(m.Title), clip(m.Text); {
-		case m.Kind == "":
-		case len(moments) < maxMoments || m.Kind == report.Faulted && len(moments) < 2*maxMoments:
-			moments = append(moments, m)
-		case len(moments) == maxMoments:
-			moments = append(moments, report.Moment{Kind: report.Shown, Text: "The rest is left out, but for faults."})
-		}
-	}
+func (c *chronicle) timeline(traces evidence.Traces, misses []evidence.Miss) (moments []report.Moment) {
 	var screen [][]report.Span
 	for n, t := range traces {
-		add(momentOfStep(t))
-		for i, event := range t.Events {
-			add(momentOfEvent(event, t.Events[i+1:]))
+		faults := c.faults(t, slicex.Filter(misses, func(miss evidence.Miss) bool { return cmp.Or(miss.Trace, len(traces)) == n+1 }))
+		// A step that shows a finding is read by itself.
+		if slices.ContainsFunc(faults, func(m report.Moment) bool { return m.Finding != "" }) {
+			c.shown, screen = nil, nil
 		}
-		for _, e := range t.Errors {
-			if rules.IsFault(t, e) || e.Went == evidence.ToPi && e.Origin != evidence.ToolCall {
-				add(report.Moment{Kind: report.Faulted, Title: strings.TrimSpace(string(e.Origin) + " " + e.Name), Text: cmp.Or(e.Message, e.Detail), Failed: true})
-			}
-		}
+		step := append(c.events(t), faults...)
 		if len(t.Screen) > 0 && !reflect.DeepEqual(t.Screen, screen) {
-			screen = t.Screen
-			add(report.Moment{Kind: report.Drawn, Screen: screen})
+			screen, step = t.Screen, append(step, report.Moment{Kind: report.Drawn, Screen: t.Screen})
 		}
-		for _, miss := range misses {
-			if cmp.Or(miss.Trace, len(traces)) == n+1 && miss.Guard == "" {
-				add(momentOfMiss(miss))
-			}
+		for _, m := range step {
+			m.Step, m.Title, m.Text = n, ansi.Strip(m.Title), strings.TrimRight(ansi.Strip(m.Text), "\n")
+			moments = append(moments, m)
 		}
 	}
 	return moments
 }
 
-func clip(text string) string {
-	lines := strings.SplitN(strings.TrimRight(ansi.Strip(text), "\n"), "\n", maxLines+1)
-	if len(lines) > maxLines {
-		return strings.Join(lines[:maxLines], "\n") + " …"
+// events returns the moments of a step but for its faults and its screen. Each request stands where the probe announced it.
+func (c *chronicle) events(t evidence.Trace) []report.Moment {
+	moments, pending := []report.Moment{momentOfStep(t)}, t.Sent
+	for i, event := range t.Events {
+		for event.Kind == evidence.KindRequest && len(pending) > 0 {
+			sent := pending[0]
+			if moments, pending = append(moments, c.request(sent)), pending[1:]; !sent.Side {
+				break
+			}
+		}
+		moments = append(moments, momentOfEvent(event, t.Events[i+1:]))
 	}
-	return strings.Join(lines, "\n")
+	moments = slicex.Filter(append(moments, slicex.Map(pending, c.request)...), func(m report.Moment) bool { return m.Kind != "" })
+	if len(moments) > maxMoments {
+		return append(moments[:maxMoments], report.Moment{Kind: report.Shown, Text: "The rest of this step is left out."})
+	}
+	return moments
 }
 
-func momentOfStep(t evidence.Trace) report.Moment {
-	switch t.Action {
-	case "":
-		return report.Moment{}
-	case scenario.When:
-		return report.Moment{Kind: report.Acted, Text: t.Input}
+func (c *chronicle) request(sent evidence.Sent) report.Moment {
+	if sent.Side {
+		return momentOfRequest(evidence.Conversation{}.Then(sent), nil, true)
 	}
-	return report.Moment{Kind: report.Acted, Title: string(t.Action), Text: t.Input}
-}
-
-func momentOfMiss(miss evidence.Miss) report.Moment {
-	m := report.Moment{Kind: report.Faulted, Title: fmt.Sprintf("line %d: %s", miss.Line, miss.What), Failed: true}
-	if miss.Expected+miss.Actual != "" {
-		m.Text = "expected: " + miss.Expected + "\nactual:   " + miss.Actual
-	}
+	c.sent = c.sent.Then(sent)
+	m := momentOfRequest(c.sent, c.shown, false)
+	c.shown = new(c.sent)
 	return m
 }
 
-// momentOfEvent takes a dialog's answer from the later events.
-func momentOfEvent(e evidence.Event, later []evidence.Event) report.Moment {
-	switch {
-	case e.Kind == evidence.KindCall:
-		m := report.Moment{Kind: report.Called, Title: e.Call.Name + " " + string(e.Call.Arguments), Text: cmp.Or(e.Call.Reason, e.Call.Text), Failed: e.Call.IsError}
-		if e.Call.Outcome != evidence.Ran {
-			m.Text = string(e.Call.Outcome) + ": " + m.Text
+func (c *chronicle) faults(t evidence.Trace, misses []evidence.Miss) (moments []report.Moment) {
+	for _, e := range t.Errors {
+		id := ""
+		if rules.IsFault(t, e) || e.Repeat != nil {
+			id = c.findings[e.Key()]
 		}
-		return m
-	case e.Kind == evidence.KindDialog:
-		m := report.Moment{Kind: report.Asked, Title: e.Dialog.Title, Text: e.Dialog.Message + strings.Join(e.Dialog.Options, " · ")}
-		if i := slices.IndexFunc(later, func(a evidence.Event) bool { return a.Kind == evidence.KindAnswer && a.Key == m.Title }); i >= 0 {
-			m.Text = strings.TrimSpace(m.Text + "\n→ " + cmp.Or(string(later[i].Data), "cancelled"))
+		if id != "" || e.Went == evidence.ToPi && e.Origin != evidence.ToolCall {
+			title := strings.TrimSpace(string(e.Origin) + " " + e.Name)
+			moments = append(moments, report.Moment{Kind: report.Faulted, Title: title, Text: cmp.Or(e.Message, e.Detail), Failed: true, Finding: id})
 		}
-		return m
-	case e.Kind == evidence.KindNotify:
-		return report.Moment{Kind: report.Shown, Title: e.Key, Text: e.Text, Failed: e.Key == "error"}
-	case (e.Kind == evidence.KindStatus || e.Kind == evidence.KindWidget) && e.Text != "":
-		return report.Moment{Kind: report.Shown, Title: fmt.Sprint(e.Kind, " ", e.Key), Text: e.Text}
-	case e.Kind == evidence.KindEntry:
-		return report.Moment{Kind: report.Saved, Title: e.Key, Text: string(e.Data)}
-	case e.Kind == evidence.KindConsole:
-		return report.Moment{Kind: report.Printed, Title: e.Key, Text: e.Text}
-	case e.Kind == evidence.KindBash:
-		return report.Moment{Kind: report.Called, Title: "! " + e.Key, Text: e.Text, Failed: e.ExitCode != 0}
-	case e.Kind == evidence.KindMessage && e.Role == "assistant" && e.Text+e.Failure != "":
-		return report.Moment{Kind: report.Replied, Text: cmp.Or(e.Failure, e.Text), Failed: e.Failure != ""}
-	case e.Kind == evidence.KindMessage && e.Role == "custom":
-		return report.Moment{Kind: report.Shown, Title: "message " + e.Key, Text: e.Text}
 	}
-	return report.Moment{}
+	for _, miss := range slicex.Filter(misses, func(miss evidence.Miss) bool { return miss.Guard == "" }) {
+		m := momentOfMiss(miss)
+		m.Finding = c.findings[miss.Key()]
+		moments = append(moments, m)
+	}
+	return moments
 }

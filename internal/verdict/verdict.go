@@ -80,7 +80,7 @@ func decideTogether(r *report.Report, set *evidence.Set, found []rules.Diagnosti
 // source returns the text of the files that a package's result points into.
 func source(p *evidence.Package, result report.Package) map[string]string {
 	texts := map[string]string{}
-	for _, f := range result.Findings {
+	for _, f := range slices.Concat(result.Findings, result.Ignored) {
 		texts[f.File] = p.Source(f.File)
 	}
 	for _, file := range cmp.Or(result.Coverage, &report.Coverage{}).Files {
@@ -95,7 +95,7 @@ func source(p *evidence.Package, result report.Package) map[string]string {
 
 // identifiers are the fields by which programs find things. A secret that is a common word must not garble them.
 var identifiers = []string{
-	"Package.Name", "Package.Version", "Package.Dir", "Package.Target", "Package.Tarball", "Finding.ID", "Finding.File", "Finding.Pi", "Finding.Packages",
+	"Package.Name", "Package.Version", "Package.Dir", "Package.Target", "Package.Tarball", "Finding.ID", "Moment.Finding", "Finding.File", "Finding.Pi", "Finding.Packages",
 	"Baseline.Version", "Baseline.Pi", "Change.Kind", "Run.Pi", "Run.Node", "Run.Bun", "Run.NPM", "Run.Resolved", "Run.Open", "Scenario.Open", "Scenario.Trace",
 }
 

@@ -12,6 +12,9 @@ import (
 // coverageGrace is how long a Pi that is about to be stopped gets to say what ran. One in a busy loop never does.
 const coverageGrace = 2 * time.Second
 
+// PlaceBlocks is the entry of Pi's environment that has the probe give each block its lines.
+const PlaceBlocks = "PIVERIFY_PLACE_BLOCKS=1"
+
 // ownFile returns a path's name in the package, unless it lies outside or in a bundled dependency.
 func (s *Session) ownFile(path string) (string, bool) {
 	file, inside := Relative(s.options.Home, path)
@@ -40,6 +43,7 @@ func (s *Session) keepCoverage(data json.RawMessage) {
 			Called   []evidence.Position
 			Unplaced bool
 			Ranges   [][]evidence.Range
+			Placed   [][]evidence.PlacedRange
 		}
 	}](data)
 	s.note(func(seen *observed) {
@@ -54,6 +58,9 @@ func (s *Session) keepCoverage(data json.RawMessage) {
 				calls.Unplaced = append(calls.Unplaced, file)
 			default:
 				calls.Functions[file] = append(calls.Functions[file], script.Called...)
+				for _, ranges := range script.Placed {
+					calls.Placed = append(calls.Placed, evidence.Placed{File: file, Ranges: ranges})
+				}
 				for _, ranges := range script.Ranges {
 					calls.Blocks = append(calls.Blocks, evidence.Account{File: file, Ranges: ranges})
 				}

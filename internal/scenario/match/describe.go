@@ -111,6 +111,14 @@ func (m Matcher) list(items []Item) string {
 	return strings.Join(lines, "\n")
 }
 
+// Whole is the detail of Actual with nothing left out.
+func (m Matcher) Whole(items []Item) string {
+	if len(items) == 1 && !items[0].Value.Exists() {
+		return items[0].Texts[0]
+	}
+	return strings.Join(slicex.Map(items, func(it Item) string { return "- " + m.show(it) }), "\n")
+}
+
 // unwanted returns the lines of a long text that a not objects to.
 func (m Matcher) unwanted(items []Item) string {
 	if m.Not == nil {

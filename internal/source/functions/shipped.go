@@ -24,14 +24,11 @@ var mapComment = regexp.MustCompile(`//# sourceMappingURL=(\S+)\s*$`)
 // that came from a bundler or from another package. With no map that leads into the package, they stay where they are.
 func InSources(pkg fs.FS, file, code string, functions []Function) []Authored {
 	var placed []Authored
-	if positions, dir := shippedMap(pkg, file, code); positions != nil {
-		for _, f := range functions {
-			source, start := origin(positions, f.Start)
-			name := path.Join(dir, source)
-			relative := source != "" && !path.IsAbs(source) && !strings.Contains(source, ":")
-			if f.Start = start; relative && fs.ValidPath(path.Clean(name)) && !slices.Contains(strings.Split(name, "/"), "node_modules") {
-				placed = append(placed, Authored{f, name})
-			}
+	origin := Origins(pkg, file, code)
+	for _, f := range functions {
+		if name, start := origin(f.Start); name != "" {
+			f.Start = start
+			placed = append(placed, Authored{f, name})
 		}
 	}
 	if len(placed) == 0 {
@@ -40,6 +37,23 @@ func InSources(pkg fs.FS, file, code string, functions []Function) []Authored {
 		}
 	}
 	return placed
+}
+
+// Origins returns a function that gives the author's file and position for a position in a built file. The name is "" if there is none.
+func Origins(pkg fs.FS, file, code string) func(Position) (name string, at Position) {
+	positions, dir := shippedMap(pkg, file, code)
+	return func(built Position) (string, Position) {
+		if positions == nil {
+			return "", built
+		}
+		source, at := origin(positions, built)
+		name := path.Join(dir, source)
+		relative := source != "" && !path.IsAbs(source) && !strings.Contains(source, ":")
+		if !relative || !fs.ValidPath(name) || slices.Contains(strings.Split(name, "/"), "node_modules") {
+			return "", built
+		}
+		return name, at
+	}
 }
 
 // shippedMap returns a file's source map, or nil, and the folder from which its sources are named.

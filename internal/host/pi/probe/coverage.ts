@@ -60,11 +60,22 @@ function describeScript({ scriptId, url, functions }: Profiler.ScriptCoverage, r
     const script = scripts.get(scriptId);
     const ranges = functions.map((f) => f.ranges.map(({ startOffset, endOffset, count }) => [startOffset, endOffset, count]));
     const untold = ranges.filter((account) => !told.has(path + String(account)) && told.add(path + String(account)));
-    return [{ path, unplaced: !script, called: script && functions.map((f) => positionIfCalled(script, f)).filter(Boolean), ranges: untold }];
+    const called = script && functions.map((f) => positionIfCalled(script, f)).filter(Boolean);
+    const placed = script && wantsPlaces ? untold.map((account) => place(script, account)).filter((account) => account.length > 0) : undefined;
+    return [{ path, unplaced: !script, called, ranges: untold, placed }];
   } catch {
     // The package has deleted the file, or made up the address.
     return [{ path, unplaced: true }];
   }
+}
+
+/** Placing each block takes every file's source map, so it is done only for a page that shows the source. */
+const wantsPlaces = process.env.PIVERIFY_PLACE_BLOCKS === "1";
+
+/** Returns a function's ranges at the author's lines, or none if the compiler has added the function. */
+function place(script: Script, account: number[][]): object[] {
+  const ranges = account.map(([from = 0, to = 0, count = 0]) => ({ ...script.stretch(from, to), ran: count > 0 }));
+  return ranges[0]?.start ? ranges.filter(({ start }) => start) : [];
 }
 
 const arrowStart = /^(?:async\b\s*)?(?:\(|[^\s(=]+\s*=>)/;

@@ -11,6 +11,9 @@ export type Position = [line: number, column: number];
 
 const mapComment = "\n//# sourceMappingURL=data:application/json;charset=utf-8;base64,";
 
+/** How far from an offset a token with a place is looked for. */
+const maxUnmapped = 400;
+
 /** The code of one file as V8 was given it. */
 export class Script {
   private readonly start: number;
@@ -38,6 +41,21 @@ export class Script {
     const entry = this.map.findEntry(line, column) as Partial<SourceMapping>;
     if (entry.generatedLine !== line || entry.generatedColumn !== column || entry.originalLine === undefined) return undefined;
     return [entry.originalLine + 1, entry.originalColumn ?? 0];
+  }
+
+  /** Returns where the code between two offsets stands in the author's file, unless the compiler added it. */
+  stretch(from: number, to: number): { start: Position; end: Position } | undefined {
+    const text = this.code.slice(from, to);
+    // The script itself, and jiti's wrapper, are the whole file.
+    if (from <= this.start && to >= this.code.length) return { start: [1, 0], end: [2 ** 31 - 1, 0] };
+    const [first, last] = [from + text.length - text.trimStart().length, from + text.trimEnd().length];
+    let start: Position | undefined;
+    for (let offset = first; offset < Math.min(last, first + maxUnmapped) && !start; offset++) start = this.position(offset);
+    for (let offset = last - 1; start && offset >= Math.max(first, last - maxUnmapped); offset--) {
+      const at = this.position(offset);
+      if (at && (at[0] > start[0] || (at[0] === start[0] && at[1] >= start[1]))) return { start, end: [at[0], at[1] + last - offset] };
+    }
+    return undefined;
   }
 }
 
