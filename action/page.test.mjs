@@ -1,4 +1,4 @@
-// Reads the report on testdata/page.txtar in a real browser. page_test.go makes the page, and names it and the browser.
+// Reads the report on testdata/page.txtar in a real browser. page_test.go makes it and one on a single package, and names the browser.
 import assert from "node:assert/strict";
 import { copyFileSync, mkdirSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-const { PAGE, BROWSER, PROGRAM, PIVERIFY_TEST_SCREENSHOTS: pictures } = process.env;
+const { PAGE, SINGLE, BROWSER, PROGRAM, PIVERIFY_TEST_SCREENSHOTS: pictures } = process.env;
 const { launch } = createRequire(new URL("../.ci/js/", import.meta.url))("puppeteer-core");
 // Chromium's sandbox starts neither as root nor on GitHub's Ubuntu, and the page is the test's own.
 const args = BROWSER === "chrome" ? ["--no-sandbox", "--disable-gpu", "--disable-quic", "--disable-component-update"] : [];
@@ -129,6 +129,12 @@ test("packages are filtered by text and by status", async () => {
   await page.$eval("input", (input) => (input.value = ""));
   await page.select("select", "passed");
   assert.deepEqual(await visible(page, ".matrix a"), ["pi-words 1.0.0"]);
+});
+
+test("a page on one package shows it, with no filter", async () => {
+  const page = await open();
+  await page.goto(pathToFileURL(SINGLE).href);
+  assert.deepEqual(await visible(page, "input, .matrix a, .package h3"), ["pi-words 1.0.0", "What ran"]);
 });
 
 test("neither an advisory Pi nor a call that was rightly blocked is red", async () => {

@@ -38,12 +38,15 @@ func TestTheUploadedPageInBrowsers(t *testing.T) {
 		t.Fatalf("the verdict is %q", j.output("verdict"))
 	}
 	upload := slicex.First(j.action.Runs.Steps, func(s step) bool { return s.With["name"] == "${{ inputs.html }}" })
+	page := j.evaluate(upload.With["path"])
+	j.exitCode, j.context["inputs.paths"] = 0, "words"
+	j.run("verify")
 	for browser, program := range map[string]string{"chrome": onPath("chromium", "chromium-browser", "google-chrome"), "firefox": onPath("firefox-esr", "firefox")} {
 		t.Run(browser, func(t *testing.T) {
 			if program == "" {
 				t.Skip("it is not on PATH; .ci/run installs it")
 			}
-			env := append(os.Environ(), "PAGE="+j.evaluate(upload.With["path"]), "BROWSER="+browser, "PROGRAM="+program, "HOME="+t.TempDir())
+			env := append(os.Environ(), "PAGE="+page, "SINGLE="+j.output("html"), "BROWSER="+browser, "PROGRAM="+program, "HOME="+t.TempDir())
 			result, err := proc.Run(t.Context(), proc.Spec{Path: "node", Args: []string{"--test-reporter=spec", "page.test.mjs"}, Env: env})
 			if err != nil || result.ExitCode != 0 {
 				t.Errorf("%v\n%s", err, result.Output())

@@ -68,7 +68,7 @@ func htmlPage(r *report.Report, opts Options) (string, error) {
 		Script:   template.JS(pageScript), ScriptHash: base64.StdEncoding.EncodeToString(script[:]), //nolint:gosec // the script is embedded
 	}
 	outside := newHTMLSection(report.Package{Findings: r.Findings, Ignored: r.Ignored}, m, "all", everything)
-	doc.Together, doc.Ignored = append(outside.Findings, outside.Known...), outside.Ignored
+	doc.Together, doc.Ignored = slices.Concat(outside.Findings, outside.Known), outside.Ignored
 	if doc.Sections, err = fitSections(page, m); err != nil {
 		return "", err
 	}

@@ -20,7 +20,7 @@ func changeFix(r run, owner, member, usual string) string {
 	case change.Entry != "":
 		return fmt.Sprintf("Pi %s changed this. Do as its changelog says:\n> %s%s", change.Version, change.Entry, keepOld)
 	case change.Version != "":
-		return fmt.Sprintf("%s is gone as of Pi %s, and the changelog has no entry on it. Look in Pi's declarations for what has taken its place.%s", member, change.Version, keepOld)
+		return fmt.Sprintf("this is gone as of Pi %s, and its changelog lists no such break. Look in Pi's declarations for what has taken its place.%s", change.Version, keepOld)
 	}
 	return usual
 }

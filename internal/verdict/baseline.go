@@ -22,7 +22,7 @@ func baseline(p *evidence.Package, judged []rules.Diagnostic, policy Policy) *re
 		}
 		if b.StepsCompared = r.Baseline.Compared; r.Baseline.Upgrade == nil {
 			b.Upgrade = report.Skipped
-		} else if slices.ContainsFunc(judged, func(d rules.Diagnostic) bool { return d.Rule == report.UpgradeFailed && policy.counts(d) }) {
+		} else if slices.ContainsFunc(judged, func(d rules.Diagnostic) bool { return d.Rule == report.UpgradeFailed && (policy.Strict || isError(d)) }) {
 			b.Upgrade = report.Failed
 		}
 		return b

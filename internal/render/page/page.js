@@ -61,12 +61,13 @@ const wanted = document.querySelector("input");
 const chosen = document.querySelector("select");
 
 function filter() {
-  const words = wanted?.value.toLowerCase().split(/\s+/) ?? [];
+  if (!wanted || !chosen) return; // A page on one package has no filter.
+  const words = wanted.value.toLowerCase().split(/\s+/);
   const sections = [...document.querySelectorAll("details")].filter((part) => part.dataset.status);
   const rows = [...document.querySelectorAll("tr")].filter((row) => row.closest(".matrix")).slice(1);
   sections.forEach((section, i) => {
     const text = [...section.querySelectorAll("h2, .finding > h4, .finding > p")].map((part) => part.textContent.toLowerCase()).join(" ");
-    section.hidden = !words.every((word) => text.includes(word)) || !["", section.dataset.status].includes(chosen?.value);
+    section.hidden = !words.every((word) => text.includes(word)) || !["", section.dataset.status].includes(chosen.value);
     rows[i].hidden = section.hidden;
   });
   const count = document.querySelector("output");
