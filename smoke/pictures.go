@@ -6,6 +6,7 @@ import (
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/scenario/match"
+	"github.com/piverify/piverify/internal/sys/rewrite"
 	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
@@ -25,15 +26,14 @@ func (p *Player) roomFor(size int) bool {
 }
 
 func (p *Player) pictureRequest(request model.Request) {
-	if !p.options.Pictures {
+	if !p.roomFor(0) {
 		return
 	}
-	text := func(text string) string { return p.cutText(text, maxWholeText) }
 	now := &evidence.Conversation{
-		System:   text(request.System),
-		Messages: slicex.Map(request.Messages, func(m model.Message) report.Part { return report.Part{Title: m.Role, Text: text(m.Text)} }),
+		System:   request.System,
+		Messages: slicex.Map(request.Messages, func(m model.Message) report.Part { return report.Part{Title: m.Role, Text: m.Text} }),
 		Tools: slicex.Map(request.Tools, func(t model.Tool) report.Part {
-			return report.Part{Title: t.Name, Text: text(t.Description + "\n" + string(t.Parameters))}
+			return report.Part{Title: t.Name, Text: t.Description + "\n" + string(t.Parameters)}
 		}),
 	}
 	sent := now.Since(nil)
@@ -41,12 +41,11 @@ func (p *Player) pictureRequest(request model.Request) {
 		sent, p.conversation = now.Since(p.conversation), now
 	}
 	size := 0
-	for _, message := range sent.Messages {
-		size += len(message.Text)
-	}
-	if sent.System != nil {
-		size += len(*sent.System)
-	}
+	sent = rewrite.Strings(sent, func(text string) string {
+		text = p.cutText(text, maxWholeText)
+		size += len(text)
+		return text
+	})
 	if p.roomFor(size) {
 		p.trace.Sent = append(p.trace.Sent, sent)
 	}

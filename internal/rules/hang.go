@@ -31,7 +31,7 @@ func checkHangs(r run) (found []Diagnostic) {
 			if f.Went == evidence.Endless && d.File == "" && r.Loaded != nil {
 				d = d.at(continuingHook(r))
 			}
-			if f.Went == evidence.Endless && f.trace.Action == scenario.When && strings.HasPrefix(f.trace.Input, "/") && !d.Halted {
+			if f.Went == evidence.Endless && beganByCommand(f) && !d.Halted {
 				d = d.asWarning()
 			}
 			found = append(found, d)
@@ -41,6 +41,14 @@ func checkHangs(r run) (found []Diagnostic) {
 		message: "This waits for its component over RPC, where Pi never calls the factory, and so never ends.",
 		fix:     `await what ui.custom() returns, and allow for undefined; or return early unless ctx.mode is "tui".`,
 	}})...)
+}
+
+// beganByCommand also looks at the repeat, since the tour may notice the turns only in a later step.
+func beganByCommand(f fault) bool {
+	isCommand := func(step scenario.Step) bool {
+		return step.Action == scenario.When && strings.HasPrefix(step.Input, "/")
+	}
+	return isCommand(scenario.Step{Action: f.trace.Action, Input: f.trace.Input}) || f.use != nil && f.Repeat.Result == evidence.Confirmed && repeatHas(f, isCommand)
 }
 
 func waitsOnFactory(traces evidence.Traces) []evidence.Error {
