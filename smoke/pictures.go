@@ -16,7 +16,7 @@ import (
 // Limits on what is kept for a reader, in bytes: of one text, and of all that one scenario sends to the model or gives.
 const (
 	maxWholeText = 200 << 10
-	maxPictured  = 4 << 20
+	maxPictured  = 8 << 20
 )
 
 // roomFor reports whether pictures are wanted, and so many more bytes of them can be kept.
@@ -27,6 +27,9 @@ func (p *Player) roomFor(size int) bool {
 
 func (p *Player) pictureRequest(request model.Request) {
 	if !p.roomFor(0) {
+		if p.options.Pictures && len(p.trace.Sent) < maxEvents {
+			p.trace.Sent = append(p.trace.Sent, evidence.Sent{Side: !request.Main, Unkept: true})
+		}
 		return
 	}
 	now := &evidence.Conversation{
@@ -40,15 +43,11 @@ func (p *Player) pictureRequest(request model.Request) {
 	if sent.Side = !request.Main; request.Main {
 		sent, p.conversation = now.Since(p.conversation), now
 	}
-	size := 0
-	sent = rewrite.Strings(sent, func(text string) string {
+	p.trace.Sent = append(p.trace.Sent, rewrite.Strings(sent, func(text string) string {
 		text = p.cutText(text, maxWholeText)
-		size += len(text)
+		p.pictured += len(text)
 		return text
-	})
-	if p.roomFor(size) {
-		p.trace.Sent = append(p.trace.Sent, sent)
-	}
+	}))
 }
 
 // pictureItems returns all that an expectation looked at, where its miss has only a part.

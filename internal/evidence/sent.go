@@ -16,6 +16,8 @@ type Conversation struct {
 type Sent struct {
 	// Side says that the package asked, and not the main agent. Such a request stands alone.
 	Side bool
+	// Unkept says that there was no room for it.
+	Unkept bool
 	// System and Tools are nil if they are as before. Messages follow the first Kept of those before.
 	System   *string
 	Tools    *[]report.Part

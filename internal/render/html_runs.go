@@ -55,6 +55,21 @@ func (step htmlStep) shows(id string) bool {
 	return id != "" && slices.ContainsFunc(step.Moments, func(m htmlMoment) bool { return m.Finding == id })
 }
 
+// The moments at each end of a long step that show at first. Its faults and its screen are among the last.
+const (
+	firstMoments = 5
+	lastMoments  = 9
+)
+
+// Thirds returns the moments before, in and after the folded middle of the step.
+func (step htmlStep) Thirds() [3][]htmlMoment {
+	all := step.Moments
+	if len(all) < 2*(firstMoments+lastMoments) {
+		return [3][]htmlMoment{all}
+	}
+	return [3][]htmlMoment{all[:firstMoments], all[firstMoments : len(all)-lastMoments], all[len(all)-lastMoments:]}
+}
+
 func (step htmlStep) linked() htmlStep {
 	step.ID = ""
 	return step

@@ -3,6 +3,7 @@ package render_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,5 +71,17 @@ func TestKnownFindingsAreFoldedAndNotRed(t *testing.T) {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %s", want)
 		}
+	}
+}
+
+func TestALongStepKeepsItsFaultInSight(t *testing.T) {
+	f := report.Hang.Finding("Pi asks again and again.", "stop.")
+	f.ID, f.Pi = "7f3a91c2", []string{"1.10.0"}
+	r := many(1, f)
+	timeline := slices.Repeat([]report.Moment{{Kind: report.Replied, Text: "OK."}}, 101)
+	timeline[100] = report.Moment{Kind: report.Faulted, Text: "no end", Finding: f.ID}
+	r.Packages[0].Runs[0].Tour = []report.Stop{{Timeline: timeline}}
+	if page := write(t, "html", r, render.Options{}); !regexp.MustCompile(`<summary>87 more in between</summary>.*?</details>.*no end`).MatchString(page) {
+		t.Errorf("got\n%s", page)
 	}
 }

@@ -101,7 +101,9 @@ func (c *chronicle) events(t evidence.Trace) []report.Moment {
 }
 
 func (c *chronicle) request(sent evidence.Sent) report.Moment {
-	if sent.Side {
+	if sent.Unkept {
+		return report.Moment{Kind: report.Sent, Text: "This is left out, since those before it took all the room."}
+	} else if sent.Side {
 		return momentOfRequest(evidence.Conversation{}.Then(sent), nil, true)
 	}
 	c.sent = c.sent.Then(sent)
