@@ -74,7 +74,7 @@ test("a long result opens whole, and so does what an expectation looked at", asy
 
 test("what did not run has its reason, and ignored findings theirs", async () => {
   const page = await open();
-  assert.match((await visible(page, "#p0 .unreached"))[0], /tool deploy\s+never ran: the config skips it[^]*functions?\s+for lack of/);
+  assert.match((await visible(page, "#p0 .unreached"))[0], /tool deploy\s+never ran: the config skips it[^]*functions in index.ts\s+for lack of/);
   await unfold(page);
   assert.match((await visible(page, await finding(page, "/early")))[0], /Ignored: only before the first sync/);
 });
