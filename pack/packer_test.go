@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/piverify/piverify/internal/testkit/testtree"
@@ -81,7 +80,7 @@ func TestNPMStandsInWhenItWouldPackTheSame(t *testing.T) {
 		t.Skip("bun is installed")
 	}
 	tarball := mustPack(t, testtree.New(t, testtree.Files{"package.json": demo, "bun.lockb": ""}), pack.Options{})
-	if tarball.Packer != "npm" || !strings.Contains(strings.Join(tarball.Notes, ""), "bun is not on PATH") {
+	if tarball.Packer != "npm" || len(tarball.Notes) > 0 {
 		t.Errorf("packer = %s, notes = %q", tarball.Packer, tarball.Notes)
 	}
 }

@@ -65,7 +65,7 @@ func readRechecks(shelf *sandbox.Shelf) (kept keptRechecks) {
 // keepRechecks notes how to look for each finding again.
 func (v *verifier) keepRechecks(ctx context.Context, result Result) {
 	hasFindings := func(p report.Package) bool { return len(p.Findings) > 0 }
-	if v.draft != nil || len(result.Report.Findings) == 0 && !slices.ContainsFunc(result.Report.Packages, hasFindings) {
+	if len(result.Report.Findings) == 0 && !slices.ContainsFunc(result.Report.Packages, hasFindings) {
 		return
 	}
 	found, unplayed := rules.Check(result.Evidence), withNothingPlayed(result)
