@@ -61,4 +61,5 @@ const (
 	ToolSchema         RuleID = "tool-schema"
 	UnknownEvent       RuleID = "unknown-event"
 	UpgradeFailed      RuleID = "upgrade-failed"
+	WindowsBroken      RuleID = "windows-broken"
 )

@@ -65,7 +65,7 @@ func checkBlockedScripts(r run) (found []Diagnostic) {
 	return found
 }
 
-var denied = regexp.MustCompile(`EACCES|[Pp]ermission denied`)
+var denied = regexp.MustCompile(`EACCES|EPERM|[Pp]ermission denied|[Oo]peration not permitted`)
 
 // withProgramDenial names the sandbox if a program's output, which is all that is seen of it, shows that
 // access to a file was refused. A file's own mode gives the same words, so the diagnostic's fix stays.

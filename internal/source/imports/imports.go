@@ -87,12 +87,19 @@ type Undefined struct {
 	Name, Meant, Handler string
 }
 
+// A WindowsFault is code in one of the package's files that cannot work on Windows.
+type WindowsFault struct {
+	File string
+	syntax.WindowsFault
+}
+
 // A Graph is what can be reached from a package's entries.
 type Graph struct {
 	Faults       []Fault
 	Dependencies []Dependency
 	Assets       []Asset
-	Undefined    []Undefined `json:",omitempty"`
+	Undefined    []Undefined    `json:",omitempty"`
+	Windows      []WindowsFault `json:",omitempty"`
 	// Files are the package's own files that are reached, entries included.
 	Files map[string]bool
 	// Apart are those of them that only a worker or a child process loads.

@@ -225,6 +225,9 @@ func describe(graph *imports.Graph) []string {
 	for _, u := range graph.Undefined {
 		add(u.Site, "undefined", u.Name, u.Meant, flag(u.Handler != "", "in "+u.Handler))
 	}
+	for _, f := range graph.Windows {
+		add(imports.Site{File: f.File, Line: f.Line}, "windows", string(f.Kind), f.Program)
+	}
 	for _, file := range graph.Unread {
 		add(imports.Site{File: file}, "unread")
 	}

@@ -85,6 +85,7 @@ func (w *Walker) Walk(root string, entries []Entry, host Host, scripts ...skill.
 		k.graph.Faults[i].Doubtful = fault.Doubtful || k.hooked && slices.Contains([]Problem{Unmapped, NeedsJiti, NeedsCompiler}, fault.Problem)
 	}
 	k.dropDefined()
+	k.dropPlatformTested()
 	return k.graph
 }
 
@@ -123,6 +124,7 @@ func (k *walk) visit(v visit) {
 	}
 	k.hooked = k.hooked || module.Hooks
 	k.noteNames(v, module)
+	k.noteWindowsFaults(v, module)
 	for _, imp := range module.Imports {
 		k.follow(v, imp)
 	}

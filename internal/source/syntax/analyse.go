@@ -58,6 +58,7 @@ func analyse(tree *js.AST, lines *lineIndex) *analysis {
 		a.findGlobal(node)
 	})
 	a.findUses(tree)
+	walk(tree, a.findWindowsFault)
 	a.findGuardedClosures()
 	a.linkFallbacks()
 	a.describeExports()

@@ -25,6 +25,9 @@ type Module struct {
 	Undeclared []Name
 	// Globals are the names that it puts on the global object or looks for there.
 	Globals []string
+	// Windows lists what cannot work there, and TestsPlatform says that the file asks which system it is on.
+	Windows       []WindowsFault
+	TestsPlatform bool
 }
 
 // AnyGlobal stands among [Module.Globals] for names that cannot be listed.
