@@ -69,7 +69,7 @@ func startOf(dir, name string, limit int64) ([]byte, bool) {
 // runBin gives each run a new Home and copy of the install, so that the two ways start alike.
 // It returns nil for a program that this machine cannot start.
 func runBin(ctx context.Context, install *sandbox.Install, bin evidence.BinProgram, byLink bool, timeout time.Duration) (*evidence.BinRun, error) {
-	if proc.CanSeal() != nil {
+	if !install.Runtime.Protection.KernelSeals() {
 		return nil, sandbox.CannotSeal("a program needs the kernel's seal")
 	}
 	home, err := install.Unshared().NewHome(sandbox.HomeOptions{Sealed: true})

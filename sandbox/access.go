@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/piverify/piverify/internal/sys/fsx"
-	"github.com/piverify/piverify/internal/sys/proc"
 )
 
 // systemTrees hold programs, libraries and the system's settings.
@@ -19,9 +18,9 @@ var systemTrees = []string{
 
 // devices returns those that ordinary programs write to. The user's own terminals
 // lie among the new ones, and only the kernel's seal can tell them apart.
-func devices() []string {
+func devices(p Protection) []string {
 	ordinary := []string{"/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx"}
-	if proc.CanSeal() != nil {
+	if !p.KernelSeals() {
 		return ordinary
 	}
 	return append(ordinary, "/dev/pts")
@@ -30,13 +29,10 @@ func devices() []string {
 // systemReadable returns what any process may read: the system and the programs
 // on path, less the real HOME and what is hidden.
 func systemReadable(path, hidden []string) []string {
-	if proc.CanConfine() != nil {
+	if !SystemProtection().Confines() {
 		return nil
 	}
-	home := realHome()
-	if filepath.Dir(home) != home {
-		hidden = append(slices.Clone(hidden), home)
-	}
+	home, hidden := realHome(), withRealHome(hidden)
 	trees := slices.Clone(systemTrees)
 	for _, dir := range path {
 		trees = append(trees, programTrees(dir, home)...)
@@ -50,6 +46,14 @@ func systemReadable(path, hidden []string) []string {
 		readable = append(readable, carve(tree, hidden)...)
 	}
 	return readable
+}
+
+// withRealHome adds the user's HOME to hidden paths, unless it is the root of the disk.
+func withRealHome(hidden []string) []string {
+	if home := realHome(); home != "" && filepath.Dir(home) != home {
+		return append(slices.Clone(hidden), home)
+	}
+	return hidden
 }
 
 // carve returns the trees that cover all of tree but the hidden paths in it,

@@ -111,6 +111,12 @@ func (s *Slot) denial(refusal proc.Refusal) Denial {
 
 func grant(key, value string) string { return fmt.Sprintf("sandbox: {%s: [%q]}", key, value) }
 
+// DeniedCall describes a connection or a signal that failed with EPERM, which is all that Seatbelt tells of a refusal.
+func (h *Home) DeniedCall(kind DenialKind, target string) (Denial, bool) {
+	denied := h.Runtime.Protection.KernelSeals() && !proc.Supervises
+	return h.withoutUselessGrant(h.slot.denial(proc.Refusal{Kind: string(kind), Target: target})), denied
+}
+
 // Denies reports whether the sandbox is why reading or writing a path failed with EACCES or EPERM.
 // A relative path is taken to start in the project.
 func (h *Home) Denies(path string, write bool) (Denial, bool) {
@@ -127,9 +133,9 @@ func (h *Home) Denies(path string, write bool) (Denial, bool) {
 	}
 
 	denial := Denial{Kind: DeniedRead, Target: path, InCheckout: h.slot.inCheckout(path)}
-	allowed, enforced := slices.Concat(h.Read, h.Write), proc.CanConfine() == nil
+	allowed, enforced := slices.Concat(h.Read, h.Write), h.Runtime.Protection.Confines()
 	if write {
-		denial.Kind, allowed, enforced = DeniedWrite, h.Write, enforced || h.Seal == ProcessSeal
+		denial.Kind, allowed, enforced = DeniedWrite, h.Write, enforced || h.SealsInProcess()
 	} else if !denial.InCheckout {
 		denial.Grant = grant("read", withTilde(path))
 	}

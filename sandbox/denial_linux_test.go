@@ -61,11 +61,11 @@ func TestDenialNamesItsGrant(t *testing.T) {
 
 func TestNoteSaysWhatWasNotSealed(t *testing.T) {
 	reason := errors.New("the reason")
-	if note := describeGaps(nil, nil); note != "" {
+	if note := (Protection{}).Gaps(); note != "" {
 		t.Errorf("with the kernel's seal: %s", note)
 	}
 	for _, cannotConfine := range []error{nil, reason} {
-		note := describeGaps(cannotConfine, reason)
+		note := Protection{NoLandlock: cannotConfine, NoKernelSeal: reason}.Gaps()
 		if !strings.Contains(note, "the reason") || !strings.Contains(note, "Install scripts") || strings.Contains(note, "not confined") != (cannotConfine != nil) {
 			t.Error(note)
 		}

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -47,8 +46,6 @@ type Home struct {
 	// Read and Write list what processes may use.
 	Read, Write []string
 	Seal        Seal
-	// KernelSeals says that the kernel's seal binds the processes, as it does even beneath the ProcessSeal if it can.
-	KernelSeals bool
 	// Sealed says that the Home has no grants.
 	Sealed bool
 
@@ -80,13 +77,13 @@ func (i *Install) NewHome(options HomeOptions) (*Home, error) {
 		return nil, fmt.Errorf("cannot make a sandbox HOME: %w", err)
 	}
 	h := &Home{
-		Runtime: i.Runtime, slot: s, root: root, Sealed: options.Sealed, KernelSeals: proc.CanSeal() == nil,
+		Runtime: i.Runtime, slot: s, root: root, Sealed: options.Sealed,
 		Dir: filepath.Join(root, "home"), AgentDir: filepath.Join(root, "home", agentDir),
 		Project: filepath.Join(root, "project"), Temp: s.short(filepath.Join(root, "tmp")),
 		Bin: filepath.Join(root, "bin"), Private: filepath.Join(root, "private"),
 		Read: s.readableWith(i.Runtime),
 	}
-	h.Write = append([]string{root, s.cache(), h.refusalLog()}, devices()...)
+	h.Write = append([]string{root, s.cache(), h.refusalLog()}, devices(i.Runtime.Protection)...)
 	s.secrets.Add(valuesOf(options.Env)...)
 	tools, err := s.toolsFor(i.Runtime)
 	if err == nil {
@@ -135,16 +132,10 @@ func (s *Slot) newHomeDir() (string, error) {
 }
 
 func (h *Home) setUp(installs []*Install) error {
-	transpiled := h.slot.cache("jiti-" + digest(cmp.Or(h.Runtime.Transpiler, h.Runtime.Entry)))
-	// An earlier run could have left a link here, which we must not write through.
-	if info, err := os.Lstat(transpiled); err == nil && !info.IsDir() {
-		_ = os.Remove(transpiled)
-	}
-	err := makeDirs(h.AgentDir, h.Project, h.Temp, h.Bin, h.Private, transpiled)
-	if err = errors.Join(err, makeOwnCopies(h.root)); err != nil {
+	if err := errors.Join(makeDirs(h.AgentDir, h.Project, h.Temp, h.Bin, h.Private), makeOwnCopies(h.root)); err != nil {
 		return err
 	}
-	_ = os.Symlink(transpiled, filepath.Join(h.Temp, "jiti")) // without it, Pi is only slower
+	h.lendTranspiled()
 	installs = slices.DeleteFunc(installs, func(i *Install) bool { return i.Dir == "" })
 	if len(installs) == 0 {
 		return nil
@@ -163,6 +154,11 @@ func (h *Home) setUp(installs []*Install) error {
 			}
 		}
 		h.Packages = append(h.Packages, fsx.Real(filepath.Join(h.Dir, install.place())))
+	}
+	for n, dir := range h.Packages {
+		if !fsx.Exists(filepath.Join(dir, "package.json")) && fsx.Exists(filepath.Join(installs[n].Dir, "package.json")) {
+			return fmt.Errorf("%s did not arrive in %s\n  fix: set TMPDIR to a folder on another disk", installs[n].Name, dir)
+		}
 	}
 	h.installs, h.origins = installs, origins
 	h.Package, h.PackageLink = h.Packages[0], filepath.Join(h.Dir, installs[0].place())
@@ -239,6 +235,7 @@ func (h *Home) Shared() string { return h.slot.run("tools") }
 func (h *Home) Close() (open string) {
 	h.proxy.Close()
 	h.readLog(true)
+	h.keepTranspiled()
 	if !h.slot.options.Keep {
 		h.removed.Do(func() { _ = fsx.RemoveAll(h.root) }) // the slot tries again
 		return ""

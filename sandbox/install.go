@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/piverify/piverify/internal/sys/fsx"
-	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/report"
 )
 
@@ -168,7 +167,7 @@ func (s *Slot) readableWith(runtime Runtime) []string {
 
 // compileCache is shared by all packages only where none of them can write to it.
 func (s *Slot) compileCache(runtime Runtime) string {
-	if proc.CanConfine() == nil && runtime.DataDir != "" {
+	if runtime.Protection.Confines() && runtime.DataDir != "" {
 		return runtime.CompileCache()
 	}
 	return s.cache("node")

@@ -43,11 +43,11 @@ func (i *Install) runInstaller(ctx context.Context, dir string, command ...strin
 		return slices.Contains(upstream.SecretFiles(), file)
 	})
 	options.servers = upstream.Servers()
-	result, seal, err := i.runAgainst(ctx, server, dir, options, command)
+	result, policy, err := i.runAgainst(ctx, server, dir, options, command)
 	if options.withAgent = err == nil && lacksAgent(result); options.withAgent {
 		// Pi would take a clone that is there for a finished install.
 		if err = fsx.RemoveAll(filepath.Join(dir, "home", agentDir, "git", gitHost)); err == nil {
-			result, seal, err = i.runAgainst(ctx, server, dir, options, command)
+			result, policy, err = i.runAgainst(ctx, server, dir, options, command)
 		}
 	}
 	result.Stdout, result.Stderr = server.AsUpstream(result.Stdout), server.AsUpstream(result.Stderr)
@@ -55,7 +55,7 @@ func (i *Install) runInstaller(ctx context.Context, dir string, command ...strin
 		err = fault
 	}
 	if err == nil && result.ExitCode != 0 {
-		err = i.slot.blameSeal(seal, result.Output())
+		err = i.slot.blameSeal(policy, result.Output())
 	}
 	if err != nil || result.ExitCode != 0 {
 		finding, err := diagnose(i.Name, upstream, result, err)
@@ -64,14 +64,14 @@ func (i *Install) runInstaller(ctx context.Context, dir string, command ...strin
 	return result.Output(), nil, npm.Blame(result.Output()) // npm exits with 0 after some failures to write.
 }
 
-func (i *Install) runAgainst(ctx context.Context, server *registry.Server, dir string, options InstallOptions, command []string) (proc.Result, *proc.Seal, error) {
+func (i *Install) runAgainst(ctx context.Context, server *registry.Server, dir string, options InstallOptions, command []string) (proc.Result, *proc.Policy, error) {
 	spec, err := i.slot.installerSpec(dir, i.source, options, command...)
 	if err != nil {
 		return proc.Result{}, nil, fmt.Errorf("cannot prepare the install: %w", err)
 	}
 	server.Prefetch(ctx, npm.Cache(installerCache(dir)))
 	result, err := proc.Run(ctx, spec)
-	return result, spec.Confine.Seal, err
+	return result, spec.Confine, err
 }
 
 func (s *Slot) installerSpec(dir string, source Source, options InstallOptions, command ...string) (proc.Spec, error) {
@@ -114,10 +114,8 @@ func (s *Slot) installerSpec(dir string, source Source, options InstallOptions, 
 		}
 		args = append(args, "--prefix", filepath.Join(home, agentDir, "npm"))
 	}
-	policy := &proc.Policy{
-		Read:  slices.Concat(s.readableWith(runtime), s.options.Read, access.Read, []string{s.run("scratch"), source.Repository}),
-		Write: append([]string{dir}, devices()...),
-	}
+	readable := slices.Concat(s.readableWith(runtime), s.options.Read, access.Read, []string{s.run("scratch"), source.Repository})
+	policy := s.policy(runtime.Protection, readable, append([]string{dir}, devices(runtime.Protection)...))
 	s.sealInstaller(policy, dir, options)
 	return proc.Spec{Name: name, Path: path, Args: args, Env: env.list(), Dir: project, Timeout: options.Timeout, Confine: policy}, nil
 }

@@ -26,7 +26,7 @@ func lacksAgent(result proc.Result) bool {
 // sealInstaller seals an installer that works in dir. Its scripts download and compile, so other machines stay
 // open to it. On this one it reaches only what is granted and what npm's settings name, such as a proxy.
 func (s *Slot) sealInstaller(policy *proc.Policy, dir string, options InstallOptions) {
-	if proc.CanSeal() != nil {
+	if !options.Runtime.Protection.KernelSeals() {
 		return
 	}
 	grants := netguard.Grants(slices.Concat(s.options.Hosts, npm.Restore(options.Registry.Npmrc, options.Registry.Env).Servers(), options.servers))
@@ -38,16 +38,16 @@ func (s *Slot) sealInstaller(policy *proc.Policy, dir string, options InstallOpt
 		Reaches: func(address netip.AddrPort) bool {
 			return !proc.IsLocal(address.Addr()) || address.Port() == netguard.NamePort || grants.Reaches(address)
 		},
-		Sockets: sockets, Moves: s.moves(dir, policy.Read, policy.Write, sockets), Family: &proc.Family{},
+		Ports: grants.LoopbackPorts(), Outside: true, Sockets: sockets, Moves: s.moves(dir, policy.Read, policy.Write, sockets), Family: &proc.Family{},
 	}
 }
 
 // blameSeal returns an error if a failed install was kept from a listener that a grant would open.
-func (s *Slot) blameSeal(seal *proc.Seal, output string) error {
-	if seal == nil {
+func (s *Slot) blameSeal(policy *proc.Policy, output string) error {
+	if policy == nil || policy.Seal == nil {
 		return nil
 	}
-	for _, refusal := range seal.Family.Refusals() {
+	for _, refusal := range policy.Seal.Family.Refusals() {
 		if denial := s.denial(refusal); denial.Grant != "" && !denial.NoListener {
 			return fmt.Errorf("the install failed after the sandbox refused its connection to %s:\n%s\n  fix: if users have that server too, add `%s` to piverify.yaml",
 				denial.Target, excerpt.Of(chatter.ReplaceAllString(output, ""), 12), denial.Grant)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -53,7 +54,12 @@ func ownedByUser(info os.FileInfo) bool {
 }
 
 func homeEnv(home, temp string) environ {
-	return environ{"HOME": home, "TMPDIR": temp}
+	env := environ{"HOME": home, "TMPDIR": temp}
+	if runtime.GOOS == "darwin" {
+		// Xcode's git keeps this cache outside TMPDIR, and takes seconds for each call if it cannot.
+		env["xcrun_db"] = filepath.Join(temp, "xcrun_db")
+	}
+	return env
 }
 
 // writeOpener writes a script that runs command with env alone, and returns how to call it.

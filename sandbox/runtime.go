@@ -17,8 +17,6 @@ type Runtime struct {
 	Entry string
 	Node  string
 	NPM   string
-	// Deprecated: Snapshot has no effect. Pi runs with no flag that its users lack.
-	Snapshot string
 	// PackageDir is the folder of Pi's own package.json, if it has one.
 	PackageDir string
 	// Read lists the trees of Pi, Node and npm.
@@ -27,6 +25,8 @@ type Runtime struct {
 	DataDir string
 	// Transpiler names the version of Pi's TypeScript loader. Only Pis that agree on it share a cache.
 	Transpiler string
+	// Protection is what the self-test has left of this system's.
+	Protection Protection
 }
 
 // Command returns the program and arguments that run this Pi with args.

@@ -35,36 +35,26 @@ func (sealError) Is(target error) bool { return target == ErrCannotSeal }
 // CannotSeal returns an error that matches ErrCannotSeal and has the reason as its text.
 func CannotSeal(format string, args ...any) error { return sealError{fmt.Errorf(format, args...)} }
 
-// SealGaps returns a note on what the seal leaves open on this machine, or "" if the kernel seals everything.
-func SealGaps() string { return describeGaps(proc.CanConfine(), proc.CanSeal()) }
-
-func describeGaps(cannotConfine, cannotSeal error) string {
-	const unsealed = "Install scripts, programs that the package starts, native addons and a compiled Pi were not sealed"
-	switch {
-	case cannotConfine != nil:
-		return fmt.Sprintf("Package code ran with a temporary HOME and was not confined: %v. "+
-			"It was sealed from inside Pi's process, which leaves reads and /tmp open. %s.", cannotConfine, unsealed)
-	case cannotSeal != nil:
-		return fmt.Sprintf("Package code was confined to its files, and sealed only from inside Pi's process: %v. %s.", cannotSeal, unsealed)
-	}
-	return ""
-}
-
 // seal chooses what will enforce the seal of a Home with these installs.
 func (h *Home) seal(installs []*Install) error {
-	const needs = "needs the kernel's seal (Linux 5.19 or later, with Landlock and seccomp)"
+	const needs = "needs the kernel's seal, which macOS and Linux 5.19 or later have"
 	// The choice only adds the seal in the process: the kernel's stays beneath it.
-	choice, compiled := os.Getenv("PIVERIFY_SEAL"), h.Runtime.Node == ""
+	choice, compiled, protection := os.Getenv("PIVERIFY_SEAL"), h.Runtime.Node == "", h.Runtime.Protection
 	switch {
 	case choice != "" && Seal(choice) != ProcessSeal:
 		return fmt.Errorf("PIVERIFY_SEAL is %q\n  fix: unset it, or set it to %q", choice, ProcessSeal)
-	case h.KernelSeals && (choice == "" || compiled && !h.Sealed):
+	case protection.KernelSeals() && (choice == "" || compiled && !h.Sealed):
 		h.Seal = KernelSeal
 		return nil
 	case compiled && h.Sealed:
 		return CannotSeal("a compiled Pi %s", needs)
 	case compiled:
 		return nil
+	case protection.NoProcessSeal != nil && h.Sealed:
+		return CannotSeal("%v", protection.NoProcessSeal)
+	case protection.NoProcessSeal != nil:
+		// What asked for no seal of its own cannot be skipped, so there is no verdict.
+		return fmt.Errorf("%w\n  fix: put an official build of Node first on PATH", protection.NoProcessSeal)
 	}
 	h.Seal = ProcessSeal
 	if !h.Sealed {
@@ -114,34 +104,47 @@ func (h *Home) reaches(address netip.AddrPort) bool {
 func (h *Home) relays(port uint16) bool {
 	address := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), port)
 	// Without the kernel's seal, nothing tells a server of the package's from another.
-	return h.reaches(address) || !h.KernelSeals && !h.Sealed || h.family.Admits(address)
+	return h.reaches(address) || !h.Runtime.Protection.KernelSeals() && !h.Sealed || h.family.Admits(address)
 }
 
 // The C library asks these about users and groups, and about the names of hosts.
 var (
 	accountSockets = []string{"/var/run/nscd", "/run/systemd/userdb", "/var/lib/sss/pipes/nss"}
-	nameSockets    = []string{"/run/systemd/resolve", "/run/avahi-daemon"}
+	nameSockets    = []string{"/run/systemd/resolve", "/run/avahi-daemon", "/var/run/mDNSResponder"}
 )
 
 // Policy returns the limits that the kernel puts on a process in the Home.
 func (h *Home) Policy() *proc.Policy {
-	policy := &proc.Policy{Read: h.Read, Write: h.Write}
-	if h.KernelSeals {
-		sockets := slices.Concat(accountSockets, h.grants.Sockets())
-		if h.grants.LeadOutside() {
-			sockets = append(sockets, nameSockets...)
-		}
-		policy.Seal = &proc.Seal{Reaches: h.reaches, Sockets: sockets, Moves: h.moves(), Family: &h.family}
+	policy := h.slot.policy(h.Runtime.Protection, h.Read, h.Write)
+	if !h.Runtime.Protection.KernelSeals() {
+		return policy
 	}
+	seal := &proc.Seal{
+		Reaches: h.reaches, Ports: h.grants.LoopbackPorts(), Outside: h.grants.LeadOutside(),
+		Sockets: slices.Concat(accountSockets, h.grants.Sockets()), Moves: h.moves(), Family: &h.family,
+	}
+	for _, address := range h.Listeners() {
+		seal.Ports = append(seal.Ports, strconv.Itoa(int(address.Port())))
+	}
+	if seal.Outside {
+		seal.Sockets = append(seal.Sockets, nameSockets...)
+	}
+	policy.Seal = seal
 	return policy
 }
 
 func (h *Home) moves() proc.Moves { return h.slot.moves(h.root, h.Read, h.Write, h.grants.Sockets()) }
 
+// SealsInProcess reports whether Node is to load the seal in Pi's process. Above Seatbelt that
+// adds what Linux's seal has of itself: a list of the refusals, and a /tmp of the sandbox's own.
+func (h *Home) SealsInProcess() bool {
+	return h.Seal == ProcessSeal || h.Seal == KernelSeal && !proc.Supervises && h.Runtime.Node != ""
+}
+
 // ProcessLimits returns what the seal in Pi's process is to enforce, as a value for JSON. The probe's seal_base.ts describes it.
 func (h *Home) ProcessLimits() any {
 	write, moves := h.Write, h.moves()
-	if !h.Sealed && proc.CanConfine() != nil {
+	if !h.Sealed && !h.Runtime.Protection.Confines() {
 		// The package's programs and addons would miss a folder that had been moved for Node alone.
 		write, moves = slices.Concat(write, sharedFolders), proc.Moves{}
 	}
@@ -150,7 +153,7 @@ func (h *Home) ProcessLimits() any {
 		listeners = append(listeners, address.Addr().String()+":"+strconv.Itoa(int(address.Port())))
 	}
 	return map[string]any{
-		"strict": h.Sealed, "write": write, "moves": moves, "log": h.refusalLog(),
+		"strict": h.Sealed && h.Seal == ProcessSeal, "write": write, "moves": moves, "log": h.refusalLog(),
 		"listeners": listeners, "ports": h.grants.LoopbackPorts(), "sockets": h.grants.Sockets(), "outside": h.grants.LeadOutside(),
 	}
 }

@@ -43,14 +43,8 @@ func link(from, to string, places ...string) error {
 		if !fsx.Exists(target) {
 			continue
 		}
-		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		if err := fsx.LinkOrCopy(target, name); err != nil {
 			return err
-		}
-		// Windows lets few users make links.
-		if os.Symlink(target, name) != nil {
-			if err := clone(target, name, nil); err != nil {
-				return err
-			}
 		}
 	}
 	return nil

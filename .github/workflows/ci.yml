@@ -34,3 +34,23 @@ jobs:
           path: ~/.cache/piverify-ci
           key: tools-${{ hashFiles('.ci/tools.sh', 'go.mod') }}
       - run: .ci/run
+
+  system:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
+      - run: .ci/run system
+        shell: bash

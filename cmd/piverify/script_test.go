@@ -27,7 +27,7 @@ package main
 //
 // $EXAMPLES is the examples folder and $DEAD a loopback URL that refuses connections.
 // The condition [confined] says that the kernel has Landlock; [mount], that a test can have a disk of its own;
-// [sealed], that the kernel can seal; [slow], that the slow tests are asked for.
+// [sealed], that the kernel can seal; [slow], that the slow tests are asked for; [wine], that Windows is Wine.
 
 import (
 	"context"
@@ -38,6 +38,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,7 +99,7 @@ type state struct {
 func stateOf(ts *testscript.TestScript) *state { return ts.Value("state").(*state) }
 
 func TestScript(t *testing.T) {
-	if !testing.Short() {
+	if !testing.Short() && runtime.GOOS == "linux" {
 		// Scripts that take the registry away rely on these being cached.
 		for _, version := range []string{"0.74.2", "0.85.1", "1.10.0"} {
 			testkit.Pi(t, version)
@@ -137,6 +138,8 @@ func condition(name string) (bool, error) {
 		return proc.CanConfine() == nil, nil
 	case "sealed":
 		return proc.CanSeal() == nil, nil
+	case "wine":
+		return testkit.UnderWine(), nil
 	case "slow":
 		return testkit.RunsSlow(), nil
 	case "mount":
@@ -163,7 +166,7 @@ func scriptEnv(t *testing.T) []string {
 		t.Fatal(err)
 	}
 	_ = listener.Close()
-	env := slices.DeleteFunc(os.Environ(), regexp.MustCompile(`^(PWD|PATH|WORK|GITHUB_\w+|NO_COLOR)=`).MatchString)
+	env := slices.DeleteFunc(os.Environ(), regexp.MustCompile(`(?i)^(PWD|PATH|WORK|GITHUB_\w+|NO_COLOR)=`).MatchString)
 	return append(env, noTour+"=1", "PIVERIFY_CACHE="+cache, "TMPDIR="+temp, "EXAMPLES="+fsx.Real("../../examples"), "DEAD=http://"+listener.Addr().String()+"/")
 }
 

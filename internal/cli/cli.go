@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/muesli/termenv"
 	"github.com/spf13/cobra"
 
 	"github.com/piverify/piverify"
@@ -52,6 +53,10 @@ func Main(args []string, stdout, stderr io.Writer, verifier Verifier) int {
 		debug.SetMemoryLimit(memoryLimit)
 	}
 	defer proc.AdoptOrphans()()
+	// An older console of Windows shows colours, progress and Pi's screen only when it is asked to.
+	if restore, err := termenv.EnableVirtualTerminalProcessing(termenv.NewOutput(stdout)); err == nil {
+		defer func() { _ = restore() }()
+	}
 	ctx, stop := withSignals()
 	defer stop()
 

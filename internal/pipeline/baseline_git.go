@@ -99,9 +99,10 @@ func lendModules(from, to, copyTop string) error {
 		names = append(names, matches...)
 	}
 	for _, name := range names {
-		link := filepath.Join(to, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(fsx.Real(filepath.Join(from, name)), link)); err != nil {
-			return err
+		if module := fsx.Real(filepath.Join(from, name)); fsx.Exists(module) {
+			if err := fsx.LinkOrCopy(module, filepath.Join(to, name)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -7,7 +7,6 @@ import (
 
 	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/evidence"
-	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/sys/rewrite"
 	"github.com/piverify/piverify/internal/verdict"
 	"github.com/piverify/piverify/report"
@@ -20,9 +19,11 @@ func (v *verifier) gather(failure error) Result {
 	if v.recheck != nil {
 		policy.Only = v.Only
 	}
-	set.Packages, set.Shipped, set.Trouble, set.Confined = nil, nil, trouble(failure), proc.CanConfine() == nil
-	if gaps := sandbox.SealGaps(); gaps != "" {
-		v.note("%s", gaps)
+	set.Packages, set.Shipped, set.Trouble, set.Confined = nil, nil, trouble(failure), true
+	for _, protection := range v.protections() {
+		if set.Confined = set.Confined && protection.Confines(); protection.Gaps() != "" {
+			v.note("%s", protection.Gaps())
+		}
 	}
 	for member, p := range v.packings {
 		set.Credentials = append(set.Credentials, p.credentials...)
@@ -39,6 +40,19 @@ func (v *verifier) gather(failure error) Result {
 		}
 	}
 	return Result{Evidence: set, Policy: policy}
+}
+
+// protections returns what the system offers, and what each run was left with.
+func (v *verifier) protections() []sandbox.Protection {
+	all := []sandbox.Protection{sandbox.SystemProtection()}
+	for _, j := range v.jobs {
+		for _, r := range j.runs {
+			if r.pi != nil {
+				all = append(all, r.pi.runtime.Protection)
+			}
+		}
+	}
+	return all
 }
 
 func trouble(err error) string {

@@ -51,6 +51,9 @@ func (p *pis) fetch(ctx context.Context, release toolchain.Release) (*readyPi, e
 		return nil, err
 	}
 	ready := &readyPi{Pi: installed, runtime: pi.RuntimeOf(installed)}
+	if ready.runtime.Protection, err = pi.Protection(ctx, ready.runtime); err != nil {
+		return nil, err
+	}
 	host, err := pi.HostOf(ctx, ready.runtime)
 	if err != nil {
 		return ready, err

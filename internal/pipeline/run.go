@@ -83,9 +83,9 @@ func (r *piRun) play(ctx context.Context, inspector *inspect.Inspector, isolated
 // mayBePisFault reports whether the run went wrong in a way that a damaged Pi could explain.
 func (r *piRun) mayBePisFault() bool {
 	diedInPi := func(t evidence.Trace) bool {
-		return t.Ended != nil && t.Ended.End == evidence.Died && !slices.ContainsFunc(t.Errors, func(e evidence.Error) bool { return e.IsFatal() && e.File != "" })
+		return t.Ended != nil && t.Ended.Dead() && !slices.ContainsFunc(t.Errors, func(e evidence.Error) bool { return e.IsFatal() && e.File != "" })
 	}
-	return r.err != nil || r.install != nil && !r.inspection.Started || slices.ContainsFunc(r.inspection.Traces, diedInPi)
+	return r.err != nil || r.install != nil && !r.inspection.Started || slices.ContainsFunc(slices.Concat(r.inspection.Traces, r.inspection.Tour.Traces()), diedInPi)
 }
 
 // setUp begins an attempt with the install of that way.

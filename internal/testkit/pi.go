@@ -36,3 +36,6 @@ func Pi(t testing.TB, spec string) *toolchain.Pi {
 	}
 	return pi
 }
+
+// UnderWine reports whether .ci/wine has started the tests.
+func UnderWine() bool { return os.Getenv("PIVERIFY_TEST_WINE") != "" }

@@ -38,6 +38,9 @@ func (s *Session) resize(columns int) error {
 	if err := s.process.Resize(size); err != nil {
 		return errors.Join(ErrGone, err)
 	}
+	if s.options.relaysTerminal() {
+		s.probe.send(map[string]any{"id": -1, "method": "resize", "data": columns})
+	}
 	return s.Settle()
 }
 

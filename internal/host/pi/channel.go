@@ -46,17 +46,24 @@ func (s *Session) ask(waitingFor, method string, params, result any) error {
 	return json.Unmarshal(data, result)
 }
 
-// serveProbe reads the probe's connection until Pi has ended.
-func (s *Session) serveProbe(listener net.Listener, token string) {
+// serveProbe reads the probe's records until Pi has ended. They come on its connection, unless they are spooled.
+func (s *Session) serveProbe(listener net.Listener, token string, spooled *spool) {
 	defer s.probeRead.fire()
 	defer func() { <-s.process.Done() }()
+	if spooled != nil {
+		defer spooled.remove()
+	}
 	conn := acceptProbe(listener, token)
 	if conn == nil {
 		return
 	}
 	defer func() { _ = conn.Close() }()
 	s.probe.connect(conn)
-	_, _ = io.Copy(&lineWriter{limit: maxRecord, line: s.readProbe, overflow: func([]byte) { s.abort(errRecordTooLong) }}, conn)
+	var records io.Reader = conn
+	if spooled != nil {
+		spooled.bell, records = conn, spooled
+	}
+	_, _ = io.Copy(&lineWriter{limit: maxRecord, line: s.readProbe, overflow: func([]byte) { s.abort(errRecordTooLong) }}, records)
 }
 
 // acceptProbe waits for the connection that knows the token: others on this machine can reach the port too.
@@ -86,10 +93,13 @@ func (s *Session) readProbe(line []byte) {
 		s.probe.deliver(record.Reply, response{data: record.Data, refusal: record.Error})
 		return
 	}
-	// These keep nothing, and come with every call of a hook.
+	// These keep nothing, and come with every call of a hook and every frame.
 	switch record.Kind {
 	case "enter":
 		s.enter(decode[entered](record.Data))
+		return
+	case "drawn":
+		_, _ = s.terminal.Write(decode[[]byte](record.Data))
 		return
 	case "leave":
 		s.leave(decode[entered](record.Data).ID)

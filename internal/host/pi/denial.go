@@ -47,6 +47,9 @@ func (s *Session) sealDenial(t thrown) (found *evidence.Denial) {
 			}
 		}
 	})
+	if denial, denied := s.options.Home.DeniedCall(sealCalls[call], t.Target); found == nil && denied && t.Code == "EPERM" {
+		return new(asEvidence(denial))
+	}
 	return found
 }
 

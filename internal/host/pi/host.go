@@ -67,7 +67,7 @@ func HostOf(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
 
 func askHost(ctx context.Context, runtime sandbox.Runtime) (*Host, error) {
 	host := &Host{Events: declaredEvents(runtime.PackageDir), Commands: declaredCommands(runtime.PackageDir), Flags: declaredFlags(runtime.PackageDir)}
-	return host, runAlone(ctx, runtime, func(s *Session) error {
+	return host, runAlone(ctx, runtime, RPC, func(s *Session) error {
 		// npm runs under this Node too, and an install of nothing loads most of it.
 		seed := Command(s.options.Home, "npm")
 		seed.Path, seed.Args, seed.Timeout = "npm", []string{"install", "--offline", "--no-audit"}, DefaultTimeout
@@ -91,12 +91,17 @@ func readHost(file string) *Host {
 	return &host
 }
 
-// Check returns an error unless a Pi starts, plays a turn and exits with no package at all.
+// Check returns an error unless a Pi starts, plays a turn and exits with no package at all, also in a terminal.
 func Check(ctx context.Context, runtime sandbox.Runtime) error {
-	return runAlone(ctx, runtime, func(*Session) error { return nil })
+	for _, mode := range []Mode{RPC, TUI} {
+		if err := runAlone(ctx, runtime, mode, func(*Session) error { return nil }); err != nil && !errors.Is(err, proc.ErrNoTerminal) {
+			return err
+		}
+	}
+	return nil
 }
 
-func runAlone(ctx context.Context, runtime sandbox.Runtime, use func(*Session) error) error {
+func runAlone(ctx context.Context, runtime sandbox.Runtime, mode Mode, use func(*Session) error) error {
 	slot, err := sandbox.Claim(ctx, "pi:"+runtime.Entry, sandbox.Options{})
 	if err != nil {
 		return err
@@ -114,7 +119,7 @@ func runAlone(ctx context.Context, runtime sandbox.Runtime, use func(*Session) e
 		return err
 	}
 	defer server.Close()
-	session, err := Start(ctx, Options{Home: home, ModelURL: server.URL})
+	session, err := Start(ctx, Options{Home: home, Mode: mode, ModelURL: server.URL})
 	if err != nil {
 		return err
 	}

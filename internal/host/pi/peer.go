@@ -37,12 +37,12 @@ func (p *peer) request(record func(id int) any) <-chan response {
 }
 
 // send does not wait for a Pi that has stopped reading. A failed write shows as a missing response.
-func (p *peer) send(record any) {
-	go func() {
-		p.writing.Lock()
-		defer p.writing.Unlock()
-		_ = json.NewEncoder(p.out).Encode(record)
-	}()
+func (p *peer) send(record any) { go p.write(record) }
+
+func (p *peer) write(record any) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	_ = json.NewEncoder(p.out).Encode(record)
 }
 
 func (p *peer) connect(out io.Writer) {

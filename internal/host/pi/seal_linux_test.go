@@ -133,12 +133,13 @@ func TestSeal(t *testing.T) {
 			slot, err := sandbox.Claim(t.Context(), "seal test", grants)
 			must(t, err)
 			defer func() { must(t, slot.Close()) }()
+			if !kernel {
+				runtime.Protection = noKernel
+			}
 			home, err := slot.Empty(runtime).NewHome(sandbox.HomeOptions{Sealed: test.sealed})
 			must(t, err)
 			defer home.Close()
-			if home.Seal, home.KernelSeals = test.seal, kernel; test.seal == "" {
-				home.Write = append(home.Write, o.Dir)
-			}
+			home.Seal = test.seal
 			results, denials := attempt(t, home, test.mode, o)
 			for name, failure := range results {
 				kind, _, _ := strings.Cut(name, ":")
@@ -183,22 +184,5 @@ func checkDenials(t *testing.T, home *sandbox.Home, o outside, denials []evidenc
 	}
 	if fsx.Exists(o.Fixed) {
 		t.Errorf("the real %s was made", o.Fixed)
-	}
-}
-
-func TestNodeThatCannotLoadTheSeal(t *testing.T) {
-	t.Setenv("PIVERIFY_SEAL", "process")
-	node := filepath.Join(t.TempDir(), "node")
-	must(t, os.WriteFile(node, []byte("#!/bin/sh\necho 'TypeError: process.binding is not a function' >&2\nexit 1\n"), 0o700))
-	slot, err := sandbox.Claim(t.Context(), "seal test", sandbox.Options{})
-	must(t, err)
-	defer func() { must(t, slot.Close()) }()
-	for _, sealed := range []bool{true, false} {
-		home, err := slot.Empty(sandbox.Runtime{Node: node}).NewHome(sandbox.HomeOptions{Sealed: sealed})
-		must(t, err)
-		_, err = Start(t.Context(), Options{Home: home})
-		if home.Close(); err == nil || errors.Is(err, sandbox.ErrCannotSeal) != sealed || !strings.Contains(err.Error(), "is not a function") {
-			t.Errorf("sealed %v: got %v", sealed, err)
-		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"strings"
 	"time"
 
@@ -90,25 +91,34 @@ func (s *Session) launch(intercept bool) error {
 	if err != nil {
 		return fmt.Errorf("cannot listen on loopback for the probe: %w", err)
 	}
-	nodeArgs, err := s.options.seal(s.ctx, listener.Addr())
+	nodeArgs, err := s.options.prepareNode(listener.Addr())
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	token := rand.Text()
-	setup, _ := json.Marshal(map[string]any{
+	setup := map[string]any{
 		"port": listener.Addr().(*net.TCPAddr).Port, "token": token, "entry": entry, "package": s.options.Home.Package, "hold": s.options.Hold,
 		"mode": s.options.Mode, "intercept": intercept, "live": s.options.Live, "scenario": s.options.Setup,
 		"model": s.options.Model, "modelUrl": s.options.ModelURL, "events": events, "user": s.options.User != nil,
-		"results": declaredResults(s.options.Home.Runtime.PackageDir),
-	})
+		"results": declaredResults(s.options.Home.Runtime.PackageDir), "relay": s.options.relaysTerminal(),
+	}
+	var spooled *spool
+	if onWindows {
+		file, err := os.CreateTemp(s.options.Home.Private, "records")
+		if err != nil {
+			return errors.Join(err, listener.Close())
+		}
+		spooled, setup["spool"] = &spool{file: file}, file.Name()
+	}
+	encoded, _ := json.Marshal(setup)
 	spec := s.spec(entry)
 	spec.Args = append(nodeArgs, spec.Args...)
-	spec.Env = append(spec.Env, "PIVERIFY_PROBE="+string(setup))
+	spec.Env = append(spec.Env, "PIVERIFY_PROBE="+string(encoded))
 	if err := s.startProcess(spec); err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	go func() {
-		s.serveProbe(listener, token)
+		s.serveProbe(listener, token, spooled)
 		_ = listener.Close()
 	}()
 	go func() {
@@ -163,6 +173,8 @@ func (s *Session) spec(probe string) proc.Spec {
 		s.terminal, spec.Env = newTerminal(o.Size), append(spec.Env, "COLORTERM="+o.colors())
 		if spec.Terminal, spec.Stdout = &o.Size, s.terminal; o.User != nil {
 			spec.Stdout = io.MultiWriter(s.terminal, o.User.Output)
+		} else if o.relaysTerminal() {
+			spec.Stdout = &s.terminal.raw
 		}
 	}
 	spec.Path, spec.Args = o.Home.Runtime.Command(append(args, o.Args...)...)
@@ -179,11 +191,14 @@ func (s *Session) startProcess(spec proc.Spec) (err error) {
 	s.rpc.out = s.process.Stdin
 	switch s.options.Mode {
 	case TUI:
+		if s.terminal.keyboard = s.process.Stdin; s.options.relaysTerminal() {
+			s.terminal.keyboard = relayedKeys{&s.probe}
+		}
 		if user := s.options.User; user != nil {
 			go func() { _, _ = io.Copy(s.process.Stdin, user.Input) }()
 			go s.terminal.answerQueries(io.Discard) // The user's terminal answers for itself.
 		} else {
-			go s.terminal.answerQueries(s.process.Stdin)
+			go s.terminal.answerQueries(s.terminal.keyboard)
 		}
 	case Print:
 		go func() {

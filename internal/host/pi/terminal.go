@@ -29,8 +29,9 @@ type terminal struct {
 	dialogs int
 	columns int
 
-	typing sync.Mutex
-	typed  int
+	keyboard io.Writer
+	typing   sync.Mutex
+	typed    int
 }
 
 func newTerminal(size proc.Size) *terminal {
@@ -118,7 +119,7 @@ func (s *Session) Screen() string {
 // Keys types each of the given texts or escape sequences, and waits for its effect.
 func (s *Session) Keys(keys ...string) error {
 	for _, key := range keys {
-		s.terminal.send(s.process.Stdin, key)
+		s.terminal.send(s.terminal.keyboard, key)
 		if err := s.settle("Pi to act on the keys", true); err != nil {
 			return err
 		}
@@ -138,7 +139,7 @@ func (s *Session) submit(waitingFor, text string) error {
 			return err
 		}
 	}
-	s.terminal.send(s.process.Stdin, "\r")
+	s.terminal.send(s.terminal.keyboard, "\r")
 	return s.settle(waitingFor, false)
 }
 
@@ -148,7 +149,7 @@ func (s *Session) settleScreen(waitingFor string, anyDialog bool) error {
 	if anyDialog {
 		after = 0
 	}
-	wait := map[string]any{"typed": t.send(s.process.Stdin, ""), "after": after, "marker": "\x1b_" + marker + "\x1b\\", "columns": t.columns, "patience": s.patience.Milliseconds()}
+	wait := map[string]any{"typed": t.send(t.keyboard, ""), "after": after, "marker": "\x1b_" + marker + "\x1b\\", "columns": t.columns, "patience": s.patience.Milliseconds()}
 	if err := s.ask(waitingFor, "settle", wait, &t.dialogs); err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func (s *Session) AwaitUser() {
 // defaultModes undoes what a Pi that was killed leaves on: a held frame, the mouse, pasting, newer key codes and styles.
 const defaultModes = ansi.ResetModeSynchronizedOutput + ansi.ResetModeMouseNormal + ansi.ResetModeMouseButtonEvent + ansi.ResetModeMouseAnyEvent +
 	ansi.ResetModeMouseExtSgr + ansi.ResetModeFocusEvent + ansi.ResetModeBracketedPaste + "\x1b[?2031l" + "\x1b[=0;1u" + ansi.ResetModifyOtherKeys +
-	ansi.SetModeAutoWrap + ansi.ResetStyle + ansi.ShowCursor
+	ansi.ResetModeWin32Input + ansi.SetModeAutoWrap + ansi.ResetStyle + ansi.ShowCursor
 
 // releaseUser leaves the user's terminal as a shell expects it, however Pi has ended.
 func (s *Session) releaseUser() {

@@ -33,7 +33,7 @@ var handledRights = sync.OnceValues(func() (uint64, error) {
 	return rightsOfV3, nil
 })
 
-// CanConfine returns nil if a Policy is enforced here, and otherwise the reason.
+// CanConfine returns nil if a Policy with no Seal is enforced here, and otherwise the reason.
 func CanConfine() error {
 	_, err := handledRights()
 	return err

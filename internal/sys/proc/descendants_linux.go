@@ -21,6 +21,9 @@ func KillMarked(mark string) {
 	killWhile(func(pid int) bool { return bytes.Contains(procFile(pid, "environ"), entry) }, func(int) {})
 }
 
+// followForks follows nothing here, where KillMarked and AdoptOrphans find every descendant.
+func followForks(int) (killAll func()) { return func() {} }
+
 // AdoptOrphans makes this process the parent of descendants that lose theirs,
 // which catches those that also cleared their environment, and reaps each as it
 // ends. Call killAll when no child is meant to be running any more.

@@ -3,6 +3,7 @@ package proc
 import (
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
@@ -13,7 +14,7 @@ func lookPath(name string, env []string) (string, error) {
 	}
 	var path string
 	for _, entry := range env {
-		if key, value, _ := strings.Cut(entry, "="); key == "PATH" || key == "Path" {
+		if key, value, _ := strings.Cut(entry, "="); key == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(key, "PATH") {
 			path = value
 		}
 	}

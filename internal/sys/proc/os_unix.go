@@ -5,7 +5,6 @@ package proc
 import (
 	"errors"
 	"os"
-	"os/exec"
 	"syscall"
 
 	"github.com/creack/pty"
@@ -17,15 +16,51 @@ func Shell(command string) (path string, args []string) {
 	return "/bin/sh", []string{"-c", command}
 }
 
-// isolate gives the child a session of its own: that is a process group, and it
+// launch starts the child in a session of its own: that is a process group, and it
 // also keeps the child from prompting on the user's terminal.
-func isolate(cmd *exec.Cmd, spec Spec) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: spec.Terminal != nil}
+func (p *Process) launch(spec Spec) (err error) {
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: spec.Terminal != nil}
+	if spec.Terminal != nil {
+		err = p.connectTerminal(spec)
+	} else {
+		err = p.connectPipes(spec)
+	}
+	if err == nil && spec.Confine != nil && spec.Confine.Seal != nil {
+		err = startSealed(p.cmd, spec.Confine)
+	} else if err == nil {
+		err = startConfined(p.cmd, spec.Confine)
+	}
+	if err == nil {
+		p.group = group{leader: p.Pid(), killForks: followForks(p.Pid())}
+	}
+	return err
 }
 
-func askGroupToEnd(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGTERM) }
+// A group is a child and its descendants.
+type group struct {
+	leader    int
+	killForks func()
+}
 
-func killGroup(leader *os.Process) { _ = syscall.Kill(-leader.Pid, syscall.SIGKILL) }
+func (g *group) askToEnd() { _ = syscall.Kill(-g.leader, syscall.SIGTERM) }
+
+func (g *group) kill() { _ = syscall.Kill(-g.leader, syscall.SIGKILL) }
+
+// close ends what has outlived the leader.
+func (g *group) close() {
+	g.kill()
+	g.killForks()
+}
+
+func (p *Process) connectTerminal(spec Spec) error {
+	ours, theirs, err := openTerminal(*spec.Terminal)
+	if err != nil {
+		return errors.Join(ErrNoTerminal, err)
+	}
+	p.streams.read(ours, theirs, spec.Stdout)
+	p.Stdin, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = ours, theirs, theirs, theirs
+	return nil
+}
 
 func exitCode(state *os.ProcessState) int {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {

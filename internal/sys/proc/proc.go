@@ -30,10 +30,10 @@ type Spec struct {
 	Stdout io.Writer
 	// Input opens a pipe to standard input, which is otherwise empty.
 	Input bool
-	// Terminal attaches all three streams to a pseudo-terminal, whose output goes to Stdout.
+	// Terminal attaches all three streams to a pseudo-terminal, whose output goes to Stdout. On Windows that is a ConPTY.
 	Terminal *Size
 	// Confine limits the files that the child and its descendants can use,
-	// where CanConfine says that this is possible.
+	// where CanConfine says that this is possible, or it has a Seal.
 	Confine *Policy
 }
 
@@ -44,7 +44,9 @@ type Size struct{ Columns, Rows int }
 type Policy struct {
 	Read  []string // read and execute
 	Write []string // read, execute and change
-	Seal  *Seal    // optional
+	// Hidden is for Seatbelt, under which all else can be read too. Read and Write open what lies in it.
+	Hidden []string
+	Seal   *Seal // optional
 }
 
 // A Result is how a child ended. Long output keeps its head and its tail.

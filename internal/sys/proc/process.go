@@ -24,6 +24,7 @@ type Process struct {
 	// mark is an environment entry that descendants inherit, and by which they
 	// are found after they have left the process group.
 	mark           string
+	group          group
 	stdout, stderr Capture
 	streams        streams
 	exited, done   chan struct{}
@@ -45,7 +46,7 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 		_ = p.cmd.Wait() // the state is read from ProcessState
 		awaited.CompareAndDelete(p.cmd.Process.Pid, p)
 		close(p.exited)
-		killGroup(p.cmd.Process)
+		p.group.close()
 		KillMarked(p.mark)
 		p.streams.finish()
 		release()
@@ -90,16 +91,10 @@ func (p *Process) start(spec Spec) error {
 		Env:  append(slices.Clone(env), p.mark),
 		Dir:  spec.Dir,
 	}
-	isolate(p.cmd, spec)
 	if spec.Stdout == nil {
 		spec.Stdout = &p.stdout
 	}
-	err = p.connect(spec)
-	if err == nil && spec.Confine != nil && spec.Confine.Seal != nil {
-		err = startSealed(p.cmd, spec.Confine)
-	} else if err == nil {
-		err = startConfined(p.cmd, spec.Confine)
-	}
+	err = p.launch(spec)
 	p.streams.closeChildEnds()
 	if err != nil {
 		p.streams.finish()
@@ -126,11 +121,11 @@ func (p *Process) Stop() Result {
 		return p.Result()
 	default:
 	}
-	askGroupToEnd(p.cmd.Process)
+	p.group.askToEnd()
 	select {
 	case <-p.exited:
 	case <-time.After(grace):
-		killGroup(p.cmd.Process)
+		p.group.kill()
 	}
 	return p.Result()
 }

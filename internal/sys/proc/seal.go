@@ -11,9 +11,14 @@ import (
 
 // A Seal tightens a Policy. The child and its descendants can reach only what it allows and the listeners
 // of their Family, and can signal only that Family. Where CanSeal gives a reason, a child with a Seal does not start.
+// Moves and the Family's listeners need a seal that Supervises.
 type Seal struct {
 	// Reaches reports whether a TCP or UDP address may be reached.
 	Reaches func(netip.AddrPort) bool
+	// Ports and Outside say that for Seatbelt, which takes a fixed list: the ports on this
+	// machine, with "" for all, and whether other machines are open.
+	Ports   []string
+	Outside bool
 	// Sockets lists the Unix sockets, or folders of them, that may be reached.
 	Sockets []string
 	Moves   Moves

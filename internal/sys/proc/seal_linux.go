@@ -14,6 +14,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// Supervises is true here: the seal notes what it refuses, moves folders, and tells whose a listener is.
+const Supervises = true
+
 // CanSeal returns nil if the kernel enforces a Seal here, and otherwise the reason.
 func CanSeal() error { return canSeal() }
 

@@ -21,17 +21,8 @@ type streams struct {
 	pumps        sync.WaitGroup
 }
 
-func (p *Process) connect(spec Spec) error {
+func (p *Process) connectPipes(spec Spec) error {
 	s := &p.streams
-	if spec.Terminal != nil {
-		ours, theirs, err := openTerminal(*spec.Terminal)
-		if err != nil {
-			return errors.Join(ErrNoTerminal, err)
-		}
-		s.read(ours, theirs, spec.Stdout)
-		p.Stdin, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = ours, theirs, theirs, theirs
-		return nil
-	}
 	if spec.Input {
 		theirs, ours, err := os.Pipe()
 		if err != nil {

@@ -1,7 +1,7 @@
 // One ordered stream of JSON lines to piverify, the same in every mode of Pi.
 
 import { once } from "node:events";
-import { writeSync } from "node:fs";
+import { openSync, writeSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { describe } from "./cause.ts";
@@ -12,6 +12,8 @@ export const handlers: Record<string, (params: never) => unknown> = {};
 
 const waiting = new Map<number, (result: never) => void>();
 let socket: Socket;
+/** The file that takes the records in place of the socket, which then only announces them. */
+let spool: number | undefined;
 let lastId = 0;
 
 export async function open(setup: Setup): Promise<void> {
@@ -25,6 +27,7 @@ export async function open(setup: Setup): Promise<void> {
   // The probe must not be what keeps Pi alive.
   socket.unref();
   send({ token: setup.token });
+  if (setup.spool) spool = openSync(setup.spool, "a");
 }
 
 interface Incoming {
@@ -72,9 +75,9 @@ export function ask<T>(kind: string, data: object = {}): Promise<T> {
 }
 
 /** Writes at once where it can, so that nothing is lost when Pi exits. */
-function send(record: object): void {
+export function send(record: object): void {
   let rest = Buffer.from(`${serialize(record)}\n`);
-  const fd = (socket as unknown as { _handle?: { fd?: number } })._handle?.fd ?? -1;
+  const fd = spool ?? (socket as unknown as { _handle?: { fd?: number } })._handle?.fd ?? -1;
   if (fd < 0) {
     socket.write(rest);
     return;
@@ -86,6 +89,7 @@ function send(record: object): void {
       if ((error as NodeJS.ErrnoException).code !== "EAGAIN") return;
     }
   }
+  if (spool !== undefined) socket.write(".");
 }
 
 /** A package's values may hold cycles and big integers, which must not fail the probe. */

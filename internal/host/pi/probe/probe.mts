@@ -21,6 +21,7 @@ import { watchServerProcesses } from "./mcp.ts";
 import { listMembers } from "./members.ts";
 import { watchAsking } from "./asked.ts";
 import { watchPrinters } from "./printers.ts";
+import { relayTerminal } from "./relay.ts";
 import { watchFetch } from "./route.ts";
 import { watchCompiler } from "./scripts.ts";
 import { watchSessions } from "./session.ts";
@@ -53,6 +54,7 @@ export async function probe(pi: ExtensionAPI, load: Importer): Promise<void> {
 
 async function start(setup: Setup, load: Importer): Promise<Attach> {
   await open(setup);
+  if (setup.relay) relayTerminal();
   current.packageDir = setup.package;
   watchConstructors();
   watchCrashes();

@@ -320,6 +320,9 @@ export interface Host {
 export interface Setup {
   port: number;
   token: string;
+  /** On Windows, the file for the probe's records, and whether it carries the terminal's keys and drawings. */
+  spool?: string;
+  relay: boolean;
   mode: "rpc" | "print" | "tui";
   /** The probe's own entry, by which the main session is known. */
   entry: string;
