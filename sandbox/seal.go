@@ -143,17 +143,17 @@ func (h *Home) SealsInProcess() bool {
 
 // ProcessLimits returns what the seal in Pi's process is to enforce, as a value for JSON. The probe's seal_base.ts describes it.
 func (h *Home) ProcessLimits() any {
-	write, moves := h.Write, h.moves()
+	moves, open := h.moves(), []string{}
 	if !h.Sealed && !h.Runtime.Protection.Confines() {
 		// The package's programs and addons would miss a folder that had been moved for Node alone.
-		write, moves = slices.Concat(write, sharedFolders), proc.Moves{}
+		moves.Folders, open = nil, append(open, sharedFolders...)
 	}
 	listeners := []string{}
 	for _, address := range h.Listeners() {
 		listeners = append(listeners, address.Addr().String()+":"+strconv.Itoa(int(address.Port())))
 	}
 	return map[string]any{
-		"strict": h.Sealed && h.Seal == ProcessSeal, "write": write, "moves": moves, "log": h.refusalLog(),
+		"strict": h.Sealed && h.Seal == ProcessSeal, "write": h.Write, "open": open, "moves": moves, "log": h.refusalLog(),
 		"listeners": listeners, "ports": h.grants.LoopbackPorts(), "sockets": h.grants.Sockets(), "outside": h.grants.LeadOutside(),
 	}
 }

@@ -182,7 +182,7 @@ func checkDenials(t *testing.T, home *sandbox.Home, o outside, denials []evidenc
 	if again := home.Denials(); len(again) > 0 {
 		t.Errorf("a second call returns %+v", again)
 	}
-	if fsx.Exists(o.Fixed) {
+	if fsx.Exists(o.Fixed) && (home.Sealed || home.Runtime.Protection.Confines()) {
 		t.Errorf("the real %s was made", o.Fixed)
 	}
 }

@@ -7,6 +7,8 @@ export interface Limits {
   strict: boolean;
   /** The trees that may be changed. */
   write: string[];
+  /** The shared folders that may be changed too, but for the entries that moves.except lists. */
+  open: string[];
   /** The sandbox's own copy of each shared folder, such as /tmp, and the entries of those that stay where they are. */
   moves: { folders: Record<string, string> | null; except: string[] | null };
   /** The file that lists the refusals. */

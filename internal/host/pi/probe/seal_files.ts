@@ -8,6 +8,7 @@ import { limits, note, refusal } from "./seal_base.ts";
 import { wrap } from "./wrap.ts";
 
 let writable: string[] = [];
+let open: string[] = [];
 const streams = [devNull, "/dev/stdout", "/dev/stderr"];
 
 type Check = (call: string, ...args: unknown[]) => void;
@@ -46,7 +47,7 @@ const checks: Record<string, Check> = {
 };
 
 export function sealFiles(): void {
-  writable = limits.write.map((tree) => real(tree, true));
+  [writable, open] = [limits.write, limits.open].map((trees) => trees.map((tree) => real(tree, true)));
   for (const [call, check] of Object.entries(checks)) {
     guard(fs, `${call}Sync`, (args) => check(call, ...args), (error) => {
       throw error;
@@ -80,7 +81,8 @@ export function checkWrite(call: string, file: unknown, follow = true): void {
 
 export function canWrite(path: string, follow: boolean): boolean {
   const target = real(path, follow);
-  return writable.some((tree) => target === tree || target.startsWith(tree + sep));
+  const holds = (tree: string): boolean => target === tree || target.startsWith(tree + sep);
+  return writable.some(holds) || (open.some(holds) && !limits.moves.except?.some(holds));
 }
 
 function checkPrefix(call: string, prefix: unknown): void {
