@@ -28,13 +28,16 @@ inputs:
     default: "false"
   html:
     description: The name of an artifact to upload the HTML report as. By default none is made.
+  tarballs:
+    description: Whether to write the verified tarballs. Such a run never takes a cached pass, so turn it off where nothing is published.
+    default: "true"
   args:
     description: More arguments for piverify. Quotes group words; nothing is expanded.
   working-directory:
     description: The folder that the other inputs are relative to.
     default: .
   cache:
-    description: Whether to keep the binary and the Pi installs in GitHub's cache.
+    description: Whether to keep the binary, the Pi installs and the passes in GitHub's cache.
     default: "true"
 
 outputs:
@@ -102,6 +105,14 @@ runs:
         key: ${{ steps.prepare.outputs.toolchain-prefix }}
         restore-keys: ${{ steps.prepare.outputs.toolchain-prefix }}
 
+    # Passes change with each commit and the Pi installs seldom, so each has its own entry.
+    - if: inputs.cache == 'true' && inputs.tarballs != 'true'
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.prepare.outputs.passes }}
+        key: ${{ steps.prepare.outputs.passes-prefix }}${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ steps.prepare.outputs.passes-prefix }}
+
     - id: verify
       shell: bash
       working-directory: ${{ inputs.working-directory }}
@@ -119,6 +130,7 @@ runs:
         INPUT_KNOWN: ${{ inputs.known }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_HTML: ${{ inputs.html }}
+        INPUT_TARBALLS: ${{ inputs.tarballs }}
         INPUT_ARGS: ${{ inputs.args }}
       run: bash "$GITHUB_ACTION_PATH/action/verify.sh"
 
@@ -145,3 +157,10 @@ runs:
       with:
         path: ${{ steps.prepare.outputs.toolchain }}
         key: ${{ steps.verify.outputs.toolchain-key }}
+
+    # A failed run is saved too, since it has withdrawn the passes of the packages that failed.
+    - if: "!cancelled() && inputs.cache == 'true' && inputs.tarballs != 'true' && steps.verify.outputs.report != ''"
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.prepare.outputs.passes }}
+        key: ${{ steps.prepare.outputs.passes-prefix }}${{ github.run_id }}-${{ github.run_attempt }}

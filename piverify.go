@@ -32,6 +32,8 @@ type Options struct {
 	Keep bool
 	// Offline uses only what is cached.
 	Offline bool
+	// NoCache runs Pi even where an earlier run with the same inputs passed.
+	NoCache bool
 	// NoTour leaves out the tour, which uses every command and tool inside a seal.
 	NoTour bool
 	// Exercise runs the tour with the config's grants and real effects.

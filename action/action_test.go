@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/piverify/piverify/internal/host/npm"
 	"github.com/piverify/piverify/internal/host/toolchain"
 	"github.com/piverify/piverify/internal/sys/fsx"
 )
@@ -181,6 +182,20 @@ func TestAKnownReportMayBeAbsent(t *testing.T) {
 		j.runWith(`printf '%s\n' "$@"`)
 		if strings.Contains(j.log, "\n--known=last night.json\n") != exists || strings.Contains(j.log, "no finding is known") == exists {
 			t.Errorf("with the file there: %t, got\n%s", exists, j.log)
+		}
+	}
+}
+
+func TestARunWithNoTarballsMayTakeACachedPass(t *testing.T) {
+	for value, writes := range map[string]bool{"true": true, "": true, "false": false} {
+		j := newJob(t, map[string]string{"tarballs": value})
+		j.runWith(`printf '%s\n' "$@"`)
+		if strings.Contains(j.log, "\n--out=") != writes {
+			t.Errorf("with tarballs %q, got\n%s", value, j.log)
+		}
+		cache, err := toolchain.Open(toolchain.Options{Dir: j.context["steps.prepare.outputs.toolchain"], NPM: &npm.Settings{}})
+		if kept := j.context["steps.prepare.outputs.passes"]; err != nil || filepath.Dir(cache.PassFile("a")) != fsx.Real(kept) {
+			t.Errorf("the Action keeps %s, where no pass is saved: %v", kept, err)
 		}
 	}
 }

@@ -19,9 +19,13 @@ binary=$RUNNER_TEMP/piverify/$source_hash/piverify
 output version "$version"
 output binary "$binary"
 output binary-key "piverify-binary-$platform-$source_hash"
-output toolchain "${PIVERIFY_CACHE:-$RUNNER_TEMP/piverify/cache}"
+cache=${PIVERIFY_CACHE:-$RUNNER_TEMP/piverify/cache}
+output toolchain "$cache"
+output passes "$cache/toolchain-v1/passes"
 # Jobs with other inputs need other Pi versions, so each keeps its own cache. `since` changes with every push.
-output toolchain-prefix "piverify-toolchain-$platform-$(sed '/^ *"since":/d' <<<"$CACHE_SCOPE" | digest)-"
+scope=$platform-$(sed '/^ *"since":/d' <<<"$CACHE_SCOPE" | digest)
+output toolchain-prefix "piverify-toolchain-$scope-"
+output passes-prefix "piverify-passes-$scope-"
 
 # From 1.21, any Go fetches the release that go.mod asks for.
 if [[ ! -x $binary && -z $(GOTOOLCHAIN=local go env GOTOOLCHAIN 2>/dev/null) ]]; then

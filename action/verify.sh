@@ -48,8 +48,10 @@ read_inputs() {
   args=(
     "--report=json=$results/report.json" "--report=junit=$results/junit.xml"
     "--report=markdown=$results/summary.md" "--report=github=$results/annotations"
-    "--report=sarif=$results/piverify.sarif" "--out=$tarballs"
+    "--report=sarif=$results/piverify.sarif"
   )
+  check_switch tarballs "$INPUT_TARBALLS" || return
+  ! is_on "${INPUT_TARBALLS:-true}" || args+=("--out=$tarballs")
   check_switch strict "$INPUT_STRICT" || return
   check_switch comment "$INPUT_COMMENT" || return
   ! is_on "$INPUT_STRICT" || args+=(--strict)

@@ -54,6 +54,8 @@ type Package struct {
 	Reason   string    `json:"reason,omitempty"`
 	Tarball  *Tarball  `json:"tarball,omitempty"`
 	Findings []Finding `json:"findings"`
+	// Cached says that Pi was not run, since an earlier run with the same inputs passed.
+	Cached bool `json:"cached,omitempty"`
 	// Ignored holds the findings that the config silenced, by an ignore or by turning their rule off.
 	Ignored []Finding `json:"ignored,omitempty"`
 	// Gone holds the known findings that were looked for and not found, as the earlier report has them.

@@ -64,6 +64,9 @@ func (s *Slot) baseEnv(passed []string, home, temp string, bin ...string) enviro
 	return env
 }
 
+// Inherited returns what every process in the slot has of piverify's own environment.
+func (s *Slot) Inherited() []string { return slices.Concat(valuesOf(allowedEnv), s.path) }
+
 // userPath returns the folders of PATH, less those that only the author has:
 // what npx and npm scripts add, and what lies in the checkout.
 func userPath(hidden []string) []string {

@@ -75,6 +75,17 @@ func (i *Install) Changed() bool {
 	return i.home != "" && fingerprint(i.home) != i.state
 }
 
+// Digest is the same for two installs of the same files.
+func (i *Install) Digest() (digest string, err error) {
+	// These records hold addresses and times, and no code reads them.
+	records := []string{"package-lock.json", ".package-lock.json", ".git"}
+	for _, dir := range storeDirs {
+		part, failure := fsx.Digest(filepath.Join(i.home, dir), records...)
+		digest, err = digest+part, errors.Join(err, failure)
+	}
+	return digest, err
+}
+
 // Unshared returns the same install, of which each Home gets a copy of its own.
 func (i *Install) Unshared() *Install {
 	other := *i

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/piverify/piverify/internal/sys/build"
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/report"
 )
@@ -66,6 +67,19 @@ func (s *Shelf) Put(stamp string, write func(path string) error) error {
 
 // InstallOnce is Install, but copies the install that another process has made with the same stamp.
 func (s *Slot) InstallOnce(ctx context.Context, stamp string, source Source, options InstallOptions) (*Install, *report.Finding, error) {
+	return s.installShelved(ctx, stamp, source, options, func(*Install) bool { return true })
+}
+
+// InstallOrReuse is Install, but copies an earlier install of a tarball with this integrity if no registry could change it.
+func (s *Slot) InstallOrReuse(ctx context.Context, integrity string, source Source, options InstallOptions) (*Install, *report.Finding, error) {
+	id, err := build.ID()
+	if err != nil || source.Repository != "" || options.Plugin != nil {
+		return s.Install(ctx, source, options)
+	}
+	return s.installShelved(ctx, id+integrity, source, options, (*Install).standsAlone)
+}
+
+func (s *Slot) installShelved(ctx context.Context, stamp string, source Source, options InstallOptions, keeps func(*Install) bool) (*Install, *report.Finding, error) {
 	shelf, err := OpenShelf(ctx, "install", source.Name, options.Way)
 	if err != nil {
 		return nil, nil, err
@@ -73,7 +87,7 @@ func (s *Slot) InstallOnce(ctx context.Context, stamp string, source Source, opt
 	defer shelf.Close()
 	if !shelf.Holds(stamp) {
 		install, finding, err := s.Install(ctx, source, options)
-		if install != nil {
+		if install != nil && keeps(install) {
 			err = shelf.Put(stamp, func(path string) error { return clone(install.home, path, nil) })
 		}
 		return install, finding, err

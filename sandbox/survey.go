@@ -65,6 +65,14 @@ func (i *Install) survey(output string) {
 	}
 }
 
+// standsAlone reports whether npm did no more than unpack the tarball.
+func (i *Install) standsAlone() bool {
+	manifest := readManifest(i.Dir)
+	peers := slices.Collect(maps.Keys(manifest.Get("peerDependencies").Map()))
+	hasPeer := slices.ContainsFunc(peers, func(name string) bool { return i.resolve(i.Dir, name) != "" })
+	return !hasPeer && len(i.Scripts)+len(manifest.Get("dependencies").Map())+len(manifest.Get("optionalDependencies").Map()) == 0
+}
+
 func (d dependent) scripts(manifest gjson.Result, output string) []Script {
 	names := slices.DeleteFunc([]string{"preinstall", "install", "postinstall"}, func(name string) bool { return manifest.Get("scripts."+name).Str == "" })
 	// npm builds an addon unasked, where no script takes the place of that.

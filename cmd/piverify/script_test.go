@@ -62,6 +62,9 @@ func TestMain(m *testing.M) {
 // noTour names a variable that makes piverify leave out the tour, which takes seconds for each package.
 const noTour = "PIVERIFY_TEST_NO_TOUR"
 
+// noCache names a variable that makes each call of piverify run Pi. The scripts about cached passes clear it.
+const noCache = "PIVERIFY_TEST_NO_CACHE"
+
 // scriptMain is the piverify command of the tests.
 func scriptMain() {
 	verify := piverify.Verify
@@ -70,11 +73,12 @@ func scriptMain() {
 		verify = replay
 	case os.Getenv(recordTo) != "":
 		verify = record
-	case os.Getenv(noTour) == "":
+	case os.Getenv(noTour)+os.Getenv(noCache) == "":
 		main()
 	}
 	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr, func(ctx context.Context, options piverify.Options) (*report.Report, error) {
 		options.NoTour = options.NoTour || os.Getenv(noTour) != "" && !options.Exercise
+		options.NoCache = options.NoCache || os.Getenv(noCache) != ""
 		return verify(ctx, options)
 	}))
 }
@@ -167,7 +171,7 @@ func scriptEnv(t *testing.T) []string {
 	}
 	_ = listener.Close()
 	env := slices.DeleteFunc(os.Environ(), regexp.MustCompile(`(?i)^(PWD|PATH|WORK|GITHUB_\w+|NO_COLOR)=`).MatchString)
-	return append(env, noTour+"=1", "PIVERIFY_CACHE="+cache, "TMPDIR="+temp, "EXAMPLES="+fsx.Real("../../examples"), "DEAD=http://"+listener.Addr().String()+"/")
+	return append(env, noTour+"=1", noCache+"=1", "PIVERIFY_CACHE="+cache, "TMPDIR="+temp, "EXAMPLES="+fsx.Real("../../examples"), "DEAD=http://"+listener.Addr().String()+"/")
 }
 
 func need(ts *testscript.TestScript, ok bool, usage string) {

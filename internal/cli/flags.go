@@ -44,6 +44,10 @@ func (f *runFlags) registerPi(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("pi", cobra.FixedCompletions([]string{"latest", "latest+bun", "last:3", "all:"}, cobra.ShellCompDirectiveNoSpace))
 }
 
+func (f *runFlags) registerCache(command *cobra.Command) {
+	command.Flags().BoolVar(&f.options.NoCache, "no-cache", false, "run Pi even where an earlier run with the same inputs passed")
+}
+
 func (f *runFlags) registerTour(command *cobra.Command) {
 	command.Flags().BoolVar(&f.options.NoTour, "no-tour", false, "leave out the tour, which uses every command and tool inside a seal")
 	command.Flags().BoolVar(&f.options.Exercise, "exercise", false, "run the tour with the config's sandbox grants and real effects")

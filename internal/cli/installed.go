@@ -41,6 +41,7 @@ func (a *app) installedCommand() *cobra.Command {
 		},
 	}
 	common.registerMachine(command)
+	common.registerCache(command)
 	format.register(command)
 	flags := command.Flags()
 	flags.StringArrayVar(&common.options.Pi, "pi", nil, "upgrade to Pi `SPEC`: a version, dist-tag or path (default latest)")

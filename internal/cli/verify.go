@@ -86,6 +86,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	flags.BoolVar(&watch, "watch", false, "verify again on each save, beginning with what failed last")
 	flags.StringVar(&run, "run", "", "play only the scenarios whose names match `REGEX`")
 	common.registerTour(command)
+	common.registerCache(command)
 	flags.StringVar(&options.Baseline, "baseline", "", "compare with, and upgrade from, the release `SPEC`: a dist-tag such as latest, a version, a range, git:REF, a .tgz or a ./folder")
 	flags.StringVar(&options.Known, "known", "", "list the findings that the earlier JSON `REPORT` has, and fail only on others")
 	flags.StringVar(&options.Only, "only", "", "check only the finding with this `ID` again, which is quick and no full verdict")

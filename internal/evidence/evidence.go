@@ -65,6 +65,8 @@ type Package struct {
 	LeftOut []Kind
 	// Deferred says that it is skipped only this time, as by --since or --shard.
 	Deferred bool
+	// Cached says that its Runs are those of an earlier pass.
+	Cached bool `json:",omitempty"`
 	// MembersLeftOut says that its monorepo has packages that no target of this verification means.
 	MembersLeftOut bool
 	// StandIns are the hosts for which the config's world answers.

@@ -44,7 +44,7 @@ func (j *job) newest() *piRun {
 // baseline returns the baseline as the newest run's Pi has loaded it. The error may be a noBaseline.
 func (j *job) baseline(ctx context.Context) (*baseline, error) {
 	return j.baselines.Get(ctx, struct{}{}, func() (*baseline, error) {
-		parcel, err := j.fetchBaseline(ctx)
+		parcel, err := j.baselineParcel(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -51,6 +51,11 @@ func (j *job) checkBaselinePath() error {
 	return nil
 }
 
+// baselineParcel is fetchBaseline, once.
+func (j *job) baselineParcel(ctx context.Context) (Parcel, error) {
+	return j.baselineParcels.Get(ctx, struct{}{}, func() (Parcel, error) { return j.fetchBaseline(ctx) })
+}
+
 // fetchBaseline gets the baseline's tarball into the package's sandbox, with those of its siblings that no registry has.
 func (j *job) fetchBaseline(ctx context.Context) (p Parcel, err error) {
 	_, err = j.work(ctx, rankPack, "get the baseline", "", func() (bool, error) {

@@ -78,6 +78,7 @@ func (j *job) evidence(failure error) *evidence.Package {
 	if pkg.Trouble = trouble(j.err); !j.started {
 		pkg.Trouble = trouble(failure)
 	}
+	pkg.Cached = j.cached
 	if t := j.tarball; t != nil {
 		pkg.Name, pkg.Version, pkg.Notes = t.Manifest.Name, t.Manifest.Version, t.Notes
 	}

@@ -76,7 +76,11 @@ func (in *installer) installParcel(ctx context.Context, p Parcel, ready *readyPi
 		}
 		var result installed
 		phase, err := in.work(ctx, rankInstall, "install", ready.Version, func() (ok bool, err error) {
-			result.install, result.fault, err = in.v.watcher.Install(ctx, in.slot, p, options)
+			if in.v.cachesPasses && !in.v.mustRun() && len(p.Siblings.Unpublished) == 0 {
+				result.install, result.fault, err = in.slot.InstallOrReuse(ctx, p.Tarball.Integrity, p.Source(), options)
+			} else {
+				result.install, result.fault, err = in.v.watcher.Install(ctx, in.slot, p, options)
+			}
 			return result.install != nil, err
 		})
 		result.phase = phase

@@ -18,8 +18,9 @@ type job struct {
 	runs  []*piRun
 	notes []string
 	api   *inspect.APIChecker
-	// baselines has at most one.
-	baselines memo.Map[struct{}, *baseline]
+	// baselines and baselineParcels have at most one each.
+	baselines       memo.Map[struct{}, *baseline]
+	baselineParcels memo.Map[struct{}, Parcel]
 	// inspector is kept only for a tour that waits for the skips to be checked.
 	inspector      *inspect.Inspector
 	unmatchedSkips []evidence.Skip
@@ -33,6 +34,9 @@ type job struct {
 	// finished says that it ran to its end, so a Series may keep its results.
 	finished bool
 	first    headStart
+	// pass has the key of the job's result as far as that is known. cached says that its runs are those of an earlier pass.
+	pass   pass
+	cached bool
 }
 
 func (j *job) verify(ctx context.Context) {
@@ -52,33 +56,48 @@ func (j *job) verify(ctx context.Context) {
 			j.runs = nil
 			return err
 		}
-		inspector := inspect.NewInspector(j.tarball, j.member.Dir, &j.contents)
-		background.Go(func() {
-			_ = j.v.pool.do(ctx, j.priority, rankInstall, func() error { inspector.ReadAhead(); return nil }) // A failure costs only time.
-		})
 		if err := j.resolveDefault(ctx); err != nil {
 			return err
 		}
-		j.first = j.runFirst()
-		j.api = inspector.APIChecker(j.v.pis.Cache, j.slot, j.timeout())
-		defer func() { j.first.release(); background.Wait(); j.api = nil }() // It holds the parsed code, which is the bulk of a job's memory.
-		background.Go(func() { j.checkAPIAhead(ctx) })
-		if j.baselineSpec() != "" && j.newest() != nil {
-			background.Go(func() { j.first.await(ctx); _, _ = j.baseline(ctx) }) // The comparison meets any error again.
-			defer func() { j.first.release(); background.Wait(); j.baselines.Clear() }()
+		inspector := inspect.NewInspector(j.tarball, j.member.Dir, &j.contents)
+		if !j.reusePass(ctx) {
+			j.observe(ctx, inspector)
+			j.completePass(ctx)
 		}
-		j.runAll(ctx, inspector)
-		j.replayCorpus(ctx)
 		if j.v.recheck.isSteps() {
 			return nil
 		}
-		j.tryBins(ctx)
-		j.compareWithBaseline(ctx)
 		if j.tryOtherInstalls(ctx, inspector); j.awaitsSkips() {
 			j.inspector = inspector
 		}
 		return nil
 	})
+}
+
+// observe does all the work that a pass holds.
+func (j *job) observe(ctx context.Context, inspector *inspect.Inspector) {
+	j.first, j.api = j.runFirst(), inspector.APIChecker(j.v.pis.Cache, j.slot, j.timeout())
+	var background conc.WaitGroup
+	defer func() {
+		j.first.release()
+		background.Wait()
+		// These hold parsed code, which is the bulk of a job's memory.
+		j.api = nil
+		j.baselines.Clear()
+	}()
+	background.Go(func() {
+		_ = j.v.pool.do(ctx, j.priority, rankInstall, func() error { inspector.ReadAhead(); return nil }) // A failure costs only time.
+	})
+	background.Go(func() { j.checkAPIAhead(ctx) })
+	if j.baselineSpec() != "" && j.newest() != nil {
+		background.Go(func() { j.first.await(ctx); _, _ = j.baseline(ctx) }) // The comparison meets any error again.
+	}
+	j.runAll(ctx, inspector)
+	j.replayCorpus(ctx)
+	if !j.v.recheck.isSteps() {
+		j.tryBins(ctx)
+		j.compareWithBaseline(ctx)
+	}
 }
 
 // runAll runs every version. They share installs, which is sound as long as
@@ -124,7 +143,7 @@ func (j *job) installOnly(ctx context.Context, choose func() []*piRun) error {
 	}
 	j.runs = choose()
 	for _, r := range j.runs {
-		if r.pi, err = j.v.pis.get(ctx, j.priority, r.release); err != nil {
+		if err := r.getPi(ctx); err != nil {
 			return err
 		}
 		if r.setUp(ctx, r.pi.way); r.err != nil {

@@ -38,7 +38,7 @@ type Options struct {
 	Config               string
 	Run                  *regexp.Regexp
 	Strict, Keep         bool
-	Offline              bool
+	Offline, NoCache     bool
 	NoTour, Exercise     bool
 	Explore              time.Duration
 	Seed                 uint64
@@ -105,6 +105,8 @@ type verifier struct {
 	known *report.Report
 	// recheck is set by --only.
 	recheck *recheck
+	// cachesPasses is false for the commands that need more of a run than its evidence.
+	cachesPasses bool
 	// draft is set by RunDraft.
 	draft *config.File
 	// testRun is the same in the processes of one test run, which share their packing and installing. Otherwise it is "".
@@ -119,6 +121,7 @@ type verifier struct {
 func Run(ctx context.Context, options Options) (Result, error) {
 	v := newVerifier(options)
 	defer v.cleanUp(ctx)
+	v.cachesPasses = true
 	return v.verify(ctx)
 }
 
@@ -146,6 +149,7 @@ func (v *verifier) verify(ctx context.Context) (Result, error) {
 		result.decide()
 	}
 	v.keepRechecks(ctx, result)
+	v.keepPasses(result)
 	result.Report.DurationMS = time.Since(started).Milliseconds()
 	return result, nil
 }

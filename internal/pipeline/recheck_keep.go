@@ -53,11 +53,19 @@ func (p *packing) keptRechecks(ctx context.Context) keptRechecks {
 	return readRechecks(shelf)
 }
 
-func readRechecks(shelf *sandbox.Shelf) (kept keptRechecks) {
-	data, _ := os.ReadFile(shelf.Path()) // No data does not decode.
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if decoder.UseNumber(); !shelf.Holds(rechecksFormat) || decoder.Decode(&kept) != nil {
+func readRechecks(shelf *sandbox.Shelf) keptRechecks {
+	if !shelf.Holds(rechecksFormat) {
 		return keptRechecks{}
+	}
+	return readKept[keptRechecks](shelf.Path())
+}
+
+// readKept reads what an earlier run has saved as JSON. It returns the zero value if that is missing or damaged.
+func readKept[T any](path string) (kept T) {
+	data, _ := os.ReadFile(path) // No data does not decode.
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if decoder.UseNumber(); decoder.Decode(&kept) != nil {
+		return *new(T)
 	}
 	return kept
 }

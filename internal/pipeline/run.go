@@ -49,11 +49,8 @@ type attempt struct {
 // play does the run from the start. If it is isolated, each Pi process gets its own copy of a new install.
 func (r *piRun) play(ctx context.Context, inspector *inspect.Inspector, isolated bool) {
 	j := r.job
-	if r.pi == nil {
-		if r.pi, r.err = j.v.pis.get(ctx, j.priority, r.release); r.err != nil {
-			r.pi = nil
-			return
-		}
+	if r.err = r.getPi(ctx); r.err != nil {
+		return
 	}
 	try := func(way string) {
 		if r.setUp(ctx, way); r.install == nil {
@@ -78,6 +75,18 @@ func (r *piRun) play(ctx context.Context, inspector *inspect.Inspector, isolated
 		r.pi = confirmed
 		try(way + confirmed.Entry + "rebuilt")
 	}
+}
+
+// getPi gives the run its Pi, unless it has one.
+func (r *piRun) getPi(ctx context.Context) error {
+	if r.pi != nil {
+		return nil
+	}
+	ready, err := r.job.v.pis.get(ctx, r.job.priority, r.release)
+	if err == nil {
+		r.pi = ready
+	}
+	return err
 }
 
 // mayBePisFault reports whether the run went wrong in a way that a damaged Pi could explain.

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/piverify/piverify/internal/sys/slicex"
 	"github.com/piverify/piverify/report"
 )
 
@@ -73,7 +74,11 @@ func packageName(p report.Package) string {
 }
 
 func packageTitle(p report.Package) string {
-	return strings.TrimSpace(packageName(p) + " " + Plain(p.Version))
+	title := strings.TrimSpace(packageName(p) + " " + Plain(p.Version))
+	if p.Cached {
+		title += " (cached)"
+	}
+	return title
 }
 
 // repoPath returns a file of a package relative to the repository's root, or "" if it is not in there.
@@ -121,7 +126,18 @@ func verdict(r *report.Report) string {
 	if n := statuses[report.Skipped]; n > 0 {
 		parts = append(parts, fmt.Sprintf("%d skipped", n))
 	}
-	return append(parts, findingCounts(r)...).String() + " in " + duration(r.DurationMS)
+	return append(parts, findingCounts(r)...).String() + " in " + duration(r.DurationMS) + cachedCount(r, attempted)
+}
+
+func cachedCount(r *report.Report, attempted int) string {
+	switch cached := len(slicex.Filter(r.Packages, func(p report.Package) bool { return p.Cached })); cached {
+	case 0:
+		return ""
+	case attempted:
+		return " (cached)"
+	default:
+		return fmt.Sprintf(" (%d cached)", cached)
+	}
 }
 
 func findingCounts(r *report.Report) tally {

@@ -16,7 +16,7 @@ const (
 )
 
 func decidePackage(p *evidence.Package, found []rules.Diagnostic, policy Policy) report.Package {
-	result := report.Package{Name: p.Name, Version: p.Version, Dir: p.Dir, Target: p.Target}
+	result := report.Package{Name: p.Name, Version: p.Version, Dir: p.Dir, Target: p.Target, Cached: p.Cached}
 	if p.Skip != "" {
 		result.Status, result.Reason = report.Skipped, p.Skip
 		return result

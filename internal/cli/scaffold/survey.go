@@ -14,6 +14,7 @@ import (
 
 // survey verifies the packages as they are. It describes them only if all pass. The file at configPath is the one being written.
 func survey(ctx context.Context, options pipeline.Options, configPath string) ([]member, *report.Report, error) {
+	options.NoCache = true
 	surveyed, err := pipeline.Run(ctx, options)
 	result := surveyed.Report
 	if err != nil || result.Status != report.Passed {

@@ -144,7 +144,7 @@ func (s *Session) handle(record probeRecord) any {
 	case "printer":
 		s.note(func(seen *observed) { seen.printer = decode[thrown](record.Data) })
 	case "caught":
-		// An error with no frame of the package's is Pi's own affair.
+		// An error with frames only in a bundled dependency is that one's own affair.
 		if e := s.keepError(decode[thrown](record.Data), evidence.Caught); e.Line > 0 {
 			s.options.OnError(e)
 		}

@@ -105,6 +105,12 @@ func (c *Cache) path(parts ...string) string {
 	return filepath.Join(c.opts.Dir, layout, filepath.Join(parts...))
 }
 
+// passesFolder holds the results of packages that passed.
+const passesFolder = "passes"
+
+// PassFile returns the path of a cached pass. It goes when the cache is cleaned, or has not been written for long.
+func (c *Cache) PassFile(name string) string { return c.path(passesFolder, name+".json") }
+
 func (c *Cache) unwritable(err error) error {
 	return fmt.Errorf("cannot write to the cache (%w): free some space, or set PIVERIFY_CACHE to a folder that you can write to", err)
 }

@@ -127,7 +127,7 @@ func (c *Cache) removeNotes(chosen func(path string) bool) error {
 			err = errors.Join(err, failure)
 		}
 	}
-	paths := slices.Concat(children(c.path("releases")), children(c.path("probes")), children(c.path(indexFolder)))
+	paths := slices.Concat(children(c.path("releases")), children(c.path("probes")), children(c.path(indexFolder)), children(c.path(passesFolder)))
 	if fsx.Exists(c.path(scratchName)) {
 		lock := c.newLock(kindNode + ".build")
 		if idle, _ := lock.TryLock(); idle {

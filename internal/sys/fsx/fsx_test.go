@@ -44,3 +44,26 @@ func TestText(t *testing.T) {
 		}
 	}
 }
+
+func TestDigestFollowsTheContentAndNotThePlace(t *testing.T) {
+	digest := func(files map[string]string) string {
+		dir := t.TempDir()
+		for name, text := range files {
+			if err := WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		sum, err := Digest(dir, ".git")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return sum
+	}
+	first := digest(map[string]string{"a/b": "one"})
+	if digest(map[string]string{"a/b": "one", ".git/index": "any"}) != first {
+		t.Error("the place, or what is left out, changes the digest")
+	}
+	if digest(map[string]string{"a/b": "two"}) == first || digest(map[string]string{"a/c": "one"}) == first {
+		t.Error("another content or name has the same digest")
+	}
+}

@@ -3,6 +3,7 @@
 import type { Debugger, Runtime, Session } from "node:inspector";
 import { describe } from "./cause.ts";
 import { emit } from "./channel.ts";
+import { callerInPackage } from "./state.ts";
 
 /** Each throw costs some milliseconds, so a step that throws more than this is not watched to its end. */
 const maxThrows = 100;
@@ -16,7 +17,13 @@ export async function prepareCaught(): Promise<() => void> {
   if (process.versions.bun) return () => undefined;
   const inspector = await import("node:inspector");
   const seen = new WeakSet<object>();
-  Reflect.set(globalThis, Symbol.for(receiver), (error: object) => seen.has(error) || (seen.add(error) && emit("caught", describe(error))));
+  Reflect.set(globalThis, Symbol.for(receiver), (error: object) => {
+    if (seen.has(error)) return;
+    seen.add(error);
+    const caught = describe(error);
+    // An error with no frame of the package's is Pi's own affair.
+    if (callerInPackage(`${caught.message}\n${caught.stack}\n${caught.site ?? ""}`)) emit("caught", caught);
+  });
   return () => {
     if (session) return;
     session = new inspector.Session();

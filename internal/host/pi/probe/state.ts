@@ -1,6 +1,8 @@
 // The parts of the running Pi that the probe has got hold of. This module imports no other of the probe's.
 
 import { realpathSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { fileURLToPath } from "node:url";
 import type { Extension, ExtensionRuntime, InteractiveMode, Loader, Session } from "./types.ts";
 
 interface Current {
@@ -28,13 +30,18 @@ export function standFor(extension: string, file: string): void {
   standIns.set(realpathSync(extension), file);
 }
 
+/** Under the kernel's seal each part of a path costs a round trip to piverify, and the same few paths come up in every step. */
+const realPaths = new Map<string, string>();
+
 /** Pi reaches a package through links. Its real path says which package a file belongs to. */
-export function real(path: string | undefined): string {
+export function real(path = ""): string {
+  if (!isAbsolute(path)) return path; // Pi's own extensions have names such as <inline>.
   try {
-    const resolved = path ? realpathSync(path) : "";
+    const resolved = realPaths.get(path) ?? realpathSync(path);
+    realPaths.set(path, resolved);
     return standIns.get(resolved) ?? resolved;
   } catch {
-    return path ?? "";
+    return path;
   }
 }
 
@@ -44,10 +51,14 @@ export function inPackage(realPath: string): boolean {
 
 const owners = new Map<string, boolean>();
 
-const framePlace = /(\/[^()\n]*|[A-Z]:\\[^()\n]*|node:[\w/]+):(\d+):(\d+)\)?$/gm;
+const framePlace = /((?:file:\/\/|\b[A-Za-z]:)?[\\/][^()\n]*|node:[\w/]+):(\d+):(\d+)\)?$/gm;
 
 function realOf(fileOfFrame: string): string {
-  return real(decodeURI(fileOfFrame.replace(/^\/+/, "/")));
+  try {
+    return real(fileOfFrame.startsWith("file:") ? fileURLToPath(fileOfFrame) : fileOfFrame);
+  } catch {
+    return fileOfFrame;
+  }
 }
 
 function isOwn(file: string): boolean {
@@ -55,22 +66,33 @@ function isOwn(file: string): boolean {
   return owners.get(file) === true;
 }
 
-/** Returns the files of a stack's frames outside the probe, the innermost first. */
-function filesOf(stack = ""): string[] {
-  const frames = stack.replace(/^.*probe\.mjs.*$/gm, "").matchAll(framePlace);
-  return [...frames].map(([, file = ""]) => file);
+/**
+ * Returns the files of the innermost frames outside the probe. Pi reads files and variables thousands of times
+ * in a step, and making the text of a stack for each would cost more than the step.
+ */
+function callers(frames: number): string[] {
+  const { stackTraceLimit } = Error;
+  const prepare: unknown = Reflect.get(Error, "prepareStackTrace");
+  Error.stackTraceLimit = frames;
+  Error.prepareStackTrace = (_error, sites) => sites.map((site) => site.getFileName() ?? "");
+  const files = new Error().stack as unknown as string[];
+  Object.assign(Error, { stackTraceLimit, prepareStackTrace: prepare });
+  return files.filter((file) => file !== "" && !file.endsWith("probe.mjs"));
 }
+
+/** The caller is mostly among the near frames. */
+const [near, far] = [10, 30];
 
 /** Reports whether the innermost frame outside the probe is the package's. */
 export function calledByPackage(): boolean {
-  return isOwn(filesOf(new Error().stack)[0] ?? "");
+  return isOwn(callers(near)[0] ?? "");
 }
 
 /** Returns the stack if the package is in it: anywhere, or as the caller of Node's own modules. */
 export function packageSite(where: "anywhere" | "caller"): string | undefined {
-  const { stack } = new Error();
-  const files = filesOf(stack).filter((file) => !file.startsWith("node:"));
-  return files.slice(0, where === "caller" ? 1 : undefined).some(isOwn) ? stack : undefined;
+  const caller = (frames: number): string | undefined => callers(frames).find((file) => !file.startsWith("node:"));
+  const isThere = where === "caller" ? isOwn(caller(near) ?? caller(far) ?? "") : callers(far).some(isOwn);
+  return isThere ? new Error().stack : undefined;
 }
 
 /** Returns the innermost frame of a stack that is the package's. */
