@@ -166,7 +166,7 @@ func TestWorkflowRecipePublishes(t *testing.T) {
 
 func TestScriptRecipePublishes(t *testing.T) {
 	p := newPublisher(t)
-	script := recipeIn(t, "../docs/monorepos.md")
+	script := recipeIn(t, "../docs/releases.md")
 	write(t, filepath.Join(p.dir, ".npmrc"), p.logins)
 	write(t, filepath.Join(p.dir, "bin", "piverify"), "#!/bin/sh\n")
 	p.checkRecipe(t, script)

@@ -251,7 +251,7 @@ func (b bench) play(t *testing.T, path string) {
 
 // docs plays every YAML example of the manual.
 func (b bench) docs(t *testing.T) {
-	page, err := os.ReadFile("../docs/playbook.md")
+	page, err := os.ReadFile("../docs/tests.md")
 	must(t, err)
 	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1)
 	if len(examples) == 0 {

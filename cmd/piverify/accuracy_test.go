@@ -50,7 +50,7 @@ func TestPiExamples(t *testing.T) {
 	}
 }
 
-// realFaults are the errors that were reproduced in Pi 1.10.0 itself; docs/accuracy.md says how.
+// realFaults are the errors that were reproduced in Pi 1.10.0 itself, with --keep or a finding's repeat.
 var realFaults = map[string][]report.RuleID{
 	"file-trigger.ts":     {report.HandlerError},
 	"provider-payload.ts": {report.HandlerError, report.HandlerError},

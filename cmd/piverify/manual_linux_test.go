@@ -52,7 +52,11 @@ func TestTheGuide(t *testing.T) {
 
 func TestTheREADMEShowsRealOutput(t *testing.T) {
 	t.Parallel()
-	shown := regexp.MustCompile(` in [\d.]+ s\n`).ReplaceAllString(blocksOf(t, "README.md", "text")[0], "")
-	_, table, _ := strings.Cut(shown, "kB") // The size varies with npm's compressor.
-	inTerminal(t, fsx.Real("../.."), "exec piverify examples/greeter", noTour+"=").await(strings.ReplaceAll(table, "\n", "\r\n"))
+	term := inTerminal(t, fsx.Real("../.."), "exec piverify examples/clock --pi 1.10.0", noTour+"=")
+	// The README cuts a long line short.
+	for part := range strings.SplitSeq(blocksOf(t, "README.md", "text")[0], " …") {
+		term.await(strings.ReplaceAll(part, "
+", "
+"))
+	}
 }

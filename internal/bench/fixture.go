@@ -51,10 +51,14 @@ func (f fixture) write(parent string) (dir string, err error) {
 	}
 	err = fsx.WriteFile(filepath.Join(dir, "package.json"), []byte(`{"private": true, "workspaces": ["packages/*"]}`), 0o644)
 	for i := range f.packages {
-		name := fmt.Sprintf("%s-%d", f.name, i)
-		err = errors.Join(err, f.writePackage(filepath.Join(dir, "packages", name), name, fmt.Sprintf("greet_%d", i)))
+		err = errors.Join(err, f.writeMember(dir, i))
 	}
 	return dir, err
+}
+
+func (f fixture) writeMember(root string, i int) error {
+	name := fmt.Sprintf("%s-%d", f.name, i)
+	return f.writePackage(filepath.Join(root, "packages", name), name, fmt.Sprintf("greet_%d", i))
 }
 
 func (f fixture) writePackage(dir, name, tool string) (err error) {

@@ -59,6 +59,28 @@ func (b *bench) piverify(f fixture, flags ...string) task {
 	}
 }
 
+// unchanged runs the binary on a package that it has just passed.
+func (b *bench) unchanged(f fixture) task {
+	first := once(b.piverify(f))
+	return func(ctx context.Context) (sample, error) {
+		if _, err := first(ctx); err != nil {
+			return sample{}, err
+		}
+		return timed(ctx, b.command(filepath.Join(b.dir, f.name), "--strict"))
+	}
+}
+
+// oneChanged edits one member of a monorepo that has passed.
+func (b *bench) oneChanged(f fixture) task {
+	return func(ctx context.Context) (sample, error) {
+		dir := filepath.Join(b.dir, f.name)
+		if err := f.writeMember(dir, 0); err != nil {
+			return sample{}, err
+		}
+		return timed(ctx, b.command(dir, "--strict"))
+	}
+}
+
 // withBaseline compares the package with a release whose tool gives another answer.
 func (b *bench) withBaseline(f fixture) task {
 	return func(ctx context.Context) (sample, error) {
@@ -76,7 +98,7 @@ func (b *bench) withBaseline(f fixture) task {
 // published has no loop to go with it, since that would run a stranger's code outside the sandbox.
 func (b *bench) published(flags ...string) task {
 	return func(ctx context.Context) (sample, error) {
-		return timed(ctx, b.command(b.dir, append(flags, "npm:"+published)...))
+		return timed(ctx, b.command(b.dir, append(flags, "--no-cache", "npm:"+published)...))
 	}
 }
 

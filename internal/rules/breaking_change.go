@@ -15,7 +15,7 @@ func init() {
 		Rule: report.Rule{
 			ID: "breaking-change", Severity: report.Warning,
 			Summary: "The package drops something that its baseline offered, under a version that promises no break.",
-			Explanation: "Users' habits, settings, scripts and prompts call things by name. With a [baseline](baseline.md), a removed tool, " +
+			Explanation: "Users' habits, settings, scripts and prompts call things by name. With a [baseline](releases.md#compare-with-the-last-release), a removed tool, " +
 				"command, flag, shortcut, skill, prompt, theme, provider, model, export or program counts, and so does a tool's argument " +
 				"that is gone, newly required or narrower. As npm has it, the break after 1.2.3 is 2.0.0, and after 0.2.3 it is 0.3.0.",
 			Example: `"version": "1.0.1"    // and /bye of 1.0.0 is gone`,

@@ -16,7 +16,7 @@ func init() {
 			ID: "handler-error", Severity: report.Error,
 			Summary: "A hook, a command, a shortcut, a tool, a renderer or an MCP server threw.",
 			Explanation: "Pi shows the error and carries on. Every run plays a start, a turn, a new session, a reload and a shutdown; when " +
-				"the package has tool hooks, the turn has one call to Pi's `read`. The [tour](tour.md#what-is-a-fault) uses all the rest. There an error " +
+				"the package has tool hooks, the turn has one call to Pi's `read`. The [tour](checks.md#what-is-a-fault) uses all the rest. There an error " +
 				"counts if the engine or Node raised it, even one that is caught and shown as text, and not if the package threw it on purpose.",
 			Example: `pi.on("before_agent_start", (event) => ({ systemPrompt: event.system.text }));`,
 			Fix:     "Correct the line. If it uses something that only some Pi versions have, test for that or narrow the peer range.",

@@ -14,7 +14,7 @@ func init() {
 			ID: "network-access", Severity: report.Warning,
 			Summary: "The package tried to reach an outside host.",
 			Explanation: "The sandbox refuses requests to outside hosts, so the code behind them was not verified, and users who are " +
-				"offline will see the same failure. A request for which a host's [stand-in](world.md#hosts) has no reply counts too.",
+				"offline will see the same failure. A request for which a host's [stand-in](tests.md#the-world) has no reply counts too.",
 			Example: `pi.on("session_start", () => fetch("https://api.example.com/ping").catch(() => {}));`,
 			Fix:     "Answer it with a stand-in under `world.http`, or allow the host with `sandbox: {network: [api.example.com]}`.",
 		},

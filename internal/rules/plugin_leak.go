@@ -11,7 +11,7 @@ func init() {
 			ID: "plugin-leak", Severity: report.Warning,
 			Summary: "A Cordis plugin leaves something behind when it is disposed.",
 			Explanation: "Cordis undoes only what went through `ctx.effect`. A tool, a panel, a timer, a watcher, a server or a program that " +
-				"did not stays after the [plugin](hosts.md#cordis-plugins) is turned off or reloaded, and a second mount then clashes with it.",
+				"did not stays after the [plugin](versions.md#cordis-plugins) is turned off or reloaded, and a second mount then clashes with it.",
 			Example: `apply(ctx) { ctx.piTools.register(tool); }`,
 			Fix:     "Start each inside `ctx.effect`, and return what ends it.",
 		},

@@ -15,7 +15,7 @@ func init() {
 		Rule: report.Rule{
 			ID: "provider-broken", Severity: report.Error,
 			Summary: "A provider that the package registers cannot carry a turn.",
-			Explanation: "The [tour](tour.md#providers-and-mcp-servers) selects the provider's first model, answers its request locally, and looks in that " +
+			Explanation: "The [tour](checks.md#the-tour) selects the provider's first model, answers its request locally, and looks in that " +
 				"request for the prompt, the system prompt and the tools. It is a warning if the provider never reads the tools, as one for chat alone " +
 				"may not, or if Pi's own turns work and only other packages' calls of pi-ai fail. A provider with its own stream also meets an answer in pieces, " +
 				"a 429, an image, a cut connection and an abort, and its OAuth callbacks are called.",

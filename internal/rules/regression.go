@@ -18,7 +18,7 @@ func init() {
 		Rule: report.Rule{
 			ID: "regression", Severity: report.Warning,
 			Summary: "A step that worked on the baseline now fails, no longer blocks, or no longer has its effect.",
-			Explanation: "With a [baseline](baseline.md#what-it-does-differently), the same steps are played on both releases. Most differences are " +
+			Explanation: "With a [baseline](releases.md#what-it-does-differently), the same steps are played on both releases. Most differences are " +
 				"meant, and are only listed. These three seldom are. A new refusal does not count if the argument was empty or odd, " +
 				"or the world was failing or made up.",
 			Example: `if (event.toolName === "Bash") return { block: true };    // it was "bash"`,

@@ -16,7 +16,7 @@ func init() {
 		Rule: report.Rule{
 			ID: "upgrade-failed", Severity: report.Error,
 			Summary: "The package works on a fresh HOME, and fails on what its baseline left there.",
-			Explanation: "Most users get a release on top of the one before. The [baseline](baseline.md) is toured, so that it saves its " +
+			Explanation: "Most users get a release on top of the one before. The [baseline](releases.md#compare-with-the-last-release) is toured, so that it saves its " +
 				"settings, files and session entries. Pi then upgrades it in that HOME, and the tour runs again from the saved sessions.",
 			Example: `JSON.parse(readFileSync(file, "utf8")).items.length    // the release before saved a list`,
 			Fix:     "Read the old format too, or migrate it when the package starts.",

@@ -78,7 +78,7 @@ func TestPrintedPlaybooksReadTheSame(t *testing.T) {
 }
 
 func TestPrintedExamplesOfTheManualReadTheSame(t *testing.T) {
-	for _, path := range []string{"../../docs/playbook.md", "../../docs/config.md"} {
+	for _, path := range []string{"../../docs/tests.md", "../../docs/config.md"} {
 		checked := 0
 		for _, block := range regexp.MustCompile("(?ms)^```yaml\n(.*?)^```").FindAllStringSubmatch(contentOf(t, path), -1) {
 			text, keys := block[1], "  "+strings.ReplaceAll(block[1], "\n", "\n  ")
