@@ -55,8 +55,6 @@ func TestTheREADMEShowsRealOutput(t *testing.T) {
 	term := inTerminal(t, fsx.Real("../.."), "exec piverify examples/clock --pi 1.10.0", noTour+"=")
 	// The README cuts a long line short.
 	for part := range strings.SplitSeq(blocksOf(t, "README.md", "text")[0], " …") {
-		term.await(strings.ReplaceAll(part, "
-", "
-"))
+		term.await(strings.ReplaceAll(part, "\n", "\r\n"))
 	}
 }
