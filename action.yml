@@ -106,6 +106,13 @@ runs:
         restore-keys: ${{ steps.prepare.outputs.toolchain-prefix }}
 
     # Passes change with each commit and the Pi installs seldom, so each has its own entry.
+    # Those that came with the installs may have been withdrawn since.
+    - if: inputs.cache == 'true' && inputs.tarballs != 'true'
+      shell: bash
+      env:
+        PASSES: ${{ steps.prepare.outputs.passes }}
+      run: rm -rf "$PASSES"
+
     - if: inputs.cache == 'true' && inputs.tarballs != 'true'
       uses: actions/cache/restore@v5
       with:

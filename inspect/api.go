@@ -80,15 +80,14 @@ func (a *APIChecker) Check(ctx context.Context, install *sandbox.Install, loaded
 	}
 	if seekNeed {
 		if api.Need, err = history.need(ctx, usage.Uses); err != nil {
-			notes = append(notes, noteOf("Which Pi the package needs is not known", err))
+			api.Partial, notes = true, append(notes, noteOf("Which Pi the package needs is not known", err))
 		}
 	}
 	return api, notes
 }
 
 func noteOf(what string, cause error) string {
-	line, _, _ := strings.Cut(cause.Error(), "\n")
-	return what + ": " + strings.TrimSuffix(line, ".") + "."
+	return what + ": " + strings.TrimSuffix(evidence.FirstLine(cause.Error()), ".") + "."
 }
 
 // collect follows the imports of a package's entries.

@@ -64,8 +64,10 @@ func (s *Slot) baseEnv(passed []string, home, temp string, bin ...string) enviro
 	return env
 }
 
-// Inherited returns what every process in the slot has of piverify's own environment.
-func (s *Slot) Inherited() []string { return slices.Concat(valuesOf(allowedEnv), s.path) }
+// Inherited returns what of piverify's own environment bears on every process in the slot.
+func (s *Slot) Inherited() []string {
+	return slices.Concat(valuesOf(allowedEnv), s.path, []string{os.Getenv(sealChoice)})
+}
 
 // userPath returns the folders of PATH, less those that only the author has:
 // what npx and npm scripts add, and what lies in the checkout.

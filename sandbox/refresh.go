@@ -22,12 +22,12 @@ func (i *Install) Refresh(source Source, options InstallOptions, unpacked string
 	defer func() { _ = root.Close() }()
 	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "node_modules" {
-			return cmp.Or(err, skip(entry))
+			return cmp.Or(err, fsx.Skip(entry))
 		}
 		if now, err := os.Stat(filepath.Join(unpacked, name)); err == nil && now.IsDir() == entry.IsDir() {
 			return nil
 		}
-		return cmp.Or(root.RemoveAll(name), skip(entry))
+		return cmp.Or(root.RemoveAll(name), fsx.Skip(entry))
 	})
 	if err == nil {
 		err = fs.WalkDir(os.DirFS(unpacked), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -39,13 +39,6 @@ func (i *Install) Refresh(source Source, options InstallOptions, unpacked string
 	}
 	i.source, i.options, i.state = source, options, fingerprint(i.home)
 	return err
-}
-
-func skip(entry fs.DirEntry) error {
-	if entry != nil && entry.IsDir() {
-		return fs.SkipDir
-	}
-	return nil
 }
 
 // copyIfChanged keeps the mode of a file that is there, since npm has made the package's programs executable.

@@ -35,14 +35,17 @@ func (sealError) Is(target error) bool { return target == ErrCannotSeal }
 // CannotSeal returns an error that matches ErrCannotSeal and has the reason as its text.
 func CannotSeal(format string, args ...any) error { return sealError{fmt.Errorf(format, args...)} }
 
+// sealChoice names the variable that asks for a seal.
+const sealChoice = "PIVERIFY_SEAL"
+
 // seal chooses what will enforce the seal of a Home with these installs.
 func (h *Home) seal(installs []*Install) error {
 	const needs = "needs the kernel's seal, which macOS and Linux 5.19 or later have"
 	// The choice only adds the seal in the process: the kernel's stays beneath it.
-	choice, compiled, protection := os.Getenv("PIVERIFY_SEAL"), h.Runtime.Node == "", h.Runtime.Protection
+	choice, compiled, protection := os.Getenv(sealChoice), h.Runtime.Node == "", h.Runtime.Protection
 	switch {
 	case choice != "" && Seal(choice) != ProcessSeal:
-		return fmt.Errorf("PIVERIFY_SEAL is %q\n  fix: unset it, or set it to %q", choice, ProcessSeal)
+		return fmt.Errorf("%s is %q\n  fix: unset it, or set it to %q", sealChoice, choice, ProcessSeal)
 	case protection.KernelSeals() && (choice == "" || compiled && !h.Sealed):
 		h.Seal = KernelSeal
 		return nil

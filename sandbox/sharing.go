@@ -79,6 +79,9 @@ func (i *Install) Changed() bool {
 func (i *Install) Digest() (digest string, err error) {
 	// These records hold addresses and times, and no code reads them.
 	records := []string{"package-lock.json", ".package-lock.json", ".git"}
+	if len(i.Scripts) > 0 { // A script may write anywhere in the HOME.
+		return fsx.Digest(i.home, records...)
+	}
 	for _, dir := range storeDirs {
 		part, failure := fsx.Digest(filepath.Join(i.home, dir), records...)
 		digest, err = digest+part, errors.Join(err, failure)

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -42,6 +43,23 @@ func OpenShelf(ctx context.Context, key ...string) (*Shelf, error) {
 
 // Close unlocks the shelf.
 func (s *Shelf) Close() { _ = s.lock.Unlock() }
+
+// Read returns the file that was written with this stamp, or nil.
+func (s *Shelf) Read(stamp string) []byte {
+	if !s.Holds(stamp) {
+		return nil
+	}
+	data, _ := os.ReadFile(s.Path()) // One that is gone is one that was never there.
+	return data
+}
+
+// Write replaces what is there with a file of a value's JSON.
+func (s *Shelf) Write(stamp string, value any) error {
+	return s.Put(stamp, func(path string) error {
+		data, err := json.Marshal(value)
+		return errors.Join(err, os.WriteFile(path, data, 0o600))
+	})
+}
 
 // Path is the place of the one file or folder that the shelf holds.
 func (s *Shelf) Path() string { return filepath.Join(s.dir, "content") }
@@ -85,17 +103,17 @@ func (s *Slot) installShelved(ctx context.Context, stamp string, source Source, 
 		return nil, nil, err
 	}
 	defer shelf.Close()
-	if !shelf.Holds(stamp) {
-		install, finding, err := s.Install(ctx, source, options)
-		if install != nil && keeps(install) {
-			err = shelf.Put(stamp, func(path string) error { return clone(install.home, path, nil) })
+	// A shelf that is damaged, or cannot be written, only costs time.
+	if shelf.Holds(stamp) {
+		install := s.newInstall(source, options)
+		if errors.Join(clone(shelf.Path(), install.home, nil), install.locate()) == nil {
+			install.state = fingerprint(install.home)
+			return install, nil, nil
 		}
-		return install, finding, err
 	}
-	install := s.newInstall(source, options)
-	if err := errors.Join(clone(shelf.Path(), install.home, nil), install.locate()); err != nil {
-		return nil, nil, err
+	install, finding, err := s.Install(ctx, source, options)
+	if install != nil && keeps(install) {
+		_ = shelf.Put(stamp, func(path string) error { return clone(install.home, path, nil) })
 	}
-	install.state = fingerprint(install.home)
-	return install, nil, nil
+	return install, finding, err
 }

@@ -29,6 +29,7 @@ type File struct {
 	Workspace Workspace
 
 	root *node
+	text string
 }
 
 // Workspace is what a monorepo's root says about its members.
@@ -73,6 +74,9 @@ type Package struct {
 
 	// Live is what a live scenario may use.
 	Live scenario.Live
+
+	// Texts has each file that these settings are from, as it was when it was read.
+	Texts []string
 
 	guards, scenarios, included []scenario.Scenario
 }
@@ -180,7 +184,7 @@ func Parse(path string, data []byte) (*File, error) {
 	if mistake != nil {
 		return nil, mistake
 	}
-	file := &File{Path: path, root: root}
+	file := &File{Path: path, root: root, text: string(data)}
 	d := file.decoder("")
 	d.File(root, "config")
 	d.playbook.SharedUnknown = true
@@ -217,6 +221,11 @@ func For(root, own *File, name, dir string) (Package, error) {
 		layers = append(layers, layer{own.decoder(dir), own.root, memberKeys})
 	}
 	p := Package{Route: "npm"}
+	for _, file := range []*File{root, own} {
+		if file != nil {
+			p.Texts = append(p.Texts, file.text)
+		}
+	}
 	// The world comes first, since a scenario of any layer may expect something of its stubs.
 	for _, l := range layers {
 		l.addWorld(&p, l.settings)

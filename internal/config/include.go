@@ -13,8 +13,9 @@ import (
 	"github.com/piverify/piverify/internal/yamlread"
 )
 
-// include reads the guards and scenarios of the files that n names. No name of theirs may be among those of own.
-func (d *decoder) include(n *node, own []scenario.Scenario) (included []scenario.Scenario) {
+// include reads the guards and scenarios of the files that n names. No name of theirs may be among those of p.
+func (d *decoder) include(p *Package, n *node) {
+	p.included = nil
 	seen := map[string]bool{fsx.Real(d.Path): true}
 	for _, path := range slices.Concat(yamlread.ListOf(n, d.includedPaths)...) {
 		if seen[fsx.Real(path)] {
@@ -24,14 +25,16 @@ func (d *decoder) include(n *node, own []scenario.Scenario) (included []scenario
 		inner := (&File{Path: path}).decoder(d.packageDir)
 		inner.Mistakes, inner.playbook.Mistakes = d.Mistakes, d.Mistakes
 		inner.playbook.Shared, inner.playbook.SharedUnknown = d.playbook.Shared, d.playbook.SharedUnknown
-		for _, s := range inner.includedFile() {
-			if i := slices.IndexFunc(slices.Concat(own, included), func(other scenario.Scenario) bool { return other.Name == s.Name }); i >= 0 {
-				inner.playbook.NameTaken(s, slices.Concat(own, included)[i])
+		text, scenarios := inner.includedFile()
+		p.Texts = append(p.Texts, text)
+		for _, s := range scenarios {
+			earlier := slices.Concat(p.guards, p.scenarios, p.included)
+			if i := slices.IndexFunc(earlier, func(other scenario.Scenario) bool { return other.Name == s.Name }); i >= 0 {
+				inner.playbook.NameTaken(s, earlier[i])
 			}
-			included = append(included, s)
+			p.included = append(p.included, s)
 		}
 	}
-	return included
 }
 
 func (d *decoder) includedPaths(n *node) (paths []string) {
@@ -50,20 +53,20 @@ func (d *decoder) includedPaths(n *node) (paths []string) {
 	return paths
 }
 
-func (d *decoder) includedFile() []scenario.Scenario {
+func (d *decoder) includedFile() (text string, scenarios []scenario.Scenario) {
 	data, err := read(d.Path)
 	if err != nil {
 		d.Add(*unreadable(d.Path, err))
-		return nil
+		return "", nil
 	}
 	root, mistake := parseTree(d.Path, data)
 	if mistake != nil {
 		d.Add(*mistake)
-		return nil
+		return "", nil
 	}
 	d.File(root, "included file")
 	d.playbook.NamePrefix = d.Rel + ": "
 	var p Package
 	d.apply(&p, root, knownKeys["included file"])
-	return slices.Concat(p.guards, p.scenarios)
+	return string(data), slices.Concat(p.guards, p.scenarios)
 }

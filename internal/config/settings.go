@@ -33,7 +33,7 @@ func (d *decoder) apply(p *Package, n *node, keys []string) {
 		}
 	}
 	if include := n.Get("include"); include != nil && include.Kind != yamltree.Null && slices.Contains(keys, include.Key) {
-		p.included = d.include(include, slices.Concat(p.guards, p.scenarios))
+		d.include(p, include)
 	}
 }
 

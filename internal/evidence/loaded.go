@@ -65,7 +65,7 @@ type Claim struct {
 // A Tool is a tool as it was registered.
 type Tool struct {
 	Name, Description, File string
-	Parameters              json.RawMessage
+	Parameters              json.RawMessage `json:",omitempty"`
 }
 
 // A Remark is what Pi's loader said of a file.

@@ -159,16 +159,16 @@ func extensionsAt(path string) (found []string) {
 
 // entryOf returns "" for a path that is no extension.
 func entryOf(path string) string {
-	if isFile(path) && slices.Contains([]string{".ts", ".js"}, filepath.Ext(path)) || len(manifestIn(path).Get("pi.extensions").Array()) > 0 {
+	if fsx.IsFile(path) && slices.Contains([]string{".ts", ".js"}, filepath.Ext(path)) || len(manifestIn(path).Get("pi.extensions").Array()) > 0 {
 		return path
 	}
-	return slicex.First([]string{filepath.Join(path, "index.ts"), filepath.Join(path, "index.js")}, isFile)
+	return slicex.First([]string{filepath.Join(path, "index.ts"), filepath.Join(path, "index.js")}, fsx.IsFile)
 }
 
 // extensionItem is for an entry that was found at root. It may import any file below root, or beside it if that is a link.
 func extensionItem(root, entry string) item {
 	it, target := item{source: entry, dir: fsx.Real(root)}, fsx.Real(entry)
-	if !isFile(target) {
+	if !fsx.IsFile(target) {
 		it.dir = target
 		return it
 	}
@@ -192,11 +192,6 @@ func (s scope) otherResources() []item {
 		return nil
 	}
 	return []item{it}
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }
 
 // manifestIn returns "" for a folder with no package.json.

@@ -30,7 +30,7 @@ func (s scope) locate(ctx context.Context, source string) item {
 		}
 	} else if match := gitSource.FindStringSubmatch(source); match != nil {
 		it.dir, it.cloned = cloneIn(filepath.Join(s.dir, "git"), match[1], match[2]), true
-	} else if it.dir = s.resolve(source); isFile(it.dir) {
+	} else if it.dir = s.resolve(source); fsx.IsFile(it.dir) {
 		it = extensionItem(it.dir, it.dir)
 	}
 	if it.dir = fsx.Real(it.dir); !fsx.Exists(it.dir) {

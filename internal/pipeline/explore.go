@@ -2,9 +2,7 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/piverify/piverify/internal/evidence"
@@ -53,16 +51,13 @@ func (r *piRun) tourAndExplore(ctx context.Context, options play.TourOptions) er
 const corpusFormat = "1"
 
 // keptCorpus returns what --explore has found in the package before. One that is missing or damaged only costs time.
-func (j *job) keptCorpus(ctx context.Context) (corpus evidence.Corpus) {
+func (j *job) keptCorpus(ctx context.Context) evidence.Corpus {
 	shelf, err := sandbox.OpenShelf(ctx, "corpus", j.member.Dir, j.tarball.Manifest.Name)
 	if err != nil {
 		return nil
 	}
 	defer shelf.Close()
-	if data, err := os.ReadFile(shelf.Path()); err != nil || !shelf.Holds(corpusFormat) || json.Unmarshal(data, &corpus) != nil {
-		return nil
-	}
-	return corpus
+	return decodeKept[evidence.Corpus](shelf.Read(corpusFormat))
 }
 
 func (j *job) keepCorpus(ctx context.Context, corpus evidence.Corpus) error {
@@ -71,14 +66,10 @@ func (j *job) keepCorpus(ctx context.Context, corpus evidence.Corpus) error {
 		return err
 	}
 	defer shelf.Close()
-	data, err := json.Marshal(slicex.Map(corpus, func(finds evidence.Finds) evidence.Finds {
+	return shelf.Write(corpusFormat, slicex.Map(corpus, func(finds evidence.Finds) evidence.Finds {
 		finds.Uses = slicex.Filter(finds.Uses, func(find evidence.Find) bool { return find.Further })
 		return finds
 	}))
-	if err != nil {
-		return err
-	}
-	return shelf.Put(corpusFormat, func(path string) error { return os.WriteFile(path, data, 0o600) })
 }
 
 // replayCorpus plays what exploring has found on each other Pi that was toured.

@@ -47,7 +47,6 @@ func (j *job) reusePass(ctx context.Context) bool {
 	if !j.isRepeatable() {
 		return false
 	}
-	// The inputs are read before the run, so that a file which is saved meanwhile does not count as verified.
 	inputs, err := j.inputsKey()
 	if j.pass.Inputs = inputs; err != nil || j.v.mustRun() {
 		return false
@@ -69,11 +68,20 @@ func (j *job) reusePass(ctx context.Context) bool {
 }
 
 // lastPass returns the zero value if it is missing or damaged.
-func (j *job) lastPass() pass { return readKept[pass](j.passFile()) }
+func (j *job) lastPass() pass {
+	data, _ := os.ReadFile(j.passFile())
+	return decodeKept[pass](data)
+}
 
 // completePass takes the job's key and notes as they are when its runs are over.
 func (j *job) completePass(ctx context.Context) {
-	if j.pass.Inputs == "" || j.v.NoCache || slices.ContainsFunc(j.runs, func(r *piRun) bool { return !r.isWhole() }) {
+	// With Keep and TraceDir, the evidence names files of this one run.
+	isOwn := j.v.NoCache || j.v.Keep || j.v.TraceDir != ""
+	if j.pass.Inputs == "" || isOwn || slices.ContainsFunc(j.runs, func(r *piRun) bool { return !r.isWhole() }) {
+		return
+	}
+	// A fixture that was saved during the run may have been seen in either state.
+	if inputs, _ := j.inputsKey(); inputs != j.pass.Inputs {
 		return
 	}
 	if installs, err := j.installsKey(ctx); err == nil {
@@ -118,5 +126,6 @@ func (j *job) savePass(secrets *mask.Set) error {
 	if err != nil {
 		return err
 	}
-	return fsx.WriteFile(j.passFile(), data, 0o600)
+	// A tool's schema is kept as JSON, and so is not among the strings.
+	return fsx.WriteFile(j.passFile(), []byte(secrets.Text(string(data))), 0o600)
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/piverify/piverify/internal/config"
 	"github.com/piverify/piverify/internal/scenario"
 	"github.com/piverify/piverify/internal/sys/build"
 	"github.com/piverify/piverify/internal/sys/fsx"
@@ -54,16 +53,11 @@ func (j *job) passFile() string {
 func (j *job) inputsKey() (string, error) {
 	var k key
 	k.addDigest(build.ID())
-	k.add(j.tarball.Integrity, j.slot.Inherited())
+	k.add(j.tarball.Integrity, j.slot.Inherited(), j.config.Texts)
 	for _, r := range j.runs {
 		k.add(r.release.Version, r.advisory)
 	}
 	paths := configFiles(j.v.Config, j.member, j.config)
-	for _, dir := range slicex.Filter([]string{j.member.Dir, j.member.Root()}, func(dir string) bool { return dir != "" }) {
-		if path, _ := config.Find(dir); path != "" { // Planning has met any mistake.
-			paths = append(paths, fsx.Real(path))
-		}
-	}
 	slices.Sort(paths)
 	companions := slicex.Map(j.companionSpecs(), fsx.Real)
 	for _, path := range slices.Compact(paths) {

@@ -96,6 +96,7 @@ func TestEachPartOfThePassKeyIsNoticed(t *testing.T) {
 		"Node":              func(c *passCase) { c.pi.NodeVersion = "30.0.0" },
 		"npm":               func(c *passCase) { c.pi.NPMVersion = "12.0.0" },
 		"the seal":          func(c *passCase) { c.pi.runtime.Protection.NoKernelSeal = errors.ErrUnsupported },
+		"the seal's choice": func(c *passCase) { c.t.Setenv("PIVERIFY_SEAL", "process") },
 		"the time zone":     func(c *passCase) { c.t.Setenv("TZ", "Pacific/Chatham") },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -158,6 +159,20 @@ func TestOnlyAPassIsKept(t *testing.T) {
 			j.v.keepPasses(Result{Report: &report.Report{Packages: []report.Package{step.result}}, Evidence: &evidence.Set{}})
 			if got := cmp.Or(j.lastPass().Inputs, "none"); got != step.want {
 				t.Errorf("the cache has %s, want %s", got, step.want)
+			}
+		})
+	}
+}
+
+func TestAConfigCountsAsItWasRead(t *testing.T) {
+	for name, text := range map[string]string{"a/piverify.yaml": passConfig + "timeout: 9s", "a/more/one.yaml": "scenarios: []"} {
+		t.Run(name, func(t *testing.T) {
+			c := newPassCase(t)
+			planned := c.job()
+			c.write(name, text)
+			old, errOld := planned.inputsKey()
+			if saved, err := c.job().inputsKey(); errors.Join(errOld, err) != nil || saved == old {
+				t.Errorf("a run of the old text would vouch for the new: %v, %v", errOld, err)
 			}
 		})
 	}

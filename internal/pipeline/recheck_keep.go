@@ -1,11 +1,8 @@
 package pipeline
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"os"
 	"slices"
 
 	"github.com/piverify/piverify/internal/config"
@@ -50,24 +47,7 @@ func (p *packing) keptRechecks(ctx context.Context) keptRechecks {
 		return keptRechecks{}
 	}
 	defer shelf.Close()
-	return readRechecks(shelf)
-}
-
-func readRechecks(shelf *sandbox.Shelf) keptRechecks {
-	if !shelf.Holds(rechecksFormat) {
-		return keptRechecks{}
-	}
-	return readKept[keptRechecks](shelf.Path())
-}
-
-// readKept reads what an earlier run has saved as JSON. It returns the zero value if that is missing or damaged.
-func readKept[T any](path string) (kept T) {
-	data, _ := os.ReadFile(path) // No data does not decode.
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if decoder.UseNumber(); decoder.Decode(&kept) != nil {
-		return *new(T)
-	}
-	return kept
+	return decodeKept[keptRechecks](shelf.Read(rechecksFormat))
 }
 
 // keepRechecks notes how to look for each finding again.
@@ -152,14 +132,10 @@ func (p *packing) keep(ctx context.Context, fresh keptRechecks) error {
 		return err
 	}
 	defer shelf.Close()
-	old, id := readRechecks(shelf), func(f report.Finding) string { return f.ID }
+	old, id := decodeKept[keptRechecks](shelf.Read(rechecksFormat)), func(f report.Finding) string { return f.ID }
 	fresh.Rechecks = latest(fresh.Rechecks, old.Rechecks, func(c recheck) string { return c.Finding.ID })
 	fresh.Full, fresh.Unplayed = latest(fresh.Full, old.Full, id), latest(fresh.Unplayed, old.Unplayed, id)
-	data, err := json.Marshal(fresh)
-	if err != nil {
-		return err
-	}
-	return shelf.Put(rechecksFormat, func(path string) error { return os.WriteFile(path, data, 0o600) })
+	return shelf.Write(rechecksFormat, fresh)
 }
 
 func latest[T any](fresh, old []T, id func(T) string) []T {

@@ -2,8 +2,7 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
-	"os"
+	"maps"
 
 	"github.com/piverify/piverify/inspect"
 	"github.com/piverify/piverify/internal/evidence"
@@ -26,15 +25,12 @@ func (s *TestSession) AddCoverage(ctx context.Context, key string, write func(*r
 	defer shelf.Close()
 	stamp := r.job.v.testRun + r.job.tarball.Integrity
 	earlier := map[string][]evidence.Function{}
-	if data, err := os.ReadFile(shelf.Path()); err == nil && shelf.Holds(stamp) {
-		_ = json.Unmarshal(data, &earlier) // This program wrote it.
-	}
+	maps.Copy(earlier, decodeKept[map[string][]evidence.Function](shelf.Read(stamp)))
 	for file, functions := range seen.Coverage.Functions {
 		earlier[file] = evidence.AddFunctions(earlier[file], functions...)
 	}
 	seen.Coverage.Functions, seen.Coverage.Measured = earlier, len(earlier) > 0
-	data, _ := json.Marshal(earlier)
-	if err := shelf.Put(stamp, func(path string) error { return os.WriteFile(path, data, 0o600) }); err != nil {
+	if err := shelf.Write(stamp, earlier); err != nil {
 		return err
 	}
 	return write(r.judgeAlone(seen))

@@ -31,8 +31,7 @@ func (j *job) resolveNamed(ctx context.Context) error {
 		if isInput(err) {
 			return err
 		} else if err != nil {
-			cause, _, _ := strings.Cut(err.Error(), "\n")
-			j.notes = append(j.notes, "The advisory Pi "+spec+" was not run: "+cause)
+			j.notes = append(j.notes, "The advisory Pi "+spec+" was not run: "+evidence.FirstLine(err.Error()))
 		}
 		j.addRuns(releases, true)
 	}

@@ -12,16 +12,7 @@ import (
 const ignoredLabel = "ignored"
 
 func allIgnored(r *report.Report) []located {
-	var all []located
-	for _, p := range r.Packages {
-		for _, f := range p.Ignored {
-			all = append(all, located{f, p})
-		}
-	}
-	for _, f := range r.Ignored {
-		all = append(all, located{Finding: f})
-	}
-	return all
+	return locate(r, r.Ignored, func(p report.Package) []report.Finding { return p.Ignored })
 }
 
 // ignoredRemarks counts the findings for each rule and reason.

@@ -172,13 +172,17 @@ type located struct {
 }
 
 func allFindings(r *report.Report) []located {
-	var all []located
+	return locate(r, r.Findings, func(p report.Package) []report.Finding { return p.Findings })
+}
+
+// locate returns some findings of each package, and then those of no one package.
+func locate(r *report.Report, general []report.Finding, of func(report.Package) []report.Finding) (all []located) {
 	for _, p := range r.Packages {
-		for _, f := range p.Findings {
+		for _, f := range of(p) {
 			all = append(all, located{f, p})
 		}
 	}
-	for _, f := range r.Findings {
+	for _, f := range general {
 		all = append(all, located{Finding: f})
 	}
 	return all

@@ -42,8 +42,6 @@ type MCPServer struct {
 type Tool struct {
 	Name, Description string
 	Parameters        json.RawMessage
-	// Renders says that it draws its own call or result.
-	Renders bool
 }
 
 // A Resource is a skill, a prompt or a theme.
@@ -54,8 +52,8 @@ type Diagnostic struct {
 	// Kind is extensions, skills, prompts or themes. Type is warning, error or collision.
 	Kind, Type    string
 	Message, Path string
-	// In a collision, Winner is the path that kept Name.
-	Name, Winner string
+	// Name is what two resources of a collision are called.
+	Name string
 }
 
 // Resolved is a file of some Kind that Pi found, and whether a filter left it Enabled.

@@ -17,11 +17,6 @@ import (
 
 func isPath(spec string) bool { return strings.ContainsAny(spec, `/\`) || spec == "." || spec == ".." }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
 // expandHome does for a config file, and for --pi=~/…, what a shell would.
 func expandHome(path string) string {
 	home, err := os.UserHomeDir()
@@ -56,7 +51,7 @@ func localRelease(ctx context.Context, spec string) (Release, error) {
 		path = entry
 	}
 	const fix = "give the path of a pi executable, such as the one that `which pi` prints"
-	if !isFile(path) {
+	if !fsx.IsFile(path) {
 		return Release{}, &report.InputError{Message: "there is no pi executable at " + spec, Fix: fix}
 	}
 	manifest := readManifest(packageDirOf(path))
@@ -168,7 +163,7 @@ var launcherTarget = regexp.MustCompile(`"(?:\$basedir|%~?dp0%?)[/\\]([^"]+\.[cm
 // behindLauncher returns the script behind the shell or batch file that pnpm,
 // and npm on Windows, write in place of a link. Any other path is returned as it is.
 func behindLauncher(path string) string {
-	if !isFile(path) {
+	if !fsx.IsFile(path) {
 		return path
 	}
 	match := launcherTarget.FindStringSubmatch(head(path))

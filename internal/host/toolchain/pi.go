@@ -134,7 +134,7 @@ func readManifest(dir string) gjson.Result {
 func entryOf(packageDir string) (string, error) {
 	bin := readManifest(packageDir).Get("bin")
 	entry := filepath.Join(packageDir, cmp.Or(bin.Get("pi").Str, bin.Str))
-	if !isFile(entry) {
+	if !fsx.IsFile(entry) {
 		return "", fmt.Errorf("the package in %s has no pi command: choose another Pi version", packageDir)
 	}
 	return entry, nil

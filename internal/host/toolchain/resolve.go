@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/piverify/piverify/internal/sys/fsx"
 )
 
 // Resolve returns the releases that specs stand for, oldest first and without
@@ -13,7 +15,7 @@ func (c *Cache) Resolve(ctx context.Context, specs []string) ([]Release, error) 
 	var releases []Release
 	for _, list := range specs {
 		texts := strings.Split(list, ",")
-		if isPath(list) && isFile(expandHome(list)) {
+		if isPath(list) && fsx.IsFile(expandHome(list)) {
 			texts = []string{list}
 		}
 		for _, text := range texts {

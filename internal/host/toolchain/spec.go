@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/piverify/piverify/internal/host/npm"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/suggest"
 	"github.com/piverify/piverify/report"
 )
@@ -160,7 +161,7 @@ func (s spec) unknownTag(cat *catalog) error {
 	var fix string
 	if closest, ok := suggest.Closest(s.text, tags); ok {
 		fix = "did you mean " + closest + "?"
-	} else if isFile(s.text) {
+	} else if fsx.IsFile(s.text) {
 		fix = "to use the file of that name, write ./" + s.text
 	}
 	return &report.InputError{

@@ -39,7 +39,7 @@ func (m Matcher) OnlyCounts() bool {
 	return m.Count != nil && !m.Mentions(Matcher.concernsItem)
 }
 
-// maxConditions bounds the search of canFail, which doubles with each.
+// maxConditions bounds the search of CanFail, which doubles with each.
 const maxConditions = 12
 
 // CanFail reports whether the matcher fails for some choice of which of its conditions hold. With single, there is at most one item.

@@ -20,7 +20,7 @@ import (
 type Matcher struct {
 	// Equals, Contains, Matches, Compare and Fields must hold of one and the same item.
 	// Equals is JSON. A number or a boolean contains only itself.
-	Equals   json.RawMessage
+	Equals   json.RawMessage `json:",omitempty"` // or else none would be read back as null
 	Contains []string
 	Matches  string
 	Compare  []Comparison

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/piverify/piverify/internal/source/syntax"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // locate returns the place on disk that a computed path in a file stands for, or "".
@@ -54,7 +55,7 @@ func (k *walk) asset(v visit, asset *syntax.Asset) {
 		return
 	}
 	site := k.site(v, asset.Line)
-	k.graph.Assets = appendNew(k.graph.Assets, Asset{site, k.relative(path), asset.Read, asset.Optional, asset.Made, asset.Guarded})
+	k.graph.Assets = slicex.AppendNew(k.graph.Assets, Asset{site, k.relative(path), asset.Read, asset.Optional, asset.Made, asset.Guarded})
 	switch {
 	case !asset.Script || k.disk.file(path) == "":
 	case needsCompiler(path) && (!k.host.RunsTypeScript || !asset.Worker):

@@ -7,6 +7,7 @@ import (
 
 	"github.com/piverify/piverify/internal/source/syntax"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // This file finds the imports that do not resolve, and still hurt no user.
@@ -93,7 +94,7 @@ func (k *walk) isDropped(r request) bool {
 		calls := question(callers, index)
 		dropped = dropped || calls.Dropped
 		for _, name := range calls.Exports {
-			queue = appendNew(queue, export{r.file, name})
+			queue = slicex.AppendNew(queue, export{r.file, name})
 		}
 		return !calls.Exposed
 	}

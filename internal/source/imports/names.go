@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/piverify/piverify/internal/source/syntax"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // This file finds the names that the package's own code uses, and that nothing declares.
@@ -21,7 +22,7 @@ func (k *walk) noteNames(v visit, module *syntax.Module) {
 		case name.Eager && v.proven:
 			k.globals = append(k.globals, name.Name)
 		case v.script.File == "" && k.isOwn(v.file) && !vendored.MatchString(file):
-			k.graph.Undefined = appendNew(k.graph.Undefined, Undefined{Site{file, name.Line}, name.Name, name.Meant, name.Handler})
+			k.graph.Undefined = slicex.AppendNew(k.graph.Undefined, Undefined{Site{file, name.Line}, name.Name, name.Meant, name.Handler})
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/piverify/piverify/internal/source/skill"
 	"github.com/piverify/piverify/internal/source/syntax"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // A loader is what runs a file, and so resolves its imports.
@@ -183,14 +184,14 @@ func (k *walk) follow(v visit, imp *syntax.Import) {
 			k.followUnguarded(v, imp.FallbackFor)
 		default:
 			fault = k.report(v, imp.Line, fault)
-			k.failing[fault] = appendNew(k.failing[fault], request{v.file, imp})
+			k.failing[fault] = slicex.AppendNew(k.failing[fault], request{v.file, imp})
 			k.disproved[fault] = k.disproved[fault] || next.proven && fault.Problem != WrongCase
 		}
 		return
 	}
 	name := PackageName(specifier)
 	if name != "" && !next.guarded && v.origin == (Site{}) {
-		k.graph.Dependencies = appendNew(k.graph.Dependencies, Dependency{k.site(v, imp.Line), name})
+		k.graph.Dependencies = slicex.AppendNew(k.graph.Dependencies, Dependency{k.site(v, imp.Line), name})
 	}
 	if imp.Kind == syntax.Resolve || name != "" && !k.buildsOnPi(next.file) {
 		return
@@ -198,7 +199,7 @@ func (k *walk) follow(v visit, imp *syntax.Import) {
 	if next.origin = v.origin; name != "" && !k.isOwn(next.file) {
 		next.origin = k.site(v, imp.Line)
 	}
-	k.importers[next.file] = appendNew(k.importers[next.file], request{v.file, imp})
+	k.importers[next.file] = slicex.AppendNew(k.importers[next.file], request{v.file, imp})
 	k.checkUses(v, imp)
 	k.visit(next)
 }
@@ -261,13 +262,6 @@ func (k *walk) report(v visit, line int, fault Fault) Fault {
 		fault.Via, fault.Target = k.disk.manifest(k.disk.scope(v.file)).Get("name").Str, ""
 		fault.Doubtful = true // the package may never use that part of the library
 	}
-	k.graph.Faults = appendNew(k.graph.Faults, fault)
+	k.graph.Faults = slicex.AppendNew(k.graph.Faults, fault)
 	return fault
-}
-
-func appendNew[T comparable](list []T, item T) []T {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/piverify/piverify/internal/source/syntax"
+	"github.com/piverify/piverify/internal/sys/slicex"
 )
 
 // noteWindowsFaults keeps those of the package's own code.
@@ -15,7 +16,7 @@ func (k *walk) noteWindowsFaults(v visit, module *syntax.Module) {
 	for _, fault := range module.Windows {
 		// jiti and Bun take a path in import().
 		if fault.Kind != syntax.ImportsPath || v.loader == node && !k.host.RunsTypeScript {
-			k.graph.Windows = appendNew(k.graph.Windows, WindowsFault{file, fault})
+			k.graph.Windows = slicex.AppendNew(k.graph.Windows, WindowsFault{file, fault})
 		}
 	}
 }

@@ -22,7 +22,7 @@ func Digest(root string, leaveOut ...string) (string, error) {
 			return err
 		}
 		if slices.Contains(leaveOut, entry.Name()) {
-			return skip(entry)
+			return Skip(entry)
 		}
 		info, err := entry.Info()
 		if err != nil {
@@ -43,11 +43,4 @@ func Digest(root string, leaveOut ...string) (string, error) {
 		return err
 	})
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
-}
-
-func skip(entry fs.DirEntry) error {
-	if entry.IsDir() {
-		return fs.SkipDir
-	}
-	return nil
 }

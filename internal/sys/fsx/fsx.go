@@ -120,3 +120,17 @@ func Real(path string) string {
 	}
 	return path
 }
+
+// IsFile reports whether path leads to a regular file.
+func IsFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// Skip returns what makes a walk go on past an entry, and past all that is in it.
+func Skip(entry fs.DirEntry) error {
+	if entry != nil && entry.IsDir() {
+		return fs.SkipDir
+	}
+	return nil
+}

@@ -131,8 +131,8 @@ function describeExtension(extension: Extension): object {
   };
 }
 
-function describeTool(name: unknown, { description, parameters, renderCall, renderResult }: ToolDefinition): object {
-  return { name: String(name), description: String(description ?? ""), parameters, renders: Boolean(renderCall ?? renderResult) };
+function describeTool(name: unknown, { description, parameters }: ToolDefinition): object {
+  return { name: String(name), description: String(description ?? ""), parameters };
 }
 
 function describeResource({ name, filePath, sourcePath }: Resource): object {
@@ -140,7 +140,7 @@ function describeResource({ name, filePath, sourcePath }: Resource): object {
 }
 
 function describeDiagnostic(kind: string, { type, message, path, collision }: Diagnostic): object {
-  return { kind, type, message, path: real(path), name: collision && String(collision.name), winner: real(collision?.winnerPath) };
+  return { kind, type, message, path: real(path), name: collision && String(collision.name) };
 }
 
 /** The files that Pi found from the manifest, before it tried to load them. */

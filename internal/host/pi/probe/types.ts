@@ -99,7 +99,7 @@ export interface Diagnostic {
   type: string;
   message: string;
   path?: string;
-  collision?: { name: string; winnerPath: string; loserPath: string };
+  collision?: { name: string };
 }
 
 export interface Resource {
