@@ -80,7 +80,7 @@ func (a *APIChecker) Check(ctx context.Context, install *sandbox.Install, loaded
 	}
 	if seekNeed {
 		if api.Need, err = history.need(ctx, usage.Uses); err != nil {
-			api.Partial, notes = true, append(notes, noteOf("Which Pi the package needs is not known", err))
+			api.NeedUnknown, notes = true, append(notes, noteOf("Which Pi the package needs is not known", err))
 		}
 	}
 	return api, notes

@@ -44,7 +44,7 @@ func TestAPICheckIsKeptByContentAndSaysWhatDidNotRun(t *testing.T) {
 		loaded := &evidence.Loaded{Claims: []evidence.Claim{{Kind: evidence.Extensions, Name: "index.js"}}}
 		api, notes := checker.Check(t.Context(), &sandbox.Install{Runtime: runtime, Dir: tarball.Dir}, loaded, step.cache == empty)
 		said := strings.Join(notes, "\n")
-		if len(api.Mismatches) != step.mismatches || api.Partial != step.partial || !strings.Contains(said, step.note) || (said == "") != (step.note == "") {
+		if len(api.Mismatches) != step.mismatches || api.Partial != step.partial || api.NeedUnknown != strings.HasPrefix(step.note, "Which Pi") || !strings.Contains(said, step.note) || (said == "") != (step.note == "") {
 			t.Errorf("%s: got %+v and the notes %q", step.name, api, notes)
 		}
 	}

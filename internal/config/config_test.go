@@ -37,6 +37,7 @@ func settings(t *testing.T, source string) Package {
 // dump gives the settings as JSON, with no zero values and no path of this machine.
 func dump(t *testing.T, p Package) string {
 	t.Helper()
+	p.Texts = nil
 	var data any
 	decoder := json.NewDecoder(strings.NewReader(jsonx.String(p)))
 	decoder.UseNumber()

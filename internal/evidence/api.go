@@ -11,6 +11,8 @@ type API struct {
 	// Need is the oldest Pi that has all that the code uses. It is sought on one run
 	// of a package, and is nil on the others and where every release will do.
 	Need *apiuse.Need
+	// NeedUnknown says that it was sought and Pi's releases could not be read.
+	NeedUnknown bool `json:",omitempty"`
 }
 
 // A Mismatch is a use that the declarations do not allow for, and what else is known of its member.

@@ -91,7 +91,7 @@ func (j *job) completePass(ctx context.Context) {
 
 // isWhole reports whether a run did all that it could, and looked at nothing of the author's beyond the tarball.
 func (r *piRun) isWhole() bool {
-	lacksAPI := r.inspection.API.Partial && !r.job.contents.Profile.OwnModules
+	lacksAPI := r.inspection.API.NeedUnknown || r.inspection.API.Partial && !r.job.contents.Profile.OwnModules
 	looksOutside := slices.ContainsFunc(r.inspection.Imports.Assets, func(a imports.Asset) bool { return !evidence.Inside(a.Path) })
 	troubled := r.err != nil || slices.ContainsFunc(r.scenarioErrs, func(err error) bool { return err != nil })
 	return r.inspection.Started && !troubled && !lacksAPI && !looksOutside

@@ -18,7 +18,7 @@ import (
 )
 
 const passConfig = `include: [more/*.yaml]
-world: {fixture: project, http: {api.example.com: [{path: /, file: reply.json}]}}
+world: {fixture: project, http: {api.example.com: [{file: reply.json}]}}
 `
 
 // A passCase is a member of a monorepo that is ready to be run.

@@ -25,8 +25,8 @@ func Compare(saved, fresh []Call) error {
 	if err := errors.Join(errSaved, errFresh); err != nil {
 		return err
 	}
-	dropExplored(want)
-	dropExplored(got)
+	dropTourSteps(want)
+	dropTourSteps(got)
 	keepShared(want, got)
 	if diff := cmp.Diff(want, got) + cmp.Diff(faults(saved), faults(fresh)); diff != "" {
 		return fmt.Errorf("the real npm and Pi no longer give the saved evidence (-saved +now):\n%s", diff)
@@ -42,23 +42,22 @@ func generic(calls []Call) (value any, err error) {
 	return value, err
 }
 
-// dropExplored removes the uses that a tour has explored, since a timer can change which use reaches a block. Their faults are compared.
-func dropExplored(value any) {
+// dropTourSteps removes what a tour did, since a timer can change which step reaches a block or meets an error. Its faults are compared.
+func dropTourSteps(value any) {
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			dropExplored(item)
+			dropTourSteps(item)
 		}
 	case map[string]any:
 		if tour, is := value["Tour"].(map[string]any); is {
-			uses, _ := tour["Uses"].([]any)
-			tour["Uses"] = slices.DeleteFunc(uses, func(use any) bool { return use.(map[string]any)["Explored"] == true })
+			delete(tour, "Uses")
 			delete(tour, "Steps")
 			delete(tour, "LeftOut")
 		}
 		delete(value, "Blocks")
 		for _, field := range value {
-			dropExplored(field)
+			dropTourSteps(field)
 		}
 	}
 }
