@@ -50,9 +50,8 @@ from_system() {
   apt-get install -qq --yes "$1"
 }
 
-need_browsers() {
+need_chromium() {
   command -v chromium chromium-browser google-chrome >/dev/null || from_system chromium
-  command -v firefox-esr firefox >/dev/null || from_system firefox-esr
 }
 
 need_js_tools() {

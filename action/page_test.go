@@ -12,6 +12,7 @@ import (
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/internal/sys/slicex"
+	"github.com/piverify/piverify/internal/testkit"
 )
 
 func onPath(names ...string) string {
@@ -43,6 +44,9 @@ func TestTheUploadedPageInBrowsers(t *testing.T) {
 	j.run("verify")
 	for browser, program := range map[string]string{"chrome": onPath("chromium", "chromium-browser", "google-chrome"), "firefox": onPath("firefox-esr", "firefox")} {
 		t.Run(browser, func(t *testing.T) {
+			if browser == "firefox" {
+				testkit.SkipUnlessSlow(t)
+			}
 			if program == "" {
 				t.Skip("it is not on PATH; .ci/run installs it")
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/testkit"
 )
 
 func copyInto(t *testing.T, to, from string) {
@@ -53,6 +54,7 @@ func TestTheTypeScriptClient(t *testing.T) {
 	})
 
 	t.Run("the example", func(t *testing.T) {
+		testkit.SkipUnlessSlow(t)
 		example := filepath.Join(project, "finder")
 		copyInto(t, example, "../examples/finder")
 		must(t, project, "npm", "install", "--ignore-scripts", "--no-audit", "vitest@4.1.7", "typescript@6.0.3", "@types/node@20")

@@ -14,6 +14,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/piverify/piverify/internal/sys/proc"
+	"github.com/piverify/piverify/internal/testkit"
 )
 
 const version = "1.2.3-test.0"
@@ -94,6 +95,7 @@ func install(t *testing.T, binary string) (project string) {
 }
 
 func TestNpxVerifiesTheExampleAndItself(t *testing.T) {
+	testkit.SkipUnlessSlow(t)
 	if testing.Short() {
 		t.Skip("needs npm and Pi")
 	}

@@ -68,14 +68,20 @@ func TestRecordsAreCurrent(t *testing.T) {
 	}
 }
 
+func TestALiveModel(t *testing.T) {
+	t.Setenv("PIVERIFY_TEST_KEY", liveKey)
+	newBench(t, "1.10.0").live(t)
+}
+
 func TestOnRealPi(t *testing.T) {
+	testkit.SkipUnlessSlow(t)
 	t.Setenv("PIVERIFY_TEST_KEY", liveKey)
 	t.Setenv("PIVERIFY_TEST_OTHER_KEY", "made-up-other-key")
 	for version, tests := range map[string]map[string]func(bench, *testing.T){
-		// What a recording cannot hold: the package's use of stubs, a companion, a live model, saved sessions and events with times.
+		// What a recording cannot hold: the package's use of stubs, a companion, saved sessions and events with times.
 		"1.10.0": {
 			"world": playbook("world"), "sessions": playbook("sessions"), "docs": bench.docs, "long guard table": bench.longGuardTable, "trust": bench.trust,
-			"live": bench.live, "unusable live": bench.unusableLive,
+			"unusable live": bench.unusableLive,
 		},
 		// Each capability once more, on a Pi with other internals.
 		"0.74.2": {

@@ -11,6 +11,10 @@ permissions:
 
 jobs:
   checks:
+    strategy:
+      fail-fast: false
+      matrix:
+        checks: ["", thorough]
     runs-on: ubuntu-latest
     timeout-minutes: 90
     steps:
@@ -33,7 +37,7 @@ jobs:
         with:
           path: ~/.cache/piverify-ci
           key: tools-${{ hashFiles('.ci/tools.sh', 'go.mod') }}
-      - run: .ci/run
+      - run: .ci/run ${{ matrix.checks }}
 
   system:
     strategy:

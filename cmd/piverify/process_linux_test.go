@@ -102,6 +102,7 @@ func TestSignals(t *testing.T) {
 }
 
 func TestNextRunSweepsUpAfterAKill(t *testing.T) {
+	testkit.SkipUnlessSlow(t)
 	t.Parallel()
 	testkit.Pi(t, "1.10.0")
 	env, dir := append(scriptEnv(t), "PATH="+os.Getenv("PATH")), t.TempDir()
@@ -133,9 +134,7 @@ func TestNextRunSweepsUpAfterAKill(t *testing.T) {
 }
 
 func TestMemory(t *testing.T) {
-	if !testkit.RunsSlow() {
-		t.Skip("is slow")
-	}
+	testkit.SkipUnlessSlow(t)
 	// Opened again, the pipe blocks when it is full, which spares the CPU.
 	const flood = `fs.writeFileSync("/dev/%s", Buffer.alloc(2e8, "x"));`
 	for name, test := range map[string]struct {
@@ -168,9 +167,7 @@ func TestMemory(t *testing.T) {
 
 // A user who is not root cannot remove what is in a read-only folder. This run also starts from an empty cache.
 func TestAsAnotherUser(t *testing.T) {
-	if !testkit.RunsSlow() {
-		t.Skip("is slow")
-	}
+	testkit.SkipUnlessSlow(t)
 	t.Parallel()
 	home, err := os.MkdirTemp("", "user") //nolint:usetesting // another user cannot enter t.TempDir
 	check(t, err)

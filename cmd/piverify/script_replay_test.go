@@ -3,6 +3,7 @@ package main
 // A script whose first command is `replay` runs the real command line, planning, rules,
 // verdict and renderers on its saved evidence, and starts neither npm nor Pi.
 // With `replay recheck` it uses the real ones unless -short is set, and fails if they give other evidence.
+// With `replay slow` it does that only in the slow tests.
 
 import (
 	"context"
@@ -29,6 +30,7 @@ import (
 	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/mask"
 	"github.com/piverify/piverify/internal/sys/rewrite"
+	"github.com/piverify/piverify/internal/testkit"
 	"github.com/piverify/piverify/internal/testkit/recording"
 	"github.com/piverify/piverify/internal/verdict"
 	"github.com/piverify/piverify/report"
@@ -52,11 +54,12 @@ func scriptOf(t testing.TB) recording.Script {
 // replayLineOf returns a script's replay command, or "".
 func replayLineOf(script recording.Script) (string, error) {
 	text, err := os.ReadFile(filepath.Join("testdata", "script", string(script)+".txtar"))
-	return string(regexp.MustCompile(`(?m)^replay( recheck)?$`).Find(text)), err
+	return string(regexp.MustCompile(`(?m)^replay( recheck| slow)?$`).Find(text)), err
 }
 
 func cmdReplay(ts *testscript.TestScript, negate bool, args []string) {
-	need(ts, !negate && (len(args) == 0 || slices.Equal(args, []string{"recheck"})), "replay [recheck]")
+	isReal, isKnown := map[string]bool{"": false, "recheck": true, "slow": testkit.RunsSlow()}[strings.Join(args, " ")]
+	need(ts, !negate && isKnown, "replay [recheck|slow]")
 	t := stateOf(ts).t
 	script, file := scriptOf(t), filepath.Join(t.TempDir(), "calls.json")
 	variable, conclude := recordTo, script.Save
@@ -65,7 +68,7 @@ func cmdReplay(ts *testscript.TestScript, negate bool, args []string) {
 		saved, err := script.Load()
 		ts.Check(err)
 		conclude = func(fresh []recording.Call) error { return recording.Compare(saved, fresh) }
-		if testing.Short() || !*recheck && len(args) == 0 {
+		if testing.Short() || !*recheck && !isReal {
 			variable, pending, conclude = replayFrom, saved, noneLeft
 		}
 	}
@@ -192,12 +195,12 @@ func TestEveryKindOfEvidenceIsRechecked(t *testing.T) {
 			kindsIn(reflect.ValueOf(call.Evidence), kinds)
 		}
 		for kind := range kinds {
-			rechecked[kind], savedBy[kind] = rechecked[kind] || line == "replay recheck", append(savedBy[kind], script)
+			rechecked[kind], savedBy[kind] = rechecked[kind] || line != "replay", append(savedBy[kind], script)
 		}
 	}
 	for kind, is := range rechecked {
 		if !is {
-			t.Errorf("nothing rechecks %s; begin one of these scripts with `replay recheck`: %v", kind, savedBy[kind])
+			t.Errorf("nothing rechecks %s; begin one of these scripts with `replay slow`: %v", kind, savedBy[kind])
 		}
 	}
 }

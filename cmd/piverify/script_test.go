@@ -6,7 +6,7 @@ package main
 //
 // Beside testscript's own commands they have:
 //
-//	replay [recheck]          comes first, and puts saved evidence in place of npm and Pi; see script_replay_test.go
+//	replay [recheck|slow]     comes first, and puts saved evidence in place of npm and Pi; see script_replay_test.go
 //	tour                      lets piverify tour, as for users; otherwise only the group tour and --exercise do
 //	verify CODE ARG...        piverify --format json ARG... exits with CODE and leaves no tarball
 //	exits CODE PROGRAM ARG... the program exits with CODE
@@ -105,8 +105,9 @@ func stateOf(ts *testscript.TestScript) *state { return ts.Value("state").(*stat
 func TestScript(t *testing.T) {
 	if !testing.Short() && runtime.GOOS == "linux" {
 		// Scripts that take the registry away rely on these being cached.
-		for _, version := range []string{"0.74.2", "0.85.1", "1.10.0"} {
-			testkit.Pi(t, version)
+		testkit.Pi(t, "0.74.2")
+		if testkit.Pi(t, "1.10.0"); testkit.RunsSlow() {
+			testkit.Pi(t, "0.85.1")
 		}
 	}
 	env := scriptEnv(t)

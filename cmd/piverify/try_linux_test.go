@@ -16,6 +16,7 @@ import (
 
 	"github.com/piverify/piverify/internal/fake/model"
 	"github.com/piverify/piverify/internal/sys/fsx"
+	"github.com/piverify/piverify/internal/testkit"
 )
 
 const tickets = `
@@ -61,6 +62,7 @@ timeout: 2m
 const ctrlD = "\x04"
 
 func TestRecord(t *testing.T) {
+	testkit.SkipUnlessSlow(t)
 	for _, pi := range []string{"0.74.2", "1.10.0"} {
 		t.Run(pi, func(t *testing.T) {
 			t.Parallel()
@@ -116,6 +118,7 @@ func TestRecord(t *testing.T) {
 }
 
 func TestARecordingThatFailsItsReplayIsKept(t *testing.T) {
+	testkit.SkipUnlessSlow(t)
 	t.Parallel()
 	dir := filesIn(t, tickets+"-- piverify.yaml --\n"+ticketsConfig)
 	term := inTerminal(t, dir, "exec piverify try --pi 1.10.0 --record luck")
@@ -158,6 +161,7 @@ sandbox: {network: ["`+server.Listener.Addr().String()+`"]}
 }
 
 func TestALiveRecordingRunsWithNoKey(t *testing.T) {
+	testkit.SkipUnlessSlow(t)
 	t.Parallel()
 	const key = "the-live-key-0123"
 	server, err := model.Start(func(request model.Request) model.Reply {
@@ -181,6 +185,7 @@ func TestALiveRecordingRunsWithNoKey(t *testing.T) {
 }
 
 func TestTryRestoresTheTerminal(t *testing.T) {
+	testkit.SkipUnlessSlow(t)
 	for name, end := range map[string]func(*terminal, string){
 		"Pi is killed": func(term *terminal, _ string) { term.enter("/die", "error[crash]") },
 		"piverify is terminated": func(term *terminal, dir string) {

@@ -36,6 +36,7 @@ func (term *terminal) expect(shown string, has, lacks []string) {
 }
 
 func TestWatch(t *testing.T) {
+	testkit.SkipUnlessSlow(t)
 	t.Parallel()
 	dir := filesIn(t, `
 -- package.json --
@@ -72,6 +73,7 @@ require("fs").appendFileSync("builds.txt", "built\n");
 }
 
 func TestWatchKeepsTheInstallAndWhatIsUnaffected(t *testing.T) {
+	testkit.SkipUnlessSlow(t)
 	t.Parallel()
 	dir := filesIn(t, `
 -- package.json --

@@ -13,8 +13,16 @@ import (
 // so that no clean-up takes a Pi from under the test binary.
 var cache, errCache = toolchain.Open(toolchain.Options{})
 
-// RunsSlow reports whether to run the slow tests, which try a capability under more conditions. CI does.
+// RunsSlow reports whether to run the slow tests, which try a capability under more conditions.
 func RunsSlow() bool { return os.Getenv("PIVERIFY_TEST_SLOW") != "" && !testing.Short() }
+
+// SkipUnlessSlow skips a test unless the slow ones are asked for.
+func SkipUnlessSlow(t testing.TB) {
+	t.Helper()
+	if !RunsSlow() {
+		t.Skip("is slow; set PIVERIFY_TEST_SLOW=1")
+	}
+}
 
 // Pi returns a real Pi from the product's own cache, which installs it on
 // first use. It skips the test under -short.

@@ -112,7 +112,9 @@ func TestSessions(t *testing.T) {
 	t.Parallel()
 	for _, version := range []string{"0.73.1", "0.85.1", newestPi} {
 		t.Run(version, func(t *testing.T) {
-			t.Parallel()
+			if t.Parallel(); version != newestPi {
+				testkit.SkipUnlessSlow(t)
+			}
 			b := bench{install: installSample(t, RuntimeOf(testkit.Pi(t, version)))}
 			t.Run("tui", func(t *testing.T) { b.steps(t, TUI) })
 			if version != newestPi {

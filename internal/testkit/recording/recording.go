@@ -14,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -43,9 +42,17 @@ type saved struct {
 // A Script is named GROUP/NAME.
 type Script string
 
+// module is the repository's folder. It is found before a test can leave the folder of its package.
+var module = func() string {
+	dir := fsx.Real(".")
+	for !fsx.Exists(filepath.Join(dir, "go.mod")) && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}()
+
 func testdata(parts ...string) string {
-	_, source, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(source), "../../../cmd/piverify/testdata", filepath.Join(parts...))
+	return filepath.Join(module, "cmd/piverify/testdata", filepath.Join(parts...))
 }
 
 func (s Script) evidenceFile() string { return testdata("evidence", string(s)+".json") }
