@@ -82,7 +82,7 @@ func TestEachPartOfThePassKeyIsNoticed(t *testing.T) {
 		"an included file":  func(c *passCase) { c.write("a/more/one.yaml", "scenarios: [{name: one, steps: [{when: Ho}]}]") },
 		"a new one":         func(c *passCase) { c.write("a/more/two.yaml", "scenarios: [{name: two, steps: [{when: Hi}]}]") },
 		"a fixture's file":  func(c *passCase) { c.write("a/project/deep/file", "two") },
-		"a new folder":      func(c *passCase) { _ = os.Mkdir("a/project/empty", 0o755) },
+		"a new folder":      func(*passCase) { _ = os.Mkdir("a/project/empty", 0o755) },
 		"a reply's file":    func(c *passCase) { c.write("a/reply.json", "2") },
 		"--run":             func(c *passCase) { c.options.Run = regexp.MustCompile("one") },
 		"--strict":          func(c *passCase) { c.options.Strict = true },
