@@ -143,7 +143,7 @@ func TestMemory(t *testing.T) {
 		want  string
 	}{
 		"stderr":  {body: fmt.Sprintf(flood, "stderr"), want: `"status": "passed"`},
-		"stdout":  {body: fmt.Sprintf(flood, "stdout"), want: "stdout-noise"},
+		"stdout":  {body: fmt.Sprintf(flood, "stdout"), want: `"load": "passed"`},
 		"record":  {body: `pi.on("session_start", (_, ctx) => ctx.ui.notify("x".repeat(4e7)));`, want: "longer than the limit of 32 MiB"},
 		"notices": {body: `pi.on("session_start", (_, ctx) => { for (;;) ctx.ui.notify("x".repeat(1e4)); });`, want: "more than the limit"},
 		"tarball": {asset: 200e6, want: `"status": "passed"`},

@@ -15,8 +15,9 @@ type lineWriter struct {
 	limit int
 	// line gets each line, which is valid only during the call.
 	line func(data []byte)
-	// overflow gets the start of a line that passes the limit. Its rest is dropped.
+	// overflow gets the start of a line that passes the limit. Its middle is dropped, and tail, if set, gets its end.
 	overflow func(start []byte)
+	tail     func(end []byte)
 	// unfinished, if set, gets a last line that has no LF, in place of line.
 	unfinished func(data []byte)
 
@@ -24,6 +25,8 @@ type lineWriter struct {
 	parts    [][]byte
 	size     int
 	dropping bool
+	// last is the end of the line that is being dropped.
+	last []byte
 }
 
 func (w *lineWriter) Write(data []byte) (int, error) {
@@ -32,8 +35,12 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 		rest = after
 		switch {
 		case w.dropping:
+			w.drop(part)
 		case w.size+len(part) > w.limit:
 			w.overflow(append(w.parts, part)[0])
+			for _, piece := range append(w.parts, part) {
+				w.drop(piece)
+			}
 			w.parts, w.size, w.dropping = nil, 0, true
 		case ended && w.size == 0:
 			w.line(part)
@@ -57,6 +64,12 @@ func (w *lineWriter) keep(part []byte) {
 	w.size += len(part)
 }
 
+func (w *lineWriter) drop(part []byte) {
+	const tailSize = 64 << 10
+	w.last = append(w.last, part...)
+	w.last = w.last[max(0, len(w.last)-tailSize):]
+}
+
 // flush ends the stream.
 func (w *lineWriter) flush() {
 	if w.unfinished != nil {
@@ -66,8 +79,11 @@ func (w *lineWriter) flush() {
 }
 
 func (w *lineWriter) end(deliver func([]byte)) {
+	if w.dropping && w.tail != nil {
+		w.tail(w.last)
+	}
 	line := bytes.Join(w.parts, nil)
-	w.parts, w.size, w.dropping = nil, 0, false
+	w.parts, w.size, w.dropping, w.last = nil, 0, false, nil
 	if len(line) > 0 {
 		deliver(line)
 	}

@@ -33,7 +33,8 @@ func (s *Session) beginCommand(waitingFor, text string) error {
 }
 
 func (s *Session) rpcReader() *lineWriter {
-	return &lineWriter{limit: maxRecord, line: s.readRPC, unfinished: s.readLastRPC, overflow: func(start []byte) {
+	// A response may follow a flood of noise on the same line.
+	return &lineWriter{limit: maxRecord, line: s.readRPC, tail: s.readRPC, unfinished: s.readLastRPC, overflow: func(start []byte) {
 		if bytes.HasPrefix(start, []byte(`{"`)) {
 			s.abort(errRecordTooLong)
 		} else {

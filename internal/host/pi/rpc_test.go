@@ -31,6 +31,22 @@ func TestResponseBehindNoise(t *testing.T) {
 	}
 }
 
+func TestResponseBehindNoiseOverTheLimit(t *testing.T) {
+	const response = `{"id":"1","type":"response","success":true,"data":7}` + "\n"
+	// The limit is passed in the noise, or in the response.
+	for _, noise := range []int{90, 1 << 17} {
+		s := idleSession(t)
+		answer, reader := s.rpc.request(func(int) any { return nil }), s.rpcReader()
+		reader.limit = 100
+		for piece := range slices.Chunk([]byte(strings.Repeat("x", noise)+response), 7) {
+			_, _ = reader.Write(piece)
+		}
+		if len(answer) == 0 || string((<-answer).data) != "7" {
+			t.Errorf("the response after %d bytes is lost", noise)
+		}
+	}
+}
+
 func TestARecordCutAtExitIsNoNoise(t *testing.T) {
 	const record = `{"type":"message_end","message":{"content":[{"type":"text","text":"a"}]}}`
 	for length := range len(record) + 1 {
