@@ -15,6 +15,7 @@ import (
 
 	"github.com/piverify/piverify/internal/evidence"
 	"github.com/piverify/piverify/internal/host/pi"
+	"github.com/piverify/piverify/internal/sys/fsx"
 	"github.com/piverify/piverify/internal/sys/proc"
 	"github.com/piverify/piverify/sandbox"
 )
@@ -54,7 +55,7 @@ func Bins(ctx context.Context, install *sandbox.Install, files map[string]string
 
 // startOf returns the first bytes of a regular file below dir.
 func startOf(dir, name string, limit int64) ([]byte, bool) {
-	if info, err := os.Stat(filepath.Join(dir, name)); err != nil || !info.Mode().IsRegular() {
+	if !fsx.IsFile(filepath.Join(dir, name)) {
 		return nil, false // To open a pipe would be to wait for ever.
 	}
 	file, err := os.OpenInRoot(dir, name)

@@ -21,8 +21,9 @@ func (v *verifier) gather(failure error) Result {
 	}
 	set.Packages, set.Shipped, set.Trouble, set.Confined = nil, nil, trouble(failure), true
 	for _, protection := range v.protections() {
-		if set.Confined = set.Confined && protection.Confines(); protection.Gaps() != "" {
-			v.note("%s", protection.Gaps())
+		set.Confined = set.Confined && protection.Confines()
+		if gaps := protection.Gaps(); gaps != "" {
+			v.note("%s", gaps)
 		}
 	}
 	for member, p := range v.packings {

@@ -73,7 +73,7 @@ func (j *job) inputsKey() (string, error) {
 // companionSpecs returns the companions of the tour and of the selected scenarios.
 func (j *job) companionSpecs() (specs []string) {
 	for _, s := range append(slices.Clone(j.config.Playbook), scenario.Scenario{Shared: j.config.World}) {
-		if s.Name == "" || j.v.Run == nil || j.v.Run.MatchString(s.Name) {
+		if s.Name == "" || j.v.selectsScenario(s.Name) {
 			specs = slicex.AppendNew(specs, s.Whole().Companions...)
 		}
 	}
@@ -85,12 +85,6 @@ func (j *job) companionSpecs() (specs []string) {
 func (j *job) installsKey(ctx context.Context) (string, error) {
 	var k key
 	digested := map[string]bool{}
-	addInstall := func(install *sandbox.Install) {
-		if !digested[install.Dir] {
-			k.addDigest(install.Digest())
-		}
-		digested[install.Dir] = true
-	}
 	for _, r := range j.runs {
 		if err := r.getPi(ctx); err != nil {
 			return "", err
@@ -101,7 +95,10 @@ func (j *job) installsKey(ctx context.Context) (string, error) {
 			return "", err
 		}
 		for _, install := range installs {
-			addInstall(install)
+			if !digested[install.Dir] {
+				k.addDigest(install.Digest())
+			}
+			digested[install.Dir] = true
 		}
 	}
 	return k.sum()

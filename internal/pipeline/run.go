@@ -170,7 +170,7 @@ func (r *piRun) sumCoverage(ctx context.Context, inspector *inspect.Inspector) {
 // playScenario plays one scenario until playing ends. Its companions, which other runs share, depend on ctx alone.
 func (r *piRun) playScenario(ctx, playing context.Context, index int, s scenario.Scenario) (played evidence.Scenario, err error) {
 	j := r.job
-	if played.Name = s.Name; j.v.Run != nil && !j.v.Run.MatchString(s.Name) {
+	if played.Name = s.Name; !j.v.selectsScenario(s.Name) {
 		played.Skip = "not selected by --run"
 		return played, nil
 	}

@@ -82,6 +82,9 @@ func configFiles(named string, member *workspace.Member, settings config.Package
 	return paths
 }
 
+// selectsScenario reports whether --run, if it is given, matches a name.
+func (o Options) selectsScenario(name string) bool { return o.Run == nil || o.Run.MatchString(name) }
+
 // checkSelection refuses a --run or a --live that would pass by playing nothing.
 func (v *verifier) checkSelection() error {
 	var scenarios []scenario.Scenario

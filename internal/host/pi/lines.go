@@ -3,6 +3,7 @@ package pi
 import (
 	"bytes"
 	"fmt"
+	"slices"
 )
 
 // maxRecord is the longest record that Pi or the probe may send, in bytes.
@@ -37,8 +38,9 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 		case w.dropping:
 			w.drop(part)
 		case w.size+len(part) > w.limit:
-			w.overflow(append(w.parts, part)[0])
-			for _, piece := range append(w.parts, part) {
+			pieces := slices.Concat(w.parts, [][]byte{part})
+			w.overflow(pieces[0])
+			for _, piece := range pieces {
 				w.drop(piece)
 			}
 			w.parts, w.size, w.dropping = nil, 0, true

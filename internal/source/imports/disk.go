@@ -68,7 +68,7 @@ func (d *disk) list(dir string) []string {
 // file returns the spelling of a regular file, or "".
 func (d *disk) file(path string) string {
 	path = d.find(path)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if !fsx.IsFile(path) {
 		return ""
 	}
 	return path

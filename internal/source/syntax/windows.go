@@ -124,10 +124,7 @@ func (a *analysis) programWithoutShell(call *js.CallExpr) string {
 	if !byPi && (!a.isSpawner(call.X) || a.mayAskForShell(call)) {
 		return ""
 	}
-	program := argument(&call.Args, 0)
-	if v, isVar := program.(*js.Var); isVar && a.values[symbolOf(v)] != nil {
-		program = a.values[symbolOf(v)]
-	}
+	program := a.behindVariable(argument(&call.Args, 0))
 	// Most users leave a setting such as process.env.PI_BIN unset, and get its default.
 	if choice, ok := program.(*js.BinaryExpr); ok && isFallback(choice, bare(choice.Y)) {
 		program = choice.Y
@@ -136,6 +133,14 @@ func (a *analysis) programWithoutShell(call *js.CallExpr) string {
 		return path.Base(v.Rest)
 	}
 	return ""
+}
+
+// behindVariable returns the value of a variable that has a known one, and any other expression as it is.
+func (a *analysis) behindVariable(e js.IExpr) js.IExpr {
+	if v, isVar := e.(*js.Var); isVar && a.values[symbolOf(v)] != nil {
+		return a.values[symbolOf(v)]
+	}
+	return e
 }
 
 // isSpawner reports whether an expression is one of child_process's functions that use no shell. Those of libraries find batch files.
@@ -158,10 +163,7 @@ func (a *analysis) isSpawner(e js.IExpr) bool {
 // mayAskForShell reports whether a call's options have `shell`, or cannot be read.
 func (a *analysis) mayAskForShell(call *js.CallExpr) bool {
 	for i := 1; i < len(call.Args.List); i++ {
-		given := argument(&call.Args, i)
-		if v, isVar := given.(*js.Var); isVar && a.values[symbolOf(v)] != nil {
-			given = a.values[symbolOf(v)]
-		}
+		given := a.behindVariable(argument(&call.Args, i))
 		options, isObject := given.(*js.ObjectExpr)
 		if _, callback := function(given); !isObject && i > 1 && callback == nil || given == nil {
 			return true
